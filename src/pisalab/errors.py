@@ -1,0 +1,23 @@
+"""The errors that a user can mend, as opposed to faults in the package."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, column or parameter is wrong. The message names it and the way out."""
+
+
+class NotApplicable(InputError):
+    """A notebook does not apply to these data: a run skips it, unless it was asked for by name."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence offering the known names nearest to a misspelt one, or nothing.
+
+    >>> suggest("contry", ["country", "seed"])
+    ' Did you mean country?'
+    """
+    spelled = {name.casefold(): name for name in known}
+    near = get_close_matches(word.casefold(), spelled, n=3)
+    return f" Did you mean {' or '.join(spelled[name] for name in near)}?" if near else ""

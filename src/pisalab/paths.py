@@ -1,0 +1,39 @@
+"""Where the package finds its own files and keeps downloads and caches."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def bundled(folder: str) -> Path:
+    """``notebooks`` or ``data``: the copy inside the wheel, or else the checkout's."""
+    packaged = PACKAGE / "bundled" / folder
+    return packaged if packaged.is_dir() else PACKAGE.parents[1] / folder
+
+
+def cache_folder() -> Path:
+    """Holds parsed tables and finished fits, and may be deleted at any time."""
+    return _folder("PISALAB_CACHE", platformdirs.user_cache_dir("pisalab"))
+
+
+def data_folder() -> Path:
+    """Holds verified downloads, and may be read-only."""
+    return _folder("PISALAB_DATA", platformdirs.user_data_dir("pisalab"))
+
+
+def _folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().resolve()
+
+
+@cache
+def code_digest() -> str:
+    """A digest of the package's source: part of every cache key, so new code never gets old results."""
+    digest = hashlib.sha256()
+    for path in sorted(PACKAGE.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
