@@ -1,0 +1,264 @@
+"""What the two estimators share: from rows in the user's units to trained weights, and back."""
+
+import warnings
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_consistent_length, check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pisalab.errors import InputError, suggest
+from pisalab.network.layers import TRANSFERS, Array, Layers
+from pisalab.network.objective import Block, Objective
+from pisalab.network.scaling import Scaling, chunks, limits, unchecked
+from pisalab.network.split import distinct_rows, split_rows, toolbox_split
+from pisalab.network.trainers import TRAINERS, Options
+from pisalab.network.training import Stops, train
+from pisalab.network.weights import nguyen_widrow, reexpress
+from pisalab.normalize import make_normalizer
+
+BLOCK_ROWS = 4096
+BLOCK_NUMBERS = 4_000_000
+LARGEST_MATRIX = 25_000_000  # numbers: 200 MB, and a step needs about four such matrices
+
+
+class DivergenceWarning(ConvergenceWarning):
+    """The training error grew without bound."""
+
+
+class BaseNetwork(BaseEstimator):
+    """See `NetworkRegressor` for the parameters and the attributes."""
+
+    def __init__(
+        self,
+        hidden_layer_sizes: tuple[int, ...] = (10,),
+        *,
+        trainer: str = "lm",
+        transfer: str = "tansig",
+        output_transfer: str | None = None,
+        normalizer: Any = None,
+        validation_fraction: float = 0.15,
+        test_fraction: float | None = None,
+        max_epochs: int = 1000,
+        max_fail: int | None = 6,
+        goal: float = 0.0,
+        min_grad: float | None = None,
+        learning_rate: float = 0.01,
+        momentum: float = 0.9,
+        matlab: bool = False,
+        warm_start: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.trainer = trainer
+        self.transfer = transfer
+        self.output_transfer = output_transfer
+        self.normalizer = normalizer
+        self.validation_fraction = validation_fraction
+        self.test_fraction = test_fraction
+        self.max_epochs = max_epochs
+        self.max_fail = max_fail
+        self.goal = goal
+        self.min_grad = min_grad
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.matlab = matlab
+        self.warm_start = warm_start
+        self.random_state = random_state
+
+    def out_of_range(self, X: Any) -> pd.DataFrame:
+        """True for each value beyond those of its column in the training and validation rows."""
+        values = self._checked(X)
+        outside = (values < self.data_min_) | (values > self.data_max_)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(outside, index, getattr(self, "feature_names_in_", None))
+
+    def _fit(
+        self,
+        X: Array,
+        Y: Array,
+        sample_weight: Any,
+        groups: Any,
+        output: str,
+        target_scaler: Any,
+        loss: str = "mse",
+        classes: Array | None = None,
+    ) -> None:
+        self._check_parameters(output)
+        weight, rng = _weights(sample_weight, X), check_random_state(self.random_state)
+        hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
+        layers = Layers([X.shape[1], *hidden, Y.shape[1]], [self.transfer] * len(hidden) + [output])
+        with unchecked():
+            if self.matlab:  # the toolbox scales on all rows, and draws weights before the split
+                scaling = self._scaling(X, Y, np.arange(len(X)), target_scaler, output)
+                w = self._start(layers, scaling, rng)
+                self.split_ = self._joined(toolbox_split(len(X), self._fractions(), rng))
+                parts = {name: (rows, weight[rows]) for name, rows in self.split_.items()}
+            else:
+                parts = self._parts(X, Y, weight, groups, classes, rng)
+                scaling = self._scaling(X, Y, parts["training"][0], target_scaler, output)
+                w = self._start(layers, scaling, rng)
+            self._check_size(len(parts["training"][0]) * Y.shape[1], layers.n_weights)
+            unit = scaling.target_unit if self.matlab else np.ones(Y.shape[1])
+            objectives = dict(_objectives(X, Y, parts, scaling, unit, layers, loss))
+        self._train(objectives, w, rng)
+        self._layers, self._scaled = layers, scaling
+        seen = np.concatenate([self.split_["training"], self.split_["validation"]])
+        self.data_min_, self.data_max_ = limits(X, seen)
+
+    def _parts(
+        self, X: Array, Y: Array, weight: Array, groups: Any, classes: Array | None, rng: Any
+    ) -> dict[str, tuple[Array, Array]]:
+        """The distinct rows of each part of the split, with their summed weights."""
+        check_consistent_length(X, groups)
+        groups = None if groups is None else np.asarray(groups)
+        distinct, used = distinct_rows(X, Y), np.flatnonzero(weight)
+        self.split_ = self._joined(
+            split_rows(distinct, used, groups, classes, self._fractions(), rng)
+        )
+        parts = {}
+        for name, rows in self.split_.items():
+            _, first, copy_of = np.unique(distinct[rows], return_index=True, return_inverse=True)
+            parts[name] = rows[first], np.bincount(copy_of, weight[rows])
+        return parts
+
+    def _fractions(self) -> tuple[float, float]:
+        test = (0.15 if self.matlab else 0.0) if self.test_fraction is None else self.test_fraction
+        return self.validation_fraction, test
+
+    def _joined(self, split: dict[str, Array]) -> dict[str, Array]:
+        if not TRAINERS[self.trainer].regularized:
+            return split
+        training = np.union1d(split["training"], split["validation"])
+        return split | {"training": training, "validation": training[:0]}
+
+    def _normalizer(self) -> Any:
+        if self.normalizer is None:
+            toolbox = make_normalizer("minmax", feature_range=(-1, 1))
+            return toolbox if self.matlab else make_normalizer("zscore")
+        named = isinstance(self.normalizer, str)
+        return make_normalizer(self.normalizer) if named else clone(self.normalizer)
+
+    def _continues(self) -> bool:
+        return self.warm_start and hasattr(self, "weights_")
+
+    def _scaling(self, X: Array, Y: Array, rows: Array, target_scaler: Any, output: str) -> Scaling:
+        names = getattr(self, "feature_names_in_", None)
+        scaling = Scaling.learn(self._normalizer(), target_scaler, X, Y, rows, names)
+        return scaling.after(self._scaled, output == "purelin") if self._continues() else scaling
+
+    def _start(self, layers: Layers, scaling: Scaling, rng: np.random.RandomState) -> Array:
+        if not self._continues():
+            return nguyen_widrow(layers, *scaling.input_limits(), rng)
+        if (layers.shapes, layers.transfers) != (self._layers.shapes, self._layers.transfers):
+            raise InputError("warm_start needs the same layers and outputs as the earlier fit.")
+        return reexpress(layers, self.weights_, *scaling.change_from(self._scaled))
+
+    def _train(self, parts: dict[str, Objective], w: Array, rng: np.random.RandomState) -> None:
+        trainer = TRAINERS[self.trainer]
+        options = Options(rng, self.learning_rate, self.momentum, self.matlab)
+        min_grad = trainer.min_grad if self.min_grad is None else self.min_grad
+        stops = Stops(self.max_epochs, self.goal, min_grad, self._patience())
+        states = trainer.algorithm(parts["training"], w, options)
+        keep_last = trainer.regularized and not self.matlab
+        best, self.best_epoch_, self.stop_reason_, self.history_ = train(
+            states, stops, parts.get("validation"), parts.get("test"), keep_last
+        )
+        self.weights_, self.effective_parameters_ = best.w, best.effective_parameters
+        self.n_epochs_, self.n_operations_ = len(self.history_) - 1, parts["training"].operations
+        self.diverged_ = self.stop_reason_ == "diverged"
+        if self.diverged_:
+            warnings.warn(
+                f"Training with {self.trainer!r} diverged; the weights are those of epoch "
+                f"{self.best_epoch_}. Use a normalizer, a lower learning_rate or another trainer.",
+                DivergenceWarning,
+                stacklevel=4,
+            )
+
+    def _patience(self) -> int:
+        return 6 if self.max_fail is None else self.max_fail
+
+    def _checked(self, X: Any) -> Array:
+        check_is_fitted(self, "weights_")
+        return validate_data(self, X, reset=False, dtype=np.float64)
+
+    def _outputs(self, X: Any) -> Array:
+        X = self._checked(X)
+        with unchecked():
+            inputs = self._scaled.scaled_inputs(X, np.arange(len(X)))
+            pieces = (inputs[:, at] for at in chunks(len(X), BLOCK_ROWS))
+            outputs = np.hstack([self._layers.forward(self.weights_, x)[-1][:-1] for x in pieces])
+            return self._scaled.targets.inverse_transform(outputs.T)
+
+    def _check_parameters(self, output: str) -> None:
+        choose("trainer", self.trainer, TRAINERS)
+        choose("transfer", self.transfer, ("tansig", "logsig", "purelin"))
+        choose("output_transfer", output, TRANSFERS)
+        for size in np.atleast_1d(self.hidden_layer_sizes).tolist():
+            check_scalar(size, "hidden_layer_sizes", Integral, min_val=1)
+        check_scalar(self.max_epochs, "max_epochs", Integral, min_val=0)
+        check_scalar(self._patience(), "max_fail", Integral, min_val=1)
+        if min(self._fractions()) < 0 or sum(self._fractions()) >= 1:
+            raise InputError(
+                "validation_fraction and test_fraction must be ≥ 0 and sum to below 1."
+            )
+
+    def _check_size(self, residuals: int, weights: int) -> None:
+        if (
+            TRAINERS[self.trainer].least_squares
+            and min(residuals, weights) * weights > LARGEST_MATRIX
+        ):
+            raise InputError(
+                f"A network of {weights:,} weights is too large for trainer={self.trainer!r} on "
+                "these rows. Use trainer='scg', whose memory grows only with the number of weights."
+            )
+
+
+def choose(parameter: str, value: Any, choices: Any) -> None:
+    if value not in choices:
+        raise InputError(
+            f"{parameter} cannot be {value!r}.{suggest(str(value), choices)} "
+            f"Choose from {', '.join(choices)}."
+        )
+
+
+def _weights(sample_weight: Any, X: Array) -> Array:
+    if sample_weight is None:
+        return np.ones(len(X))
+    weight = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weight.shape != (len(X),):
+        raise InputError(f"sample_weight has shape {weight.shape}, but there are {len(X)} rows.")
+    if weight.min() < 0 or not weight.any():
+        raise InputError("sample_weight must not be negative, and not all weights may be zero.")
+    return weight
+
+
+def _objectives(
+    X: Array,
+    Y: Array,
+    parts: dict[str, tuple[Array, Array]],
+    scaling: Scaling,
+    unit: Array,
+    layers: Layers,
+    loss: str,
+) -> Iterator[tuple[str, Objective]]:
+    """The objective of each part, with its rows scaled and cut so that Jacobians stay small."""
+    order = np.concatenate([rows for rows, _ in parts.values()])
+    inputs = scaling.scaled_inputs(X, order)
+    targets = np.ascontiguousarray(scaling.targets.transform(Y[order]).T)
+    size = max(64, min(BLOCK_NUMBERS // (layers.n_weights * len(targets)), BLOCK_ROWS))
+    for name, (rows, weight) in parts.items():
+        if weight.any():
+            scale = unit[:, None] * np.sqrt(weight / (weight.sum() * len(targets)))
+            blocks = [
+                Block(inputs[:, at], targets[:, at], scale[:, at]) for at in chunks(len(rows), size)
+            ]
+            yield name, Objective(layers, blocks, loss)
+        inputs, targets = inputs[:, len(rows) :], targets[:, len(rows) :]

@@ -1,0 +1,107 @@
+"""The error of a network on some rows, with its derivatives: all that a trainer sees."""
+
+from collections.abc import Iterator
+from functools import reduce
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pisalab.network.layers import TRANSFERS, Array, Layers
+
+TINY = 1e-300
+
+
+class Block(NamedTuple):
+    """Some cases. ``scale`` turns their errors into residuals whose squares sum to the MSE."""
+
+    inputs: Array
+    targets: Array
+    scale: Array
+
+
+class Linearized(NamedTuple):
+    """The Gauss–Newton model of a squared error, in whichever form is smaller.
+
+    With residuals r and their Jacobian J, ``slope`` is Jᵀr and ``gram`` is JᵀJ. With fewer
+    residuals than weights, ``gram`` is JJᵀ instead, and ``wide`` holds Jᵀ and r.
+    """
+
+    gram: Array
+    slope: Array
+    wide: tuple[Array, Array] | None = None
+
+
+class Objective:
+    """Mean squared error or cross-entropy, summed over blocks so that memory stays bounded."""
+
+    def __init__(self, layers: Layers, blocks: list[Block], loss: str = "mse") -> None:
+        self.layers, self.blocks, self.loss = layers, blocks, loss
+        self.size = sum(block.targets.size for block in blocks)
+        self.n_rows = sum(block.targets.shape[1] for block in blocks)
+        self.operations = 0.0  # multiplications, to leading order
+        self._latest: tuple[Array | None, list[Array]] = (None, [])
+        self._buffer = np.empty(0)
+
+    def error(self, w: Array) -> float:
+        return sum(self._loss(block, a[-1][:-1]) for block, a in self._passes(w))
+
+    def gradient(self, w: Array) -> Array:
+        self.operations += 2 * self.n_rows * len(w)
+        gradient = np.zeros_like(w)
+        for block, activations in self._passes(w):
+            gradient += self.layers.gradient(
+                w, activations, self._delta(block, activations[-1][:-1])
+            )
+        return gradient
+
+    def linearize(self, w: Array) -> Linearized:
+        side = min(self.size, len(w))
+        self.operations += self.size * len(w) * (2 + side / 2)
+        if self.size < len(w):
+            stack = np.hstack([rows.copy() for rows in self._jacobians(w)])
+            jacobian, residuals = stack[:-1], stack[-1]
+            return Linearized(jacobian.T @ jacobian, jacobian @ residuals, (jacobian, residuals))
+        # With r as a last row, one symmetric product gives both JᵀJ and Jᵀr.
+        product = reduce(np.add, (rows @ rows.T for rows in self._jacobians(w)))
+        return Linearized(product[:-1, :-1], product[-1, :-1])
+
+    def rows(self) -> list[Self]:
+        """An objective for each case, scaled so that their mean is this one."""
+        factor = np.sqrt(self.n_rows)
+        return [
+            type(self)(self.layers, [Block(x[:, [i]], t[:, [i]], s[:, [i]] * factor)], self.loss)
+            for x, t, s in self.blocks
+            for i in range(x.shape[1])
+        ]
+
+    def _passes(self, w: Array) -> Iterator[tuple[Block, list[Array]]]:
+        """Each block with its activations, which a lone block keeps for the next call at ``w``."""
+        for block in self.blocks:
+            if w is not self._latest[0] or len(self.blocks) > 1:
+                self._latest = (w, self.layers.forward(w, block.inputs))
+                self.operations += block.inputs.shape[1] * len(w)
+            yield block, self._latest[1]
+
+    def _jacobians(self, w: Array) -> Iterator[Array]:
+        """Jᵀ above r for each block, in one buffer that the next block overwrites."""
+        for block, activations in self._passes(w):
+            if self._buffer.shape[1:] != block.scale.shape:
+                self._buffer = np.empty((len(w) + 1, *block.scale.shape))
+            self.layers.jacobian(w, activations, block.scale, self._buffer[:-1])
+            self._buffer[-1] = (activations[-1][:-1] - block.targets) * block.scale
+            yield self._buffer.reshape(len(w) + 1, -1)
+
+    def _loss(self, block: Block, output: Array) -> float:
+        if self.loss == "mse":
+            residuals = (output - block.targets) * block.scale
+            return float(np.vdot(residuals, residuals))
+        likelihood = block.targets * np.log(output + TINY)
+        if self.layers.transfers[-1] == "logsig":
+            likelihood += (1 - block.targets) * np.log(1 - output + TINY)
+        return -float(np.vdot(likelihood, block.scale**2))
+
+    def _delta(self, block: Block, output: Array) -> Array:
+        delta = (output - block.targets) * block.scale**2
+        if self.loss == "mse":
+            return TRANSFERS[self.layers.transfers[-1]].pull(output, 2 * delta)
+        return delta

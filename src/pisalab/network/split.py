@@ -1,0 +1,86 @@
+"""Dividing rows into training, validation and test."""
+
+import numpy as np
+import pandas as pd
+
+from pisalab.network.layers import Array
+
+MOST_COPIES = 5
+
+
+def toolbox_split(
+    n: int, fractions: tuple[float, float], rng: np.random.RandomState
+) -> dict[str, Array]:
+    """The split of MATLAB's ``dividerand``: one uniform for each row, ranked and cut."""
+    return _cut(np.argsort(rng.random_sample(n)), *(_share(n, part) for part in fractions))
+
+
+def distinct_rows(X: Array, Y: Array) -> Array:
+    """Number the distinct rows in sorted order, so that no fit depends on the order of its rows."""
+    columns = [*X.T, *Y.T]
+    order = np.lexsort(columns[::-1])
+    differs = np.zeros(len(X), bool)
+    for column in columns:
+        ordered = column[order]
+        differs[1:] |= ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(X), int)
+    numbers[order] = np.cumsum(differs)
+    return numbers
+
+
+def split_rows(
+    distinct: Array,
+    used: Array,
+    groups: Array | None,
+    classes: Array | None,
+    fractions: tuple[float, float],
+    rng: np.random.RandomState,
+) -> dict[str, Array]:
+    """Split the ``used`` rows at random, keeping groups whole or else classes in proportion."""
+    units = _units(distinct[used]) if groups is None else _numbered(groups[used])
+    n = units.max() + 1
+    order = rng.permutation(n)
+    counts = [_share(n, part) for part in fractions]
+    if groups is not None and n > sum(part > 0 for part in fractions):
+        counts = [max(count, part > 0) for count, part in zip(counts, fractions)]
+    elif groups is None and classes is not None:
+        labels = np.empty(n, int)
+        labels[units] = classes[used]
+        order = _interleave(order, labels[order])
+    parts = _cut(order, *counts)
+    return {name: used[np.isin(units, part, kind="table")] for name, part in parts.items()}
+
+
+def _units(distinct: Array) -> Array:
+    """Copies of a row stay together, which makes a weight of 2 the same as a repeated row.
+
+    Rows that recur often are cases of categorical data rather than copies. Holding out all of
+    them would hide their pattern from the network, so they are split one by one.
+    """
+    if np.bincount(distinct).max() <= MOST_COPIES:
+        return _numbered(distinct)
+    return np.argsort(np.argsort(distinct, kind="stable"))
+
+
+def _numbered(values: Array) -> Array:
+    return pd.factorize(values, sort=True, use_na_sentinel=False)[0]
+
+
+def _interleave(order: Array, labels: Array) -> Array:
+    """Reorder so that every stretch holds the classes in proportion, and the first has them all."""
+    position = np.empty(len(order))
+    for label in np.unique(labels):
+        members = labels == label
+        position[members] = np.arange(members.sum()) / (members.sum() + 0.5)
+    return order[np.argsort(position, kind="stable")]
+
+
+def _share(n: int, fraction: float) -> int:
+    return int(n * fraction + 0.5 + 1e-9)  # halves round up, also where 0.15 × n falls just short
+
+
+def _cut(order: Array, validation: int, test: int) -> dict[str, Array]:
+    if validation + test >= len(order):
+        validation = test = 0
+    parts = np.split(order, [len(order) - validation - test, len(order) - test])
+    return dict(zip(("training", "validation", "test"), map(np.sort, parts)))
