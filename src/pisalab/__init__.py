@@ -1,0 +1,28 @@
+"""Reproduce and test studies that predict PISA scores with small neural networks."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    "read_table": "datasets.table",
+    "make_normalizer": "normalize",
+    "normality_table": "stats.normality",
+    "survey_estimate": "stats.survey",
+    "NetworkRegressor": "network",
+    "NetworkClassifier": "network",
+    "resolve": "parameters",
+    "compare_models": "studies.comparison",
+    "InputError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pisalab' has no attribute {name!r}")
+    return getattr(import_module(f"pisalab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -30,9 +30,17 @@ def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().resolve()
 
 
+def fingerprint(path: Path) -> tuple:
+    """What changes whenever a file does, and is quick to get even for one of gigabytes."""
+    status = path.stat()
+    with path.open("rb") as file:
+        start = hashlib.sha256(file.read(1 << 20)).hexdigest()
+    return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, start
+
+
 @cache
 def code_digest() -> str:
-    """A digest of the package's source: part of every cache key, so new code never gets old results."""
+    """A digest of the package's source, which is part of every cache key."""
     digest = hashlib.sha256()
     for path in sorted(PACKAGE.rglob("*.py")):
         digest.update(path.read_bytes())

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable
 
+import pandas as pd
+
 COUNTRY = "CNT"
 WEIGHT = "W_FSTUWT"
 N_REPLICATES = 80
 DOMAINS = {"SCIE": "science", "MATH": "mathematics", "READ": "reading"}
+GENDER_COLUMNS = ("ST004D01T", "ST03Q01", "ST04Q01")
 GENDERS = {1: "Girls", 2: "Boys"}
 IDS = {"CNT", "CNTRYID", "COUNTRY", "CNTSCHID", "CNTSTUID", "SCHOOLID", "STIDSTD"}
 
@@ -19,7 +22,8 @@ LEVELS = {
 
 #: Variables whose numbers are codes, known as such even in a file that has lost its labels.
 CATEGORIES = {
-    *("ST004D01T", "ST03Q01", "ST04Q01", "IMMIG", "REPEAT", "LANGN", "STRATUM", "PROGN"),
+    *GENDER_COLUMNS,
+    *("IMMIG", "REPEAT", "LANGN", "STRATUM", "PROGN"),
     *("ISCEDL", "ISCEDD", "ISCEDO", "COBN_S", "COBN_M", "COBN_F", "FAMSTRUC", "REGION"),
     *("BOOKID", "SUBNATIO", "LANGTEST_QQQ", "LANGTEST_COG", "OCOD1", "OCOD2", "OCOD3"),
 }
@@ -50,11 +54,14 @@ def domain_of(column: str) -> str | None:
     return match[1] if match else None
 
 
-def expected_draws(columns: Iterable[str], domain: str) -> int:
+def is_recent(columns: Iterable[str]) -> bool:
+    """Whether the file is from 2015 or later."""
+    return first(columns, "CNTSCHID", "ST004D01T", "W_FSTURWT1") is not None
+
+
+def expected_draws(columns: list[str], domain: str) -> int:
     """How many plausible values the file's cycle has: ten from 2015 on, five before."""
-    names = [name.upper() for name in columns]
-    recent = {"CNTSCHID", "ST004D01T", "W_FSTURWT1"}.intersection(names)
-    return 10 if recent or max(plausible_values(names, domain), default=0) > 5 else 5
+    return 10 if is_recent(columns) or max(plausible_values(columns, domain), default=0) > 5 else 5
 
 
 def school(columns: Iterable[str]) -> str | None:
@@ -62,12 +69,24 @@ def school(columns: Iterable[str]) -> str | None:
     return first(columns, "CNTSCHID", "SCHOOLID")
 
 
-def gender(columns: Iterable[str]) -> str | None:
-    """The student's gender, coded 1 for a girl and 2 for a boy."""
-    names = list(columns)
-    # Gender was ST03Q01 in 2000 and 2003, when ST04Q01 was another question. From 2006 to 2012
-    # it was ST04Q01, and ST03Q01 the day of birth, which the OECD withholds from its files.
-    return first(names, "ST004D01T", "ST03Q01", "ST04Q01")
+def gender(frame: pd.DataFrame) -> str | None:
+    """The column of the student's gender, coded 1 for a girl and 2 for a boy.
+
+    It is ST03Q01 in 2000 and 2003, when ST04Q01 is another question with two answers. From 2006
+    to 2012 it is ST04Q01, and ST03Q01 may be the month of birth: only the values can tell.
+    """
+    found = (first(frame, name) for name in GENDER_COLUMNS)
+    return next((name for name in found if name and set(frame[name].dropna()) <= {1, 2}), None)
+
+
+def cycle(columns: Iterable[str], codes: Iterable[str] = ()) -> int | None:
+    """The year of the test: from a code like ``06MS`` in CYC, or by a scale only that cycle had."""
+    years = {"06": 2015, "07": 2018, "08": 2022, "09": 2025}
+    scales = {"PV1MACC": 2012, "PV1READ4": 2009, "PV1INTR": 2006, "PV1PROB": 2003, "PV1READ3": 2000}
+    coded, names = {years.get(str(code)[:2]) for code in codes}, list(columns)
+    if len(coded) == 1:
+        return coded.pop()
+    return next((year for scale, year in scales.items() if first(names, scale)), None)
 
 
 def first(columns: Iterable[str], *names: str) -> str | None:

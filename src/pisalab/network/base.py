@@ -45,7 +45,7 @@ class BaseNetwork(BaseEstimator):
         validation_fraction: float = 0.15,
         test_fraction: float | None = None,
         max_epochs: int = 1000,
-        max_fail: int | None = 6,
+        max_fail: int = 6,
         goal: float = 0.0,
         min_grad: float | None = None,
         learning_rate: float = 0.01,
@@ -163,7 +163,7 @@ class BaseNetwork(BaseEstimator):
         trainer = TRAINERS[self.trainer]
         options = Options(rng, self.learning_rate, self.momentum, self.matlab)
         min_grad = trainer.min_grad if self.min_grad is None else self.min_grad
-        stops = Stops(self.max_epochs, self.goal, min_grad, self._patience())
+        stops = Stops(self.max_epochs, self.goal, min_grad, self.max_fail)
         states = trainer.algorithm(parts["training"], w, options)
         keep_last = trainer.regularized and not self.matlab
         best, self.best_epoch_, self.stop_reason_, self.history_ = train(
@@ -179,9 +179,6 @@ class BaseNetwork(BaseEstimator):
                 DivergenceWarning,
                 stacklevel=4,
             )
-
-    def _patience(self) -> int:
-        return 6 if self.max_fail is None else self.max_fail
 
     def _checked(self, X: Any) -> Array:
         check_is_fitted(self, "weights_")
@@ -202,7 +199,7 @@ class BaseNetwork(BaseEstimator):
         for size in np.atleast_1d(self.hidden_layer_sizes).tolist():
             check_scalar(size, "hidden_layer_sizes", Integral, min_val=1)
         check_scalar(self.max_epochs, "max_epochs", Integral, min_val=0)
-        check_scalar(self._patience(), "max_fail", Integral, min_val=1)
+        check_scalar(self.max_fail, "max_fail", Integral, min_val=1)
         if min(self._fractions()) < 0 or sum(self._fractions()) >= 1:
             raise InputError(
                 "validation_fraction and test_fraction must be ≥ 0 and sum to below 1."

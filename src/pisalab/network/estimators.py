@@ -89,8 +89,6 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
     output_transfer : ``softmax`` unless set.
     loss : ``cross_entropy`` or ``mse``, against one-hot targets. Unless set it is cross-entropy
         wherever the trainer and the output allow it.
-    max_fail : 50 unless set, since a first-order trainer crosses long plateaus; the toolbox's 6
-        with ``matlab=True``, ``lm`` or ``br``.
     """
 
     def __init__(
@@ -105,7 +103,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         validation_fraction: float = 0.15,
         test_fraction: float | None = None,
         max_epochs: int = 1000,
-        max_fail: int | None = None,
+        max_fail: int = 6,
         goal: float = 0.0,
         min_grad: float | None = None,
         learning_rate: float = 0.01,
@@ -165,12 +163,6 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
                 "Use loss='mse'."
             )
         return loss
-
-    def _patience(self) -> int:
-        patient = self.max_fail is None and not (
-            self.matlab or TRAINERS[self.trainer].least_squares
-        )
-        return 50 if patient else super()._patience()
 
 
 _SHARED = BaseNetwork().get_params().keys()

@@ -1,0 +1,1 @@
+"""Tidy tables in, figures out. Nothing here loads data or computes a statistic."""

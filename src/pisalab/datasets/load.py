@@ -1,0 +1,128 @@
+"""From the user's parameters to a checked sample."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from pisalab.datasets import pisa
+from pisalab.datasets.registry import STAND_IN
+from pisalab.datasets.roles import Request, assign, find
+from pisalab.datasets.sample import Sample
+from pisalab.datasets.table import read_table, variables
+from pisalab.errors import InputError, suggest
+
+MOST_LEVELS = 100
+
+
+def load_sample(request: Request, survey: bool = False, all_countries: bool = False) -> Sample:
+    """Read the columns that the request needs, and keep the rows that can be analysed."""
+    encoding = request.encoding or None
+    names = variables(request.data, encoding=encoding)["name"].tolist()
+    roles, (column, value) = assign(request, names, survey), _condition(request.where, names)
+    extra = [pisa.first(names, pisa.COUNTRY), pisa.first(names, "CYC") if survey else None, column]
+    columns = list(dict.fromkeys([*roles.columns(), *filter(None, extra)]))
+    text = filter(None, [*roles.categorical, roles.group, roles.by, column])
+    frame = read_table(
+        request.data,
+        columns,
+        request.country,
+        encoding=encoding,
+        missing=request.missing or None,
+        text=text,
+    )
+    notes, frame.attrs = frame.attrs, {}  # pandas would copy them at every operation
+    sample = Sample(
+        frame,
+        roles,
+        [(f"Rows of {request.country}" if request.country else "Rows in the file", len(frame))],
+        *(notes.get(key, {}) for key in ("labels", "value_labels", "missing_codes")),
+        file_columns=names,
+        synthetic=request.data == STAND_IN,
+    )
+    if column:
+        sample = sample.keep(_matches(sample, column, value), f"With {column} = {value}")
+    if not all_countries:
+        _check_one_country(sample)
+    sample = _usable(sample)
+    _check_columns(sample)
+    return sample
+
+
+def _condition(where: str, names: list[str]) -> tuple[str | None, str]:
+    column, equals, value = where.partition("=")
+    if where and not (equals and value.strip()):
+        raise InputError(f"where must read COLUMN=VALUE, such as ST004D01T=1, and not {where!r}.")
+    return find(column.strip(), names, "where") if where else None, value.strip()
+
+
+def _matches(sample: Sample, column: str, value: str) -> pd.Series:
+    """The rows whose value is this text, number or value label."""
+    levels = sample.levels(column)
+    number = pd.to_numeric(value.replace(",", "."), errors="coerce")
+    found = [code for code in levels if code in (value, number)] or [
+        code
+        for code, words in levels.items()
+        if value.casefold() in (str(code).casefold(), words.casefold())
+    ]
+    if not found:
+        raise InputError(
+            f"where: no row has {column} = {value}.{suggest(value, levels.values())} "
+            f"Its values include {', '.join(list(levels.values())[:12])}."
+        )
+    return sample.frame[column].isin(found)
+
+
+def _check_one_country(sample: Sample) -> None:
+    column = pisa.first(sample.frame, pisa.COUNTRY)
+    if sample.is_pisa and column and len(codes := sample.levels(column)) > 1:
+        raise InputError(
+            f"The file holds {len(codes)} countries, and this analysis takes one. "
+            f"Set country to one of {', '.join(map(str, codes))}."
+        )
+
+
+def _usable(sample: Sample) -> Sample:
+    roles = sample.roles
+    for name in filter(None, [*roles.outcome, *roles.variables, roles.weight, *roles.replicates]):
+        if not is_numeric_dtype(sample.frame[name]):
+            raise InputError(f"Column {name} holds text, where numbers are needed. Choose another.")
+    if roles.outcome:
+        present = sample.frame[roles.outcome].notna().all(axis=1)
+        if not present.any():
+            place = (
+                " or ".join(sample.countries())
+                if pisa.first(sample.frame, pisa.COUNTRY)
+                else "any row"
+            )
+            raise InputError(
+                f"The file has no {sample.label(sample.outcome).lower()} "
+                f"({sample.domain or sample.outcome}) for {place}. Choose another outcome."
+            )
+        sample = sample.keep(present, "With the outcome")
+    if roles.weight:
+        if (sample.weights() < 0).any() or not (sample.weights() > 0).any():
+            raise InputError(f"weight: {roles.weight} has negative values, or none above 0.")
+        sample = sample.keep(sample.weights() > 0, "With a weight above 0")
+    if roles.group and sample.frame[roles.group].isna().any():
+        sample = sample.keep(sample.frame[roles.group].notna(), f"With a value of {roles.group}")
+    return sample
+
+
+def _check_columns(sample: Sample) -> None:
+    frame = sample.frame
+    for name in frame.columns[
+        np.isinf(frame.select_dtypes("number")).any().reindex(frame.columns, fill_value=False)
+    ]:
+        raise InputError(f"Column {name} holds an infinite value. Mend it or leave the cell empty.")
+    for name in [*sample.predictors, *sample.roles.variables]:
+        if frame[name].isna().all():
+            raise InputError(f"Column {name} is empty in these rows. Leave it out.")
+    for name in [
+        *filter(sample.is_categorical, sample.predictors),
+        *filter(None, [sample.roles.by]),
+    ]:
+        if (levels := frame[name].nunique()) > min(MOST_LEVELS, max(len(frame) / 2, 5)):
+            raise InputError(
+                f"Column {name} has {levels:,} different values, too many for a category: it "
+                "looks like an id or free text. Leave it out, or merge its values."
+            )

@@ -1,0 +1,47 @@
+"""Tests of normality, as SPSS's Explore reports them."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from statsmodels.stats.diagnostic import lilliefors
+
+COLUMNS = ["variable", "n", "ks_d", "ks_p", "shapiro_w", "shapiro_p"]
+COLUMNS += ["skewness", "skewness_se", "kurtosis", "kurtosis_se", "note"]
+
+
+def normality_table(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row for each numeric column, computed on its values that are not missing.
+
+    ``ks_d`` and ``ks_p`` are the Lilliefors test, which allows for the estimated mean and SD.
+    ``kurtosis`` is the excess over the normal's. A column that is constant, or has fewer than
+    four values, gets NaN and a ``note``.
+    """
+    numeric = pd.DataFrame(frame).select_dtypes("number")
+    rows = [{"variable": name} | _tests(x.dropna().to_numpy(float)) for name, x in numeric.items()]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _tests(x: np.ndarray) -> dict[str, Any]:
+    n = len(x)
+    if n < 4 or np.ptp(x) == 0:
+        return {"n": n, "note": f"not testable: {'fewer than 4 values' if n < 4 else 'constant'}"}
+    d, p = lilliefors(x, pvalmethod="approx")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*N > 5000")  # the note says so
+        shapiro = stats.shapiro(x)
+    skewness_se = np.sqrt(6 * n * (n - 1) / ((n - 2) * (n + 1) * (n + 3)))
+    return {
+        "n": n,
+        "ks_d": d,
+        "ks_p": p,
+        "shapiro_w": shapiro.statistic,
+        "shapiro_p": shapiro.pvalue,
+        "skewness": stats.skew(x, bias=False),
+        "skewness_se": skewness_se,
+        "kurtosis": stats.kurtosis(x, bias=False),
+        "kurtosis_se": 2 * skewness_se * np.sqrt((n**2 - 1) / ((n - 3) * (n + 5))),
+        "note": "Shapiro–Wilk p is approximate above n = 5000" if n > 5000 else "",
+    }

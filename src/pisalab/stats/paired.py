@@ -1,0 +1,68 @@
+"""Means over repeats, and comparisons of learners that were given the same samples and seeds."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+#: A difference below this is too small to matter: 0.01 of r2, or one point of accuracy.
+MARGIN = 0.01
+
+
+def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
+    """The mean of each value within each group, with its 95% t interval as ``_low`` and ``_high``."""
+    groups = frame.groupby(by, sort=False)[values]
+    mean, half = groups.mean(), groups.sem() * stats.t.ppf(0.975, groups.count() - 1)
+    ends = {"": mean, "_low": mean - half, "_high": mean + half}
+    columns = {name + end: table[name] for name in values for end, table in ends.items()}
+    return pd.DataFrame(columns).reset_index()
+
+
+def compare(scores: pd.DataFrame, pairs: Iterable[tuple], margin: float = MARGIN) -> pd.DataFrame:
+    """Compare pairs of columns of ``scores``, which has a row for each repeat; higher is better.
+
+    A pair is ``equivalent`` when its 90% interval lies inside ±margin, else ``better`` or
+    ``worse`` when its 95% interval excludes 0, else ``undecided``. Both decisions are made by
+    p-values that Holm's method adjusts over the pairs; the intervals shown are unadjusted.
+    """
+    rows = [(a, b, *_t_tests((scores[a] - scores[b]).dropna(), margin)) for a, b in pairs]
+    columns = ["first", "second", "repeats", "difference", "difference_low", "difference_high"]
+    table = pd.DataFrame(rows, columns=[*columns, "p", "equivalence_p"])
+    table["p"], table["equivalence_p"] = holm(table.p), holm(table.equivalence_p)
+    different = table.p < 0.05
+    cases = [table.equivalence_p < 0.05, different & (table.difference > 0), different]
+    return table.assign(verdict=np.select(cases, ["equivalent", "better", "worse"], "undecided"))
+
+
+def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
+    n, mean = len(d), d.mean()
+    if n < 2:
+        return n, mean, np.nan, np.nan, np.nan, np.nan
+    se, t = max(d.sem(), 1e-150), stats.t(n - 1)
+    half = t.ppf(0.975) * se
+    return (
+        n,
+        mean,
+        mean - half,
+        mean + half,
+        2 * t.sf(abs(mean) / se),
+        t.sf((margin - abs(mean)) / se),
+    )
+
+
+def holm(p: Iterable[float]) -> np.ndarray:
+    """Holm's adjustment. A missing p-value counts as a test, and stays missing."""
+    values = np.fromiter(p, float)
+    order = np.argsort(values)
+    adjusted = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)]
+
+
+def two_proportions(
+    first: float, n_first: int, second: float, n_second: int
+) -> tuple[float, float]:
+    """The pooled z test of two independent proportions: z and its two-sided p."""
+    pooled = (first * n_first + second * n_second) / (n_first + n_second)
+    z = (first - second) / np.sqrt(pooled * (1 - pooled) * (1 / n_first + 1 / n_second))
+    return z, 2 * stats.norm.sf(np.abs(z))

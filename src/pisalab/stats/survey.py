@@ -1,0 +1,146 @@
+"""Estimates and standard errors by PISA's rules: replicate weights, pooled over plausible values.
+
+A *statistic* is a function of one plausible value's data and a matrix of weights (rows ×
+weightings). It returns named arrays with a value for each weighting, the final weight's first.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from pisalab.stats.metrics import average, variance
+
+Array = np.ndarray
+Z95 = 1.959963984540054
+
+
+class Weightings(NamedTuple):
+    """The final weight and its replicates. ``factor`` × Σ(tᵣ − t)² is the sampling variance."""
+
+    weights: Array
+    factor: float
+
+
+def fay(weight: Array, replicates: Array) -> Weightings:
+    """Balanced repeated replication with Fay's factor 0.5. No replicates, no standard error."""
+    count = replicates.shape[1]
+    return Weightings(np.column_stack([weight, replicates]), 4 / count if count else np.nan)
+
+
+def bootstrap(weight: Array, groups: Array, seed: int, count: int = 400) -> Weightings:
+    """Replicate weights that resample whole groups, numbered 0, 1, ..."""
+    n = groups.max() + 1
+    drawn = np.random.default_rng(seed).multinomial(n - 1, np.full(n, 1 / n), count) * n / (n - 1)
+    return Weightings(np.column_stack([weight, weight[:, None] * drawn.T[groups]]), 1 / count)
+
+
+def pool(estimates: Array, variances: Array) -> tuple[float, float]:
+    """Rubin's rules: the estimate and its standard error over the plausible values.
+
+    >>> pool(np.array([500, 502, 504, 506, 508]), np.full(5, 4))
+    (504.0, 4.0)
+    """
+    m = len(estimates)
+    between = (1 + 1 / m) * np.var(estimates, ddof=1) if m > 1 else 0
+    return float(np.mean(estimates)), float(np.sqrt(np.mean(variances) + between))
+
+
+def estimate(
+    statistic: Callable[[Any, Array], Mapping[Any, Array]],
+    draws: Iterable[Any],
+    weightings: Weightings,
+) -> pd.DataFrame:
+    """A row for each name that the statistic returns: ``statistic``, ``estimate`` and ``se``."""
+    results = [statistic(draw, weightings.weights) for draw in draws]
+    rows = []
+    for name in results[0]:
+        t = np.array([result[name] for result in results])
+        rows.append(
+            (name, *pool(t[:, 0], weightings.factor * np.sum((t[:, 1:] - t[:, :1]) ** 2, axis=1)))
+        )
+    return pd.DataFrame(rows, columns=["statistic", "estimate", "se"])
+
+
+def survey_estimate(
+    statistic: Callable[[Array, Array], float], values: Any, weight: Any, replicates: Any
+) -> tuple[float, float]:
+    """The estimate and standard error of any ``statistic(values, weights)``.
+
+    ``values`` has a column for each plausible value, and ``replicates`` one for each of Fay's
+    replicate weights.
+    """
+    draws = np.asarray(values, float).reshape(len(weight), -1).T
+    table = estimate(
+        lambda y, W: {"": np.array([statistic(y, w) for w in W.T])},
+        draws,
+        fay(np.asarray(weight, float), np.asarray(replicates, float)),
+    )
+    return float(table.estimate[0]), float(table.se[0])
+
+
+def with_interval(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the ends of the 95% interval."""
+    half = Z95 * table.se
+    return table.assign(estimate_low=table.estimate - half, estimate_high=table.estimate + half)
+
+
+def percentiles(y: Array, weights: Array, shares: Sequence[float]) -> Array:
+    """The smallest values whose cumulative weight reaches each share (shares × weightings)."""
+    order = np.argsort(y)
+    reached = np.cumsum(weights[order], axis=0)
+    return np.array([y[order][(reached < (s - 1e-12) * reached[-1]).sum(axis=0)] for s in shares])
+
+
+def standard_deviation(y: Array, weights: Array) -> Array:
+    return np.sqrt(variance(y, weights))
+
+
+class Regressions:
+    """Weighted regressions on one matrix of predictors, under all weightings at once."""
+
+    def __init__(self, X: Array) -> None:
+        # Standardized inside, which keeps the normal equations well conditioned.
+        self.centre, self.scale = X.mean(axis=0), X.std(axis=0)
+        self.Z = np.column_stack([np.ones(len(X)), (X - self.centre) / self.scale])
+        self._latest: tuple[Array | None, Array] = (None, np.empty(0))
+
+    def linear(self, y: Array, weights: Array) -> tuple[Array, Array]:
+        """The coefficients (intercept first, × weightings) and r2."""
+        if weights is not self._latest[0]:
+            self._latest = weights, self._gram(weights)
+        centred = y - y.mean()
+        moments = weights.T @ (self.Z * centred[:, None])
+        b = np.linalg.solve(self._latest[1], moments[:, :, None])[:, :, 0]
+        unexplained = average(centred**2, weights) - (b * moments).sum(axis=1) / weights.sum(axis=0)
+        b[:, 0] += y.mean()
+        return self._unscaled(b), 1 - unexplained / variance(y, weights)
+
+    def logistic(self, event: Array, weights: Array) -> Array:
+        """The coefficients by Newton's method, or NaN where no finite ones exist."""
+        start = self._newton(event, weights[:, :1], np.zeros((1, self.Z.shape[1])))
+        return self._unscaled(self._newton(event, weights, start.repeat(weights.shape[1], axis=0)))
+
+    def _newton(self, event: Array, weights: Array, b: Array) -> Array:
+        for _ in range(25 if np.isfinite(b).all() else 0):
+            chance = expit(self.Z @ b.T)
+            score = (weights * (event[:, None] - chance)).T @ self.Z
+            try:
+                step = np.linalg.solve(
+                    self._gram(weights * chance * (1 - chance)), score[:, :, None]
+                )
+            except np.linalg.LinAlgError:
+                break
+            b = b + step[:, :, 0]
+            if np.abs(step).max() < 1e-6:
+                return b
+        return np.full_like(b, np.nan)
+
+    def _gram(self, weights: Array) -> Array:
+        return np.stack([weights.T @ (self.Z * z[:, None]) for z in self.Z.T], axis=1)
+
+    def _unscaled(self, b: Array) -> Array:
+        slopes = b[:, 1:] / self.scale
+        return np.column_stack([b[:, 0] - slopes @ self.centre, slopes]).T
