@@ -12,6 +12,10 @@ class NotApplicable(InputError):
     """A notebook does not apply to these data: a run skips it, unless it was asked for by name."""
 
 
+class RunFailed(Exception):
+    """A notebook did not get to its end."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence offering the known names nearest to a misspelt one, or nothing.
 

@@ -77,6 +77,11 @@ class Sample:
         return published.is_turkey_2015(self.frame[self.outcome])
 
     @property
+    def is_original(self) -> bool:
+        """Whether results can be set beside those that Aksu et al. printed."""
+        return self.is_papers and not self.synthetic
+
+    @property
     def unit(self) -> str:
         return "PISA points" if self.domain else f"units of {self.outcome}"
 

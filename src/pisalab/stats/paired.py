@@ -51,6 +51,14 @@ def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
     )
 
 
+def verdict(row: pd.Series, column: str, margin: float = MARGIN) -> str:
+    """The same four readings of one estimate, from its normal 95% interval in ``_low`` and ``_high``."""
+    value, low, high = (row[column + end] for end in ("", "_low", "_high"))
+    if abs(value) + (high - low) / 2 * stats.norm.ppf(0.95) / stats.norm.ppf(0.975) < margin:
+        return "equivalent"
+    return "better" if low > 0 else "worse" if high < 0 else "undecided"
+
+
 def holm(p: Iterable[float]) -> np.ndarray:
     """Holm's adjustment. A missing p-value counts as a test, and stays missing."""
     values = np.fromiter(p, float)

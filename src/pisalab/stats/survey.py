@@ -30,9 +30,11 @@ def fay(weight: Array, replicates: Array) -> Weightings:
     return Weightings(np.column_stack([weight, replicates]), 4 / count if count else np.nan)
 
 
-def bootstrap(weight: Array, groups: Array, seed: int, count: int = 400) -> Weightings:
-    """Replicate weights that resample whole groups, numbered 0, 1, ..."""
-    n = groups.max() + 1
+def bootstrap(weight: Array, groups: Array, seed: int) -> Weightings:
+    """Replicate weights that resample whole groups, numbered 0, 1, ... A large table gets fewer."""
+    n, count = groups.max() + 1, 400 if len(groups) <= 50_000 else 80
+    if n < 2:
+        return Weightings(weight[:, None], np.nan)
     drawn = np.random.default_rng(seed).multinomial(n - 1, np.full(n, 1 / n), count) * n / (n - 1)
     return Weightings(np.column_stack([weight, weight[:, None] * drawn.T[groups]]), 1 / count)
 
@@ -81,10 +83,13 @@ def survey_estimate(
     return float(table.estimate[0]), float(table.se[0])
 
 
-def with_interval(table: pd.DataFrame) -> pd.DataFrame:
-    """Add the ends of the 95% interval."""
-    half = Z95 * table.se
-    return table.assign(estimate_low=table.estimate - half, estimate_high=table.estimate + half)
+def with_interval(table: pd.DataFrame, name: str = "estimate") -> pd.DataFrame:
+    """The estimate under this name, followed by the ends of its 95% interval."""
+    ends = {
+        f"{name}_low": table.estimate - Z95 * table.se,
+        f"{name}_high": table.estimate + Z95 * table.se,
+    }
+    return table.rename(columns={"estimate": name}).assign(**ends)
 
 
 def percentiles(y: Array, weights: Array, shares: Sequence[float]) -> Array:

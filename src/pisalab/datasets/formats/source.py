@@ -45,11 +45,10 @@ def select(frame: pd.DataFrame, columns: list[str], only: Filter) -> pd.DataFram
 
 def plain(frame: pd.DataFrame) -> pd.DataFrame:
     """Every column as floats or as text, with NaN for a gap and for blank text."""
-    return pd.DataFrame(
-        {
-            name: x.astype(float)
-            if is_numeric_dtype(x)
-            else x.astype("str").str.strip().replace("", None)
-            for name, x in frame.items()
-        }
-    )
+    return pd.DataFrame({name: _plain(column) for name, column in frame.items()})
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    if not is_numeric_dtype(column):
+        return column.astype("str").str.strip().replace("", None)
+    return column.astype(float).mask(column.isna())  # R's NA is a NaN on which NumPy would warn

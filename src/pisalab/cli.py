@@ -1,0 +1,129 @@
+"""The ``pisalab`` command. Each subcommand imports what it needs, so that ``--help`` is instant."""
+
+import argparse
+import shutil
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from pisalab.errors import InputError, RunFailed
+from pisalab.paths import bundled
+
+MOST_CODES = 12
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.command(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        sys.stdout = None
+    except (InputError, RunFailed, OSError) as error:
+        print(f"pisalab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as stop:
+        print(f"\npisalab: {str(stop) or 'Interrupted.'}", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "pisalab",
+        description="Reproduce and test studies that predict PISA scores with small neural networks.",
+    )
+    parser.add_argument("--version", action="version", version=version("pisalab"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run notebooks and write the report")
+    run.add_argument(
+        "notebooks",
+        nargs="*",
+        metavar="NOTEBOOK",
+        help="a number, a stem or a path; by default all that apply",
+    )
+    run.add_argument(
+        "-p",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter; a list is comma-separated",
+    )
+    run.add_argument(
+        "-f", type=Path, metavar="PARAMS.yaml", help="read parameters from a file; -p overrides it"
+    )
+    run.add_argument("--quick", action="store_true", help="few repeats, to see that all works")
+    run.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/default)")
+    run.set_defaults(command=_run)
+
+    fetch = commands.add_parser("fetch", help="download and verify a registered data set")
+    fetch.add_argument(
+        "name",
+        nargs="?",
+        default="pisa2015-tur",
+        metavar="NAME",
+        help="pisa2015-tur (default) or pisa2018-tur",
+    )
+    fetch.set_defaults(command=_fetch)
+
+    variables = commands.add_parser("variables", help="search a file's variable names and labels")
+    variables.add_argument("file", metavar="FILE", help="a path or a registered name")
+    variables.add_argument("word", nargs="?", default="", metavar="WORD")
+    variables.add_argument("--encoding", help="of a text file, such as cp1254")
+    variables.set_defaults(command=_variables)
+
+    init = commands.add_parser("init", help="write DIR/notebooks/, never overwriting")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.set_defaults(command=_init)
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from pisalab.run import run
+    from pisalab.run.plan import read_parameters
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    values = {"quick": True} if arguments.quick else {}
+    values |= (read_parameters(arguments.f) if arguments.f else {}) | dict(arguments.p)
+    print(run(arguments.notebooks, values | ({"out": arguments.out} if arguments.out else {})))
+
+
+def _fetch(arguments: argparse.Namespace) -> None:
+    from pisalab.datasets.registry import fetch
+
+    print(fetch(arguments.name))
+
+
+def _variables(arguments: argparse.Namespace) -> None:
+    from pisalab.datasets.table import variables
+
+    table, word = variables(arguments.file, encoding=arguments.encoding), arguments.word.casefold()
+    found = [row for row in table.itertuples() if word in f"{row.name} {row.label}".casefold()]
+    if not found:
+        unlabelled = "" if table.label.any() else " This file has names only, and no labels."
+        raise InputError(
+            f"None of the {len(table)} variables mentions {arguments.word!r}.{unlabelled}"
+        )
+    width = max(len(row.name) for row in found)
+    for row in found:
+        print(f"{row.name:{width}}  {row.label}".rstrip())
+        if codes := [
+            f"{str(code).removesuffix('.0')} = {words}" for code, words in row.codes.items()
+        ]:
+            print(
+                f"{'':{width}}    "
+                f"{'; '.join(codes[:MOST_CODES])}{'; ...' if len(codes) > MOST_CODES else ''}"
+            )
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    folder = arguments.folder.expanduser() / "notebooks"
+    folder.mkdir(parents=True, exist_ok=True)
+    for notebook in sorted(bundled("notebooks").glob("*.ipynb")):
+        target = folder / notebook.name
+        print(f"{'kept ' if target.exists() else 'wrote'} {target}")
+        if not target.exists():
+            shutil.copyfile(notebook, target)

@@ -1,0 +1,164 @@
+"""What notebook 09 says."""
+
+import pandas as pd
+
+from pisalab.display import interval, listing, number
+from pisalab.stats.paired import verdict
+from pisalab.studies import learners
+from pisalab.studies.comparison import Comparison
+from pisalab.words import word
+
+_READINGS = {
+    "better": "a real gain",
+    "worse": "a real loss",
+    "equivalent": "too little to matter",
+    "undecided": "undecided",
+}
+
+
+def gains(study: Comparison, table: pd.DataFrame) -> str:
+    rows = table.set_index("model")
+    network = rows.loc["network"]
+    return (
+        f"On held-out {study.sample.clusters}, linear regression reaches an R² of "
+        f"{interval(rows.loc['regression'], 'r2')}. "
+        f"The network gains {interval(network, 'gain')} on it "
+        f"({_READINGS[verdict(network, 'gain')]}), and "
+        f"{interval(network, 'over_splines', 3)} on regression with splines "
+        f"({_READINGS[verdict(network, 'over_splines')]})."
+    )
+
+
+def limits(study: Comparison) -> str:
+    text = (
+        "The intervals cover the sampling of those who were scored"
+        + (" and the variation between plausible values" if len(study.designs) > 1 else "")
+        + ". They leave out how the models would vary if trained on another sample."
+    )
+    if study.sample.is_pisa and (
+        problems := " ".join(filter(None, [study.no_replicates, study.missing_draws]))
+    ):
+        text += f" They are not the OECD's. {problems}"
+    return text
+
+
+def advice(study: Comparison, table: pd.DataFrame) -> str:
+    """To try splines first, where they take most of the network's gain."""
+    rows = table.set_index("model")
+    network, splines = rows.loc["network"], rows.loc["splines"]
+    if (
+        study.settings.quick
+        or verdict(network, "gain") != "better"
+        or splines.gain < network.gain / 2
+    ):
+        return ""
+    return (
+        f"Let regression bend before you reach for a network: the network gains "
+        f"{number(network.gain, 3)} of R² on a straight line, "
+        f"and regression with splines gains {number(splines.gain, 3)}."
+    )
+
+
+def ladder(table: pd.DataFrame) -> str:
+    first, last = table.iloc[0], table.iloc[-1]
+    if len(table) == 1:
+        return "These data have no groups, weights or plausible values, so the conventional analysis is the right one."
+    return (
+        f"The conventional analysis gives a gain of {interval(first, 'gain')}, and the right one "
+        f"{interval(last, 'gain')}, "
+        f"with a standard error {last.gain_se / first.gain_se:.1f} times as large."
+    )
+
+
+def ladder_advice(study: Comparison, table: pd.DataFrame) -> str:
+    ratio = table.gain_se.iloc[-1] / table.gain_se.iloc[0]
+    if study.settings.quick or study.no_replicates or not ratio > 1.25:
+        return ""
+    return (
+        "Use PISA's weights, replicate weights and plausible values in machine learning too: with "
+        "them the standard error of "
+        f"the network's gain is {ratio:.1f} times what the conventional analysis reports."
+    )
+
+
+def importance(table: pd.DataFrame) -> str:
+    loss = table.pivot(index="variable", columns="model", values="loss")
+    extra = loss.network - loss.regression
+    return (
+        f"The network leans most on {loss.network.idxmax()}, and regression on "
+        f"{loss.regression.idxmax()}. The two differ most on "
+        f"{extra.abs().idxmax()}, whose shuffling costs the network "
+        f"{number(loss.network[extra.abs().idxmax()], 3)} of R² and "
+        f"regression {number(loss.regression[extra.abs().idxmax()], 3)}."
+    )
+
+
+def dependence(table: pd.DataFrame, unit: str) -> str:
+    curves = table.pivot(index=["variable", "value"], columns="model", values="predicted")
+    apart = curves.network - curves.regression
+    variable, value = apart.abs().idxmax()
+    category = table.category[(table.variable == variable) & (table.value == value)].iloc[0]
+    return (
+        f"The curves are furthest apart where {variable} is {category or number(value)}: there the "
+        f"network predicts "
+        f"{number(abs(apart[variable, value]))} {unit} "
+        f"{'more' if apart[variable, value] > 0 else 'less'} than regression."
+    )
+
+
+def classification(study: Comparison, table: pd.DataFrame) -> str:
+    rows = table.set_index("model")
+    network, passing = rows.loc["network"], rows.true_pass.constant + rows.false_fail.constant
+    return (
+        f"With a pass above {study.settings.cut:g}, the larger class holds "
+        f"{max(passing, 1 - passing):.1%}. The network classifies "
+        f"{interval(network, 'accuracy')} correctly, which is "
+        f"{interval(network, 'accuracy_gain', '%')} more than logistic regression "
+        f"({_READINGS[verdict(network, 'accuracy_gain')]})."
+    )
+
+
+def methods(study: Comparison) -> str:
+    """A paragraph for a paper, made from what was run."""
+    sample, settings, draws = study.sample, study.settings, len(study.designs)
+    outcome = f"the {sample.label(sample.outcome).lower()}" if sample.domain else sample.outcome
+    groups = f" in {sample.groups().max() + 1:,} {sample.clusters}" if sample.roles.group else ""
+    categories = list(filter(sample.is_categorical, sample.predictors))
+    models = listing(word(name) for name in study.extra or ())
+    sentences = [
+        f"We predicted {outcome} of {len(sample.frame):,} "
+        f"{'synthetic ' if sample.synthetic else ''}{sample.cases}{groups} from "
+        f"{listing(sample.predictors)}.",
+        "We compared a constant, linear regression, additive regression with cubic splines, a "
+        "feed-forward network, a random forest "
+        f"({learners.TREES} trees, leaves of at least "
+        f"{learners.leaf_size(len(sample.frame) * (settings.folds - 1) // settings.folds)}) and "
+        f"gradient boosting ({learners.TREES} trees of depth {learners.DEPTH})"
+        + (f", as well as {models}." if models else "."),
+        f"The network had one hidden layer of {listing(learners.SIZES, 'or')} tanh neurons, chosen "
+        f"inside each training fold, and was trained "
+        f"by Levenberg–Marquardt with early stopping; {learners.STARTS} starts were averaged.",
+        f"All models shared {settings.folds} cross-validation folds"
+        + (f" that kept {sample.clusters} whole" if sample.roles.group else "")
+        + (f", assigned {settings.assignments} times." if settings.assignments > 1 else "."),
+        "Incomplete rows were deleted."
+        if settings.listwise
+        else "Missing values were replaced by the mean of the training fold and marked by "
+        "indicators.",
+        f"{listing(categories)} entered as dummy variables." if categories else "",
+        f"The weight {sample.roles.weight} was used in fitting and in scoring."
+        if sample.roles.weight
+        else "",
+        f"Every model was fitted to each of {draws} plausible values, and results were pooled by "
+        f"Rubin's rules."
+        if draws > 1
+        else "",
+        f"Standard errors come from {study.weightings.weights.shape[1] - 1} "
+        + (
+            f"bootstrap samples of {sample.clusters}"
+            if study.no_replicates
+            else "replicate weights (Fay's method, factor 0.5)"
+        )
+        + ", applied to the pooled held-out predictions.",
+    ]
+    return " ".join(filter(None, sentences))

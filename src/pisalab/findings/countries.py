@@ -1,0 +1,165 @@
+"""What notebook 06 says, and its verdicts on Benzer and Benzer (2017)."""
+
+import pandas as pd
+
+from pisalab.display import interval, listing, number
+from pisalab.findings.claims import NO, NOT_TESTED, UNDECIDED, YES, Ruling, Verdict, judge, yes_if
+from pisalab.parameters import Settings
+from pisalab.words import word
+
+GOOD_FORECAST = 0.8
+FEWEST_SEARCHES = 5
+
+
+def data(means: pd.DataFrame, highlight: str) -> str:
+    last = means[means.year == means.year.max()].groupby("country")["mean"].mean()
+    text = f"{len(last)} countries have boys' and girls' means in all of {listing(sorted(means.year.unique()))}."
+    if highlight in last:
+        path = means[means.country == highlight].groupby("year")["mean"].mean()
+        text += (
+            f" {highlight} went from {path.iloc[0]:.0f} to {path.iloc[-1]:.0f} points (boys and "
+            f"girls averaged), "
+            f"and ranks {last.rank(ascending=False, method='min')[highlight]:.0f} of {len(last)} "
+            f"in {path.index[-1]}."
+        )
+    return text
+
+
+def coefficients(table: pd.DataFrame) -> str:
+    clear = table.term[1:][table.p[1:] < 0.05]
+    return f"Of the predictors, {listing(clear.str.lower()) or 'none'} can be told from zero (p < .05)."
+
+
+def architectures(searched: pd.DataFrame, fitted: pd.DataFrame) -> str:
+    medians = searched[searched.arm == "pooled"].groupby(["layers", "neurons"]).mse.median()
+    layers, neurons = medians.idxmin()
+    return (
+        f"The median run beats regression for {(medians < fitted.mse.iloc[0]).sum()} of the "
+        f"{len(medians)} architectures. The lowest "
+        f"median, with {layers} × {neurons} neurons, is {medians.min():.0f}; it is itself the pick "
+        f"of a noisy field. "
+        f"{searched.diverged.sum()} of the {len(searched):,} fits diverged."
+    )
+
+
+def in_sample(table: pd.DataFrame) -> str:
+    linear, winner, median = table[table.arm == "pooled"].itertuples()
+    return (
+        f"On the rows that it was fitted to, regression has an MSE of {linear.mse:.0f}. The winner "
+        f"of a search has "
+        f"{winner.mse:.0f} ({winner.mse_low:.0f} to {winner.mse_high:.0f} over {winner.searches} "
+        f"searches), and the median network "
+        f"{median.mse:.0f}. A winner is chosen by the very errors that it is then judged by."
+    )
+
+
+def held_out(table: pd.DataFrame) -> str:
+    rows = table.set_index("model")
+    best = rows.mse.idxmin()
+    return (
+        f"On countries held out, regression has an MSE of "
+        f"{interval(rows.loc['regression'], 'mse', 0)} and the network "
+        f"{interval(rows.loc['network'], 'mse', 0)}. The lowest, {rows.mse.min():.0f}, belongs to: "
+        f"{word(best)}."
+    )
+
+
+def forecasts(table: pd.DataFrame) -> str:
+    if table.empty:
+        return "The table has no later cycle to forecast."
+    wins = [
+        f"{word(row.model)} in {row.year}"
+        for row in table[table.minus_carry_forward_high < 0].itertuples()
+    ]
+    r2 = table[table.model.isin(["regression", "network"])].r2
+    return (
+        f"The forecasts of regression and the network reach an R² of {number(r2.min(), 2)} to "
+        f"{number(r2.max(), 2)}. "
+        + (
+            f"Carrying the last cycle forward is clearly beaten by {listing(wins)}."
+            if wins
+            else "No model clearly beats carrying the last cycle forward."
+        )
+    )
+
+
+def highlighted(later: pd.DataFrame, country: str) -> str:
+    if later.empty:
+        return ""
+    means = later[later.country == country].groupby("year")[["actual", "regression"]].mean()
+    return " ".join(
+        f"For {country} in {row.Index}, regression says {row.regression:.0f} and the mean was "
+        f"{row.actual:.0f}."
+        for row in means.itertuples()
+    )
+
+
+def advice(settings: Settings, fitted: pd.DataFrame, unseen: pd.DataFrame) -> str:
+    """To hold data out, where that turns the ranking round."""
+    linear, winner, _ = fitted[fitted.arm == "pooled"].mse
+    mse = unseen.set_index("model").mse
+    if _obstacle(settings) or not (winner < linear and mse.network > mse.regression):
+        return ""
+    return (
+        f"Score a model on cases that played no part in choosing it, and set a naive rule beside "
+        f"it: the best network of a search leads regression "
+        f"on its own rows (MSE {winner:.0f} against {linear:.0f}) but trails on unseen countries "
+        f"({mse.network:.0f} against "
+        f"{mse.regression:.0f}), where repeating the last cycle's mean gives "
+        f"{mse.carry_forward:.0f}."
+    )
+
+
+def verdicts(
+    settings: Settings, fitted: pd.DataFrame, unseen: pd.DataFrame, forecast: pd.DataFrame
+) -> list[Verdict]:
+    def network_wins(protocol: str) -> Ruling:
+        if protocol == "paper":
+            won, searches = fitted[fitted.model == "winner_of_the_search"][
+                ["searches_won", "searches"]
+            ].sum()
+            return yes_if(
+                2 * won > searches
+            ), f"The winner beats regression in {won} of {searches} searches."
+        row = unseen.set_index("model").loc["network"]
+        verdict = (
+            YES
+            if row.minus_regression_high < 0
+            else NO
+            if row.minus_regression_low > 0
+            else UNDECIDED
+        )
+        return (
+            verdict,
+            f"The network's held-out MSE minus regression's is "
+            f"{interval(row, 'minus_regression', 0)}.",
+        )
+
+    def predicts(protocol: str) -> Ruling:
+        if protocol == "paper":
+            return NOT_TESTED, "The paper made no forecast."
+        rows = forecast[forecast.model.isin(["regression", "network"])]
+        shown = [
+            f"{word(row['model'])} {interval(row, 'r2', 2)} in {row['year']}"
+            for row in rows.to_dict("records")
+        ]
+        return yes_if(
+            (rows.r2 >= GOOD_FORECAST).all()
+        ), f"R²: {'; '.join(shown)}. {forecasts(forecast).partition('. ')[2]}"
+
+    if not settings.country_means.is_papers:
+        return []
+    return judge("B1", network_wins, _obstacle(settings)) + judge(
+        "B2", predicts, _obstacle(settings)
+    )
+
+
+def _obstacle(settings: Settings) -> str:
+    if not settings.country_means.is_papers:
+        return "The data are not the paper's."
+    few = (
+        f"There are fewer than {FEWEST_SEARCHES} searches."
+        if settings.repeats < FEWEST_SEARCHES
+        else ""
+    )
+    return "The run was quick." if settings.quick else few

@@ -1,0 +1,143 @@
+"""One look for every figure, and one colour for each method, model and trainer."""
+
+import textwrap
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from pisalab import words
+
+WIDTH = 7.2  # inches: a journal's page
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED, PINK, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+INK, GREY, PALE, BROWN = "#222222", "#808080", "#E8E8E8", "#8C6D31"
+_ORDER = [BLUE, ORANGE, GREEN, RED, PINK, SKY, BROWN, INK]
+_FAMILIES = [
+    ["zscore", "minmax", "median", "adjusted_minmax", "decimal", "sigmoid", "qnet", "none"],
+    [
+        "network",
+        "regression",
+        "splines",
+        "network_average",
+        "bayesian",
+        "forest",
+        "boosting",
+        "carry_forward",
+    ],
+    ["lm", "scg", "rp", "gd", "gdm"],
+    ["training", "validation", "test"],
+    ["boys", "girls"],
+    ["tansig", "logsig", "purelin"],
+]
+_PLACES = {name: i for family in _FAMILIES for i, name in enumerate(family)}
+
+mpl.rcParams.update(
+    {
+        "font.size": 8.5,
+        "axes.titlesize": 9,
+        "axes.titlelocation": "left",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": GREY,
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+        "figure.labelsize": 8.5,
+        "grid.color": PALE,
+        "legend.frameon": False,
+        "lines.linewidth": 1.3,
+        "lines.markersize": 4,
+        "xtick.color": GREY,
+        "ytick.color": GREY,
+        "xtick.labelcolor": INK,
+        "ytick.labelcolor": INK,
+        "text.parse_math": False,  # a label such as $x_1$ is text
+        "svg.fonttype": "none",
+        "svg.hashsalt": "pisalab",
+    }
+)
+
+
+def colour(name: Any) -> str:
+    return _ORDER[_PLACES[name]] if name in _PLACES else GREY
+
+
+def look(name: Any) -> dict[str, Any]:
+    """Colour, marker and label: the marker tells lines apart in grey print too."""
+    return {
+        "color": colour(name),
+        "marker": "os^DvPX*"[_PLACES.get(name, 0)],
+        "label": words.name(name),
+    }
+
+
+def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
+    """A figure with this many panels, in rows of this height."""
+    columns = max(1, min(columns, count))
+    rows = max(1, -(-count // columns))
+    figure = Figure(
+        (WIDTH if count > 1 else 0.75 * WIDTH, rows * height + 0.4), layout="constrained"
+    )
+    axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel().tolist()
+    for i, spare in enumerate(axes[count:], count):
+        spare.remove()
+        if i >= columns:
+            axes[i - columns].tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def legend(figure: Figure, columns: int = 4) -> None:
+    """One legend above the panels, with each label once."""
+    entries = {
+        label: handle
+        for ax in figure.axes
+        for handle, label in zip(*ax.get_legend_handles_labels())
+    }
+    figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+
+
+def bars(rows: pd.DataFrame, value: str) -> np.ndarray:
+    """The lengths of the error bars from ``_low`` to ``_high``."""
+    return np.abs([rows[value] - rows[f"{value}_low"], rows[f"{value}_high"] - rows[value]])
+
+
+def dots(ax: Axes, rows: pd.DataFrame, value: str, names: str) -> Axes:
+    """A row for each name: its value as a dot, and its interval as a line."""
+    for i, row in enumerate(rows.to_dict("records")):
+        ax.plot(
+            [row[f"{value}_low"], row[f"{value}_high"]], [i, i], color=colour(row[names]), lw=1.8
+        )
+        ax.plot(row[value], i, "o", color=colour(row[names]), ms=5.5)
+    ax.set_yticks(range(len(rows)), [words.name(name) for name in rows[names]])
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="x")
+    return ax
+
+
+def log_axis(ax: Axes, which: str) -> None:
+    ax.set(**{f"{which}scale": "log"})
+    axis = getattr(ax, f"{which}axis")
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def wrap(text: str, width: int = 32) -> str:
+    return textwrap.fill(text, width, max_lines=3, placeholder="…")
+
+
+def stamp(figure: Figure, text: str) -> None:
+    figure.text(
+        0.5, 0.5, text, size=34, color=RED, alpha=0.16, rotation=15, ha="center", va="center"
+    )

@@ -1,0 +1,78 @@
+"""What the names in the tables are called on the page."""
+
+#: The values of these columns are the package's own names. Any other text is the user's.
+NAMED = {"protocol", "method", "first", "second", "model", "versus", "trainer", "transfer"}
+NAMED |= {"subset", "dataset", "arm", "gender", "reading"}
+
+NAMES = {
+    "zscore": "Z-score",
+    "minmax": "Min-max",
+    "adjusted_minmax": "Adjusted min-max",
+    "decimal": "Decimal scaling",
+    "none": "Raw data",
+    "lm": "Levenberg–Marquardt",
+    "scg": "Scaled conjugate gradient",
+    "rp": "Resilient backpropagation",
+    "gd": "Gradient descent",
+    "gdm": "Descent with momentum",
+    "learngd": "LEARNGD",
+    "learngdm": "LEARNGDM",
+    "tansig": "TANSIG",
+    "logsig": "LOGSIG",
+    "purelin": "PURELIN",
+    "overall": "All rows",
+    "majority": "Majority class",
+    "logistic": "Logistic regression",
+    "carry_forward": "Last cycle carried forward",
+    "network_average": "Mean of ten networks",
+    "bayesian": "Bayesian network",
+    "forest": "Random forest",
+    "boosting": "Gradient boosting",
+    "pooled": "Boys and girls",
+}
+_PROPER = ("Levenberg", "LEARN", "TANSIG", "LOGSIG", "PURELIN", "Bayesian", "Iris", "Qnet")
+
+HEADINGS = {
+    "n": "n",
+    "p": "p",
+    "r": "r",
+    "z": "z",
+    "r2": "R²",
+    "squared_r": "Squared r",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "sd": "SD",
+    "se": "SE",
+    "auc": "ROC area",
+    "ks_d": "K–S D",
+    "ks_p": "K–S p",
+    "shapiro_w": "Shapiro–Wilk W",
+    "shapiro_p": "Shapiro–Wilk p",
+    "equivalence_p": "Equivalence p",
+    "transfer": "Transfer function",
+    "dataset": "Data set",
+    "arm": "Fitted to",
+    "gain": "Gain in R²",
+    "diverged": "Diverged fits",
+}
+
+
+def name(key: object) -> str:
+    """A name as it starts a cell or a label.
+
+    >>> name("adjusted_minmax"), name("breast_cancer"), word("lm"), word("zscore")
+    ('Adjusted min-max', 'Breast cancer', 'Levenberg–Marquardt', 'z-score')
+    """
+    text = str(key).replace("_", " ")
+    return NAMES.get(str(key), text[:1].upper() + text[1:])
+
+
+def word(key: object) -> str:
+    """A name inside a sentence."""
+    text = name(key)
+    return text if text.startswith(_PROPER) else text[:1].lower() + text[1:]
+
+
+def heading(column: str) -> str:
+    return HEADINGS.get(column) or name(column)
