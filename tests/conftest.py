@@ -1,8 +1,13 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+from pisalab.datasets.standin import generate
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,7 +22,8 @@ def sandbox(tmp_path_factory):
         patch.setenv("PISALAB_OFFLINE", "1")
         patch.setenv("PISALAB_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("PISALAB_DATA", str(MICRODATA or tmp_path_factory.mktemp("data")))
-        yield
+        with threadpool_limits(1):  # tests run side by side
+            yield
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +36,41 @@ def microdata():
         return MICRODATA / name
 
     return find
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write a frame, text or bytes as a file, and give its path."""
+
+    def write(content, name="data.csv"):
+        if isinstance(content, pd.DataFrame):
+            content = (
+                content.to_parquet() if name.endswith("parquet") else content.to_csv(index=False)
+            )
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(tmp_path / name)
+
+    return write
+
+
+@pytest.fixture
+def students():
+    """Synthetic students of 40 schools, in PISA's layout."""
+    frame = generate()
+    frame.attrs = {}
+    return frame[frame.CNTSCHID <= 40].copy()
+
+
+@pytest.fixture(scope="session")
+def pupils():
+    """200 invented rows that are not PISA, with a text category and gaps."""
+    rng = np.random.default_rng(0)
+    hours, track = (
+        rng.uniform(0, 10, 200).round(1),
+        rng.choice(["arts", "science", "vocational"], 200),
+    )
+    sleep = rng.normal(7, 1, 200).round(1)
+    grade = (40 + 4 * hours + 8 * (track == "science") + rng.normal(0, 5, 200)).round(1)
+    frame = pd.DataFrame({"grade": grade, "hours": hours, "sleep": sleep, "track": track})
+    frame.loc[::17, "sleep"], frame.loc[::23, "track"] = np.nan, None
+    return frame

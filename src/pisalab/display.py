@@ -15,6 +15,7 @@ FORMATS: dict[str, Any] = {
     **dict.fromkeys(["r", "r2", "squared_r", "gain", "ks_d", "shapiro_w", "kappa", "auc"], 3),
     **dict.fromkeys(["p", "ks_p", "shapiro_p", "equivalence_p"], "p"),
     **dict.fromkeys(["accuracy", "share", "converged"], "%"),
+    **dict.fromkeys(["skewness", "kurtosis"], 2),
     "year": "plain",
 }
 
@@ -66,9 +67,8 @@ def interval(row: Any, column: str, form: Any = None) -> str:
         form = FORMATS.get(
             column, min(decimals((high - low) / 2, 2), decimals(value, 5)) if high > low else None
         )
-    return number(value, form) + (
-        "" if pd.isna(low) else f" [{number(low, form)}, {number(high, form)}]"
-    )
+    ends = f" [{number(low, form)}, {number(high, form)}]" if high - low > 1e-12 else ""
+    return number(value, form) + ends
 
 
 def listing(items: Iterable[Any], last: str = "and") -> str:
@@ -108,6 +108,11 @@ def _cells(frame: pd.DataFrame, column: str, form: Any) -> list[str]:
             for v in values
         ]
     if f"{column}_low" in frame:
+        halves = (frame[f"{column}_high"] - frame[f"{column}_low"]).where(
+            lambda width: width > 1e-12
+        ) / 2
+        if form is None and halves.max() < 10 * halves.min():
+            form = decimals(halves.median(), 2)
         return [interval(row, column, form) for row in frame.to_dict("records")]
     if form is None and is_integer_dtype(values):
         form = 0

@@ -84,6 +84,8 @@ class Results:
                 if column.removesuffix("_low").removesuffix("_high") in hide
             ]
         )
+        if "variable" in shown and "meaning" not in shown:
+            shown = shown.assign(variable=shown.variable.map(self.settings.sample.described))
         item = self._numbered("table", name, caption) | self._write(name, frame)
         item |= {
             "note": note.strip(),

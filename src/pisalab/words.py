@@ -28,6 +28,8 @@ NAMES = {
     "bayesian": "Bayesian network",
     "forest": "Random forest",
     "boosting": "Gradient boosting",
+    "winner_of_the_search": "Best network of a search",
+    "median_of_the_search": "Median network",
     "pooled": "Boys and girls",
 }
 _PROPER = ("Levenberg", "LEARN", "TANSIG", "LOGSIG", "PURELIN", "Bayesian", "Iris", "Qnet")

@@ -13,6 +13,7 @@ from pisalab.datasets.roles import find
 from pisalab.errors import InputError
 
 NONE = "none"
+INDEX_REACH = 20  # no index comes near this, so in one every run of nines is a code
 _LABELS = re.compile(
     r"valid skip|not reached|not applicable|invalid|no response|missing|miss|n/a", re.IGNORECASE
 )
@@ -55,8 +56,12 @@ def pisa_codes(column: pd.Series, labels: dict[Any, str], recent: bool) -> list[
         return [value for value in values if _LABELS.fullmatch(labels.get(value, ""))]
     if codes := _run_of_nines(values):
         rest = values[: -len(codes)]
-        floor = 1000 if pisa.domain_of(name) else 0  # a score of 995 is rare, but possible
-        return codes if codes[0] > floor and (not len(rest) or rest[-1] < 0.92 * codes[0]) else []
+        if codes[0] < 1000 and pisa.domain_of(name):  # a score of 995 is rare, but possible
+            return []
+        lower = _run_of_nines(rest)
+        if lower and rest[: -len(lower)].max(initial=0) < INDEX_REACH:
+            return lower + codes
+        return codes if rest.max(initial=0) < 0.92 * codes[0] else []
     if set(values) <= set(range(10)) and _has_one_digit_codes(name, values, recent):
         return values[values >= (5 if recent else 7)].tolist()
     return []

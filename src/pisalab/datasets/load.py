@@ -35,7 +35,7 @@ def load_sample(request: Request, survey: bool = False, all_countries: bool = Fa
         frame,
         roles,
         [(f"Rows of {request.country}" if request.country else "Rows in the file", len(frame))],
-        *(notes.get(key, {}) for key in ("labels", "value_labels", "missing_codes")),
+        **notes,
         file_columns=names,
         synthetic=request.data == STAND_IN,
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from textwrap import shorten
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -100,6 +101,11 @@ class Sample:
         if domain in pisa.DOMAINS:
             return f"{pisa.DOMAINS[domain].capitalize()} score"
         return self.labels.get(column) or column
+
+    def described(self, column: str) -> str:
+        """A column's name, followed by its label if it has one."""
+        label = shorten(self.label(column), 50, placeholder="…")
+        return column if self.label(column) == column else f"{column}: {label}"
 
     def is_categorical(self, column: str) -> bool:
         coded = self.is_pisa and column.upper() in pisa.CATEGORIES

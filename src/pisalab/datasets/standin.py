@@ -60,7 +60,7 @@ def _measures(model: dict, school: np.ndarray, rng: np.random.Generator) -> dict
     scores = normal(model["between"], model["schools"])[school] + normal(
         model["within"], len(school)
     )
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for (name, grid), z in zip(model["quantiles"].items(), scores.T):
         values = _quantile(grid, ndtr(z / z.std()))
         if name in pisa.DOMAINS:

@@ -11,7 +11,10 @@ from pisalab.words import word
 def cut(settings: Settings) -> str:
     sample = settings.sample
     share = (sample.frame[sample.outcome] > settings.cut).mean()
-    return f"A pass is a value of {sample.outcome} above {settings.cut:g}, which {share:.1%} of the {sample.cases} reach."
+    return (
+        f"A pass is a value of {sample.outcome} above {settings.cut:g}, which {share:.1%} of the "
+        f"{sample.cases} reach."
+    )
 
 
 def coverage(table: pd.DataFrame, repeats: int) -> str:

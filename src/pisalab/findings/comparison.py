@@ -62,7 +62,7 @@ def advice(study: Comparison, table: pd.DataFrame) -> str:
 def ladder(table: pd.DataFrame) -> str:
     first, last = table.iloc[0], table.iloc[-1]
     if len(table) == 1:
-        return "These data have no groups, weights or plausible values, so the conventional analysis is the right one."
+        return "With no groups, weights or plausible values, there is nothing to correct."
     return (
         f"The conventional analysis gives a gain of {interval(first, 'gain')}, and the right one "
         f"{interval(last, 'gain')}, "
@@ -83,13 +83,16 @@ def ladder_advice(study: Comparison, table: pd.DataFrame) -> str:
 
 def importance(table: pd.DataFrame) -> str:
     loss = table.pivot(index="variable", columns="model", values="loss")
-    extra = loss.network - loss.regression
+    top, apart = loss.idxmax(), (loss.network - loss.regression).abs().idxmax()
+    linear = (
+        "as does regression"
+        if top.network == top.regression
+        else f"and regression on {top.regression}"
+    )
     return (
-        f"The network leans most on {loss.network.idxmax()}, and regression on "
-        f"{loss.regression.idxmax()}. The two differ most on "
-        f"{extra.abs().idxmax()}, whose shuffling costs the network "
-        f"{number(loss.network[extra.abs().idxmax()], 3)} of R² and "
-        f"regression {number(loss.regression[extra.abs().idxmax()], 3)}."
+        f"The network leans most on {top.network}, {linear}. The two differ most on {apart}, whose "
+        f"shuffling costs the network {number(loss.network[apart], 3)} of R² and regression "
+        f"{number(loss.regression[apart], 3)}."
     )
 
 

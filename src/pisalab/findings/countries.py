@@ -7,13 +7,15 @@ from pisalab.findings.claims import NO, NOT_TESTED, UNDECIDED, YES, Ruling, Verd
 from pisalab.parameters import Settings
 from pisalab.words import word
 
+FORECASTERS = ["regression", "network"]
 GOOD_FORECAST = 0.8
 FEWEST_SEARCHES = 5
 
 
 def data(means: pd.DataFrame, highlight: str) -> str:
     last = means[means.year == means.year.max()].groupby("country")["mean"].mean()
-    text = f"{len(last)} countries have boys' and girls' means in all of {listing(sorted(means.year.unique()))}."
+    years = listing(sorted(means.year.unique()))
+    text = f"{len(last)} countries have boys' and girls' means in all of {years}."
     if highlight in last:
         path = means[means.country == highlight].groupby("year")["mean"].mean()
         text += (
@@ -27,7 +29,7 @@ def data(means: pd.DataFrame, highlight: str) -> str:
 
 def coefficients(table: pd.DataFrame) -> str:
     clear = table.term[1:][table.p[1:] < 0.05]
-    return f"Of the predictors, {listing(clear.str.lower()) or 'none'} can be told from zero (p < .05)."
+    return f"Coefficients with p < .05: {listing(clear.str.lower()) or 'none'}."
 
 
 def architectures(searched: pd.DataFrame, fitted: pd.DataFrame) -> str:
@@ -55,31 +57,30 @@ def in_sample(table: pd.DataFrame) -> str:
 
 def held_out(table: pd.DataFrame) -> str:
     rows = table.set_index("model")
-    best = rows.mse.idxmin()
+    shown = {model: interval(row, "mse", 0) for model, row in rows.iterrows()}
     return (
-        f"On countries held out, regression has an MSE of "
-        f"{interval(rows.loc['regression'], 'mse', 0)} and the network "
-        f"{interval(rows.loc['network'], 'mse', 0)}. The lowest, {rows.mse.min():.0f}, belongs to: "
-        f"{word(best)}."
+        f"On countries held out, regression has an MSE of {shown['regression']} and the network "
+        f"{shown['network']}. Saying that nothing will change gives {shown['carry_forward']}."
     )
 
 
 def forecasts(table: pd.DataFrame) -> str:
     if table.empty:
         return "The table has no later cycle to forecast."
-    wins = [
-        f"{word(row.model)} in {row.year}"
-        for row in table[table.minus_carry_forward_high < 0].itertuples()
-    ]
-    r2 = table[table.model.isin(["regression", "network"])].r2
+    r2 = table[table.model.isin(FORECASTERS)].r2
     return (
         f"The forecasts of regression and the network reach an R² of {number(r2.min(), 2)} to "
-        f"{number(r2.max(), 2)}. "
-        + (
-            f"Carrying the last cycle forward is clearly beaten by {listing(wins)}."
-            if wins
-            else "No model clearly beats carrying the last cycle forward."
-        )
+        f"{number(r2.max(), 2)}. {_ahead(table)}"
+    )
+
+
+def _ahead(table: pd.DataFrame) -> str:
+    wins = table[table.minus_carry_forward_high < 0]
+    linear, network = (
+        listing(wins.year[wins.model == model]) or "no year" for model in FORECASTERS
+    )
+    return (
+        f"Regression clearly beats the last cycle's mean in {linear}, and the network in {network}."
     )
 
 
@@ -138,14 +139,14 @@ def verdicts(
     def predicts(protocol: str) -> Ruling:
         if protocol == "paper":
             return NOT_TESTED, "The paper made no forecast."
-        rows = forecast[forecast.model.isin(["regression", "network"])]
+        rows = forecast[forecast.model.isin(FORECASTERS)]
         shown = [
             f"{word(row['model'])} {interval(row, 'r2', 2)} in {row['year']}"
             for row in rows.to_dict("records")
         ]
         return yes_if(
             (rows.r2 >= GOOD_FORECAST).all()
-        ), f"R²: {'; '.join(shown)}. {forecasts(forecast).partition('. ')[2]}"
+        ), f"R²: {'; '.join(shown)}. {_ahead(forecast)}"
 
     if not settings.country_means.is_papers:
         return []

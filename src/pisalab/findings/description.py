@@ -9,12 +9,9 @@ from pisalab.display import interval, listing, number
 def sample(sample: Sample, flow: pd.DataFrame) -> str:
     rows = len(sample.frame)
     groups = f" in {sample.groups().max() + 1:,} {sample.clusters}" if sample.roles.group else ""
-    complete = (
-        f", of whom {flow.n.iloc[-1]:,} ({flow.n.iloc[-1] / rows:.0%}) have every predictor"
-        if sample.predictors
-        else ""
-    )
-    return f"The sample is {rows:,} {sample.cases}{groups}{complete if sample.is_pisa else complete.replace('whom', 'which')}."
+    text = f"The sample is {rows:,} {sample.cases}{groups}."
+    complete = f" {flow.n.iloc[-1]:,} of them ({flow.n.iloc[-1] / rows:.0%}) have every predictor."
+    return text + complete if sample.predictors else text
 
 
 def codes(sample: Sample) -> str:

@@ -32,7 +32,10 @@ def medians(table: pd.DataFrame) -> str:
         if wide.range_after > 50
         else ""
     )
-    return f"{text}{wide.variable} has a median of {number(wide['median'])}, and spans {number(wide.range_after)} units after the division.{meaning}"
+    return (
+        f"{text}{wide.variable} has a median of {wide['median']:.3g}, and spans "
+        f"{number(wide.range_after)} units after the division.{meaning}"
+    )
 
 
 def dilution(table: pd.DataFrame) -> str:

@@ -16,9 +16,11 @@ def mean(sample: Sample, table: pd.DataFrame) -> str:
     if rows.empty:
         return notes
     low, high = rows.iloc[0], rows.iloc[-1]
+    where = "" if low.country == "all" else f" in {low.country}"
+    text = f"{interval(low, 'estimate')}{where}"
     if len(rows) > 1:
-        return f"{what} runs from {interval(low, 'estimate')} in {low.country} to {interval(high, 'estimate')} in {high.country}. {notes}"
-    return f"{what} is {interval(low, 'estimate')}{'' if low.country == 'all' else f' in {low.country}'}. {notes}".strip()
+        return f"{what} runs from {text} to {interval(high, 'estimate')} in {high.country}. {notes}"
+    return f"{what} is {text}. {notes}".strip()
 
 
 def naive(table: pd.DataFrame) -> str:
@@ -61,7 +63,11 @@ def escs(table: pd.DataFrame) -> str:
     )
     if slope is None or r2 is None:
         return ""
-    text = f"One unit of ESCS goes with {interval(slope, 'estimate', 1)} points, and ESCS accounts for {r2.estimate:.0%} of the variance."
+    text = (
+        f"One unit of ESCS goes with {interval(slope, 'estimate', 1)} points, and ESCS accounts "
+        f"for "
+        f"{r2.estimate:.0%} of the variance."
+    )
     if logit is not None:
         odds = np.exp(logit[["estimate", "estimate_low", "estimate_high"]].astype(float))
         text += (

@@ -20,15 +20,28 @@ _GROUPS = {
 def design(settings: Settings, fits: pd.DataFrame) -> str:
     runs = pick(fits, subset="test", method=list(NORMALIZERS))
     left_out = "median" not in settings.methods and len(settings.methods) == len(NORMALIZERS) - 1
+    failed = (
+        f"{runs.diverged.sum():,} diverged or failed; a diverged fit is scored by its best weights."
+    )
     return (
         f"{len(runs):,} networks were fitted, with {settings.repeats} repeats at sample sizes of "
-        f"{listing(settings.sizes)}. {runs.diverged.sum():,} of them diverged or failed; a "
-        f"diverged fit stays in every mean, with its best weights."
+        f"{listing(settings.sizes)}. {failed if runs.diverged.any() else 'None diverged.'}"
         + (
             " Median normalization is left out, as it must be when a variable's median is 0."
             if left_out
             else ""
         )
+    )
+
+
+def stalled(fits: pd.DataFrame) -> str:
+    rows = pick(fits, protocol="paper", subset="training", n=fits.n.max())
+    counts = rows[rows.r2 < 0].groupby("method").size()
+    runs = listing(f"{count} with {word(method)}" for method, count in counts.items())
+    return runs and (
+        f"Under the paper protocol some runs stalled, and fit even their training rows worse than "
+        f"the mean does: {runs}. "
+        "They stay in the averages, and widen the intervals."
     )
 
 

@@ -21,7 +21,7 @@ Rule = Callable[[pd.DataFrame, str], Ruling]
 
 
 def regression(settings: Settings, fits: pd.DataFrame) -> list[Verdict]:
-    rules = {
+    rules: dict[str, Rule] = {
         "A2": half_explained,
         "A3": adjusted_is_best,
         "A4": minmax_like_median,
@@ -88,8 +88,9 @@ def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
     alike = rows.verdict == "equivalent"
     widest = rows.loc[rows.difference[differ if differ.any() else slice(None)].abs().idxmax()]
     return YES if differ.any() else NO if alike.all() else UNDECIDED, (
-        f"Of {len(rows)} pairs, {alike.sum()} are equivalent and {differ.sum()} differ by more "
-        f"than the margin. {_difference(widest, 'R²')}"
+        f"Of {len(rows)} pairs, equivalence holds for {alike.sum()} and a real difference for "
+        f"{differ.sum()}. "
+        f" {_difference(widest, 'R²')}"
     )
 
 

@@ -28,10 +28,10 @@ def convergence(table: pd.DataFrame) -> str:
 def cost(table: pd.DataFrame) -> str:
     rows = table[(table.dataset == "breast_cancer") & (table.converged > 0.5)]
     if len(rows) < 2:
-        return "On the widest set, fewer than two trainers converge in most runs, so there are no costs to compare."
+        return "On the widest set, too few trainers converge for their costs to be compared."
     fewest, cheapest = rows.loc[rows.epochs.idxmin()], rows.loc[rows.cost.idxmin()]
     if fewest.trainer == cheapest.trainer:
-        return f"On the widest set, {word(fewest.trainer)} needs both the fewest epochs and the least arithmetic."
+        return f"On the widest set, {word(fewest.trainer)} is cheapest by both measures."
     return (
         f"On the widest set, {word(fewest.trainer)} needs the fewest epochs ({fewest.epochs:.0f}), "
         f"but {number(fewest.cost / cheapest.cost)} "
@@ -59,7 +59,10 @@ def momentum(passes: pd.DataFrame) -> str:
         "better": "a real gain",
         "worse": "a real loss",
     }
-    return f"LEARNGD's training MSE minus LEARNGDM's is {interval(row, 'difference', 5)}: {meaning.get(row.verdict, 'undecided')}."
+    return (
+        f"LEARNGD's training MSE minus LEARNGDM's is {interval(row, 'difference', 4)}: "
+        f"{meaning.get(row.verdict, 'undecided')}."
+    )
 
 
 def verdicts(settings: Settings, fits: pd.DataFrame, passes: pd.DataFrame) -> list[Verdict]:
@@ -83,7 +86,6 @@ def lm_is_fastest(fits: pd.DataFrame, protocol: str) -> Ruling:
     """With LOGSIG, the paper's choice. A run that does not converge counts as the epoch limit."""
     rows = pick(fits, protocol=protocol, dataset="iris", transfer="logsig")
     epochs = mean_interval(rows, ["trainer"], ["epochs_needed"]).set_index("trainer")
-    epochs["epochs_needed_low"] = epochs.epochs_needed_low.clip(lower=0)
     rival = epochs.epochs_needed.drop("lm").idxmin()
     lm, other = epochs.loc["lm"], epochs.loc[rival]
     return yes_if(lm.epochs_needed < other.epochs_needed), (

@@ -123,8 +123,9 @@ class BaseNetwork(BaseEstimator):
         )
         parts = {}
         for name, rows in self.split_.items():
-            _, first, copy_of = np.unique(distinct[rows], return_index=True, return_inverse=True)
-            parts[name] = rows[first], np.bincount(copy_of, weight[rows])
+            total, copy = np.bincount(distinct[rows], weight[rows]), np.empty(len(X), int)
+            copy[distinct[rows]], present = rows, np.flatnonzero(total)
+            parts[name] = copy[present], total[present]
         return parts
 
     def _fractions(self) -> tuple[float, float]:
@@ -154,7 +155,8 @@ class BaseNetwork(BaseEstimator):
 
     def _start(self, layers: Layers, scaling: Scaling, rng: np.random.RandomState) -> Array:
         if not self._continues():
-            return nguyen_widrow(layers, *scaling.input_limits(), rng)
+            low, high = scaling.input_limits()
+            return nguyen_widrow(layers, low, high, rng)
         if (layers.shapes, layers.transfers) != (self._layers.shapes, self._layers.transfers):
             raise InputError("warm_start needs the same layers and outputs as the earlier fit.")
         return reexpress(layers, self.weights_, *scaling.change_from(self._scaled))

@@ -91,6 +91,8 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         wherever the trainer and the output allow it.
     """
 
+    classes_: Array
+
     def __init__(
         self,
         hidden_layer_sizes: tuple[int, ...] = (10,),

@@ -88,7 +88,7 @@ class Objective:
             if self._buffer.shape[1:] != block.scale.shape:
                 self._buffer = np.empty((len(w) + 1, *block.scale.shape))
             self.layers.jacobian(w, activations, block.scale, self._buffer[:-1])
-            self._buffer[-1] = (activations[-1][:-1] - block.targets) * block.scale
+            np.multiply(activations[-1][:-1] - block.targets, block.scale, out=self._buffer[-1])
             yield self._buffer.reshape(len(w) + 1, -1)
 
     def _loss(self, block: Block, output: Array) -> float:

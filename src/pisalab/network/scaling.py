@@ -111,7 +111,8 @@ def _line(x: Array, y: Array) -> Line:
 
 
 def _is_linear(old: Any, new: Any, limits: Array) -> bool:
-    probes = np.linspace(*_spread(limits), 7)
+    low, high = _spread(limits)
+    probes = np.linspace(low, high, 7)
     x, y = old.transform(probes), new.transform(probes)
     slope, offset = _line(x, y)
     return np.allclose(slope * x + offset, y, rtol=1e-11, atol=1e-11)

@@ -17,12 +17,14 @@ def toolbox_split(
 
 def distinct_rows(X: Array, Y: Array) -> Array:
     """Number the distinct rows in sorted order, so that no fit depends on the order of its rows."""
-    columns = [*X.T, *Y.T]
-    order = np.lexsort(columns[::-1])
-    differs = np.zeros(len(X), bool)
+    order = np.argsort(X[:, 0])
+    differs = np.append(False, np.diff(X[order, 0]) != 0)
+    # Only rows that share their first input need the other columns, which is ten times the work.
+    tied = np.flatnonzero(~np.append(True, differs[1:]) | ~np.append(differs[1:], True))
+    columns, rows = [*X.T, *Y.T], order[tied]
+    order[tied] = rows = rows[np.lexsort([column[rows] for column in reversed(columns)])]
     for column in columns:
-        ordered = column[order]
-        differs[1:] |= ordered[1:] != ordered[:-1]
+        differs[tied[1:]] |= np.diff(column[rows]) != 0
     numbers = np.empty(len(X), int)
     numbers[order] = np.cumsum(differs)
     return numbers
@@ -37,7 +39,11 @@ def split_rows(
     rng: np.random.RandomState,
 ) -> dict[str, Array]:
     """Split the ``used`` rows at random, keeping groups whole or else classes in proportion."""
-    units = _units(distinct[used]) if groups is None else _numbered(groups[used])
+    units = (
+        _units(distinct[used])
+        if groups is None
+        else pd.factorize(groups[used], sort=True, use_na_sentinel=False)[0]
+    )
     n = units.max() + 1
     order = rng.permutation(n)
     counts = [_share(n, part) for part in fractions]
@@ -47,8 +53,10 @@ def split_rows(
         labels = np.empty(n, int)
         labels[units] = classes[used]
         order = _interleave(order, labels[order])
-    parts = _cut(order, *counts)
-    return {name: used[np.isin(units, part, kind="table")] for name, part in parts.items()}
+    parts, place = _cut(order, *counts), np.empty(n, int)
+    for i, part in enumerate(parts.values()):
+        place[part] = i
+    return {name: used[place[units] == i] for i, name in enumerate(parts)}
 
 
 def _units(distinct: Array) -> Array:
@@ -57,13 +65,10 @@ def _units(distinct: Array) -> Array:
     Rows that recur often are cases of categorical data rather than copies. Holding out all of
     them would hide their pattern from the network, so they are split one by one.
     """
-    if np.bincount(distinct).max() <= MOST_COPIES:
-        return _numbered(distinct)
+    copies = np.bincount(distinct)
+    if copies.max() <= MOST_COPIES:
+        return (np.cumsum(copies > 0) - 1)[distinct]
     return np.argsort(np.argsort(distinct, kind="stable"))
-
-
-def _numbered(values: Array) -> Array:
-    return pd.factorize(values, sort=True, use_na_sentinel=False)[0]
 
 
 def _interleave(order: Array, labels: Array) -> Array:

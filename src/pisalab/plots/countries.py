@@ -27,7 +27,7 @@ def means(table: pd.DataFrame, highlight: str) -> Figure:
                 lw=0,
             )
         for i, (year, part) in enumerate(rows.groupby("year")):
-            shade = (
+            shade: dict = (
                 {"color": style.BLUE}
                 if year == years[-1]
                 else {"color": style.INK if i % 2 else style.GREY, "mfc": "none"}
@@ -117,9 +117,7 @@ def fitted_and_held_out(in_sample: pd.DataFrame, held_out: pd.DataFrame) -> Figu
             ls="--",
         )
         for i, mse in enumerate(rows.mse):
-            ax.annotate(
-                f"{mse:,.0f}", (mse, i), (0, 4), textcoords="offset points", ha="center", size=7.5
-            )
+            ax.annotate(f"{mse:,.0f}", (mse, i), (3, 4), textcoords="offset points", size=7.5)
         ax.set_title(title)
     style.log_axis(ax, "x")
     ax.xaxis.set_major_locator(

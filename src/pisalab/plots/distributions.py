@@ -12,8 +12,8 @@ from pisalab.plots import style
 MOST_PANELS = 12
 
 
-def gaps(table: pd.DataFrame, unit: str) -> Figure:
-    figure, [ax] = style.panels(1, 1, 0.3 * len(table) + 0.6)
+def gaps(table: pd.DataFrame, label: Callable[[str], str], unit: str) -> Figure:
+    figure, [ax] = style.panels(1, 1, 0.38 * len(table) + 0.5)
     ax.errorbar(
         table.difference,
         range(len(table)),
@@ -21,10 +21,7 @@ def gaps(table: pd.DataFrame, unit: str) -> Figure:
         fmt="o",
         color=style.BLUE,
     )
-    ax.set_yticks(
-        range(len(table)),
-        [f"{name} ({share:.1%})" for name, share in zip(table.variable, table.share)],
-    )
+    ax.set_yticks(range(len(table)), [style.wrap(label(name)) for name in table.variable])
     ax.axvline(0, color=style.INK, lw=0.8)
     ax.set(
         xlabel=f"With a gap minus without ({unit})",

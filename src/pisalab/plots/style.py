@@ -42,6 +42,7 @@ _FAMILIES = [
     ["tansig", "logsig", "purelin"],
 ]
 _PLACES = {name: i for family in _FAMILIES for i, name in enumerate(family)}
+_PLACES |= dict.fromkeys(["winner_of_the_search", "median_of_the_search"], _PLACES["network"])
 
 mpl.rcParams.update(
     {

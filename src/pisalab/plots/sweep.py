@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pisalab import words
+from pisalab.display import interval
 from pisalab.plots import style
 from pisalab.stats.paired import MARGIN
 
@@ -48,20 +49,38 @@ def printed_in_spread(table: pd.DataFrame) -> Figure:
 def differences(table: pd.DataFrame, score: str) -> Figure:
     """Paired differences from the reference method, against the band of equivalence."""
     table = table[table.second == table.second.iloc[0]]
-    arms, methods = (
-        list(table.groupby(["protocol", "trainer"])),
-        list(dict.fromkeys(table["first"][::-1]))[::-1],
-    )
-    figure, axes = style.panels(len(arms), 3, 0.3 * len(methods) + 1, sharey=True)
+    arms = list(table.groupby(["protocol", "trainer"]))
+    methods = table["first"].drop_duplicates(keep="last")
+    # One scale for all panels, on which a few huge differences must not flatten the rest.
+    ends = table[["difference", "difference_low", "difference_high"]].abs().max(axis=1)
+    reach = np.fmax(2.5 * MARGIN, 1.2 * ends.quantile(0.75))
+    figure, axes = style.panels(len(arms), 3, 0.3 * len(methods) + 1, sharex=True, sharey=True)
     for ax, ((protocol, trainer), rows) in zip(axes, arms):
+        rows = rows.set_index("first").reindex(methods).reset_index()
+        beyond = rows.difference.abs() > reach
         ax.axvspan(-MARGIN, MARGIN, color=style.PALE, label=f"Too small to matter (± {MARGIN})")
         ax.axvline(0, color=style.GREY, lw=0.8)
         style.dots(
-            ax, rows.set_index("first").reindex(methods).reset_index(), "difference", "first"
+            ax,
+            rows.assign(**rows.select_dtypes("number").mask(beyond, axis=0)),
+            "difference",
+            "first",
         ).grid(False)
-        ax.set_title(f"{words.name(protocol)} protocol\n{words.name(trainer)}")
-        ax.locator_params(axis="x", nbins=5)
-        ax.margins(x=0.12)
+        for i, row in rows[beyond].iterrows():
+            text = interval(row, "difference", 2)
+            left = row.difference < 0
+            ax.text(
+                0.98 * reach * np.sign(row.difference),
+                i,
+                f"◀ {text}" if left else f"{text} ▶",
+                size=7.5,
+                ha="left" if left else "right",
+                va="center",
+            )
+        ax.set(
+            title=f"{words.name(protocol)} protocol\n{words.name(trainer)}", xlim=(-reach, reach)
+        )
+        ax.locator_params(axis="x", nbins=4)
     figure.supxlabel(
         f"Held-out {score} minus that of {words.word(table.second.iloc[0])}, with 95% interval"
     )
@@ -72,7 +91,7 @@ def differences(table: pd.DataFrame, score: str) -> Figure:
 def by_size(table: pd.DataFrame, value: str, score: str) -> Figure:
     """Mean held-out scores as the sample grows, a panel for each trainer."""
     arms = list(table.groupby("trainer"))
-    figure, axes = style.panels(len(arms), 2, 3.0, sharey=True)
+    figure, axes = style.panels(len(arms), 2, 3.2)
     sizes = sorted(table.n.unique())
     for ax, (trainer, rows) in zip(axes, arms):
         methods = list(rows.groupby("method", sort=False))

@@ -15,7 +15,7 @@ def regression(points: pd.DataFrame, lines: pd.DataFrame, unit: str) -> Figure:
     figure, axes = style.panels(len(parts), 4, 1.75, sharex=True, sharey=True)
     ends = np.array([points.target.min(), points.target.max()])
     for ax, (_, rows), fit in zip(axes, parts, fits):
-        dot = {"ms": 1.5, "alpha": 0.35} if len(points) > 500 else {"ms": 3.5, "alpha": 0.8}
+        dot: dict = {"ms": 1.5, "alpha": 0.35} if len(points) > 500 else {"ms": 3.5, "alpha": 0.8}
         # Rasterized, or a vector file would store each student's score.
         ax.plot(
             rows.target,

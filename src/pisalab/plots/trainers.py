@@ -18,7 +18,7 @@ def convergence(curves: pd.DataFrame, goal: float) -> Figure:
                 run.epoch + 1,
                 run.mse,
                 color=style.colour(trainer),
-                lw=0.9,
+                lw=1.8 if trainer == "gd" else 0.9,
                 ls="--" if trainer == "gdm" else "-",
                 label=words.name(trainer),
             )

@@ -72,12 +72,12 @@ def _output(output: Any) -> str:
     if item.get("kind") == "data":
         return markup.paragraph(data["text/plain"], "note")
     if "image/png" in data:
-        image = f'<img src="data:image/png;base64,{data["image/png"].strip()}" alt="{escape(item.get("alt", "A figure"))}">'
-        return (
-            f'<figure id="{_anchor(item)}">{image}<figcaption>{markup.caption(item)}</figcaption></figure>'
-            if item
-            else image
-        )
+        alt = escape(item.get("alt", "A figure"))
+        image = f'<img src="data:image/png;base64,{data["image/png"].strip()}" alt="{alt}">'
+        if not item:
+            return image
+        caption = f"<figcaption>{markup.caption(item)}</figcaption>"
+        return f'<figure id="{_anchor(item)}">{image}{caption}</figure>'
     return (
         data["text/html"]
         if item

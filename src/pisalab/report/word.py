@@ -13,7 +13,7 @@ from docx.shared import Cm, Pt
 
 PAGE = (Cm(21), Cm(29.7))
 MARGIN = Cm(2.5)
-CHARACTER = Pt(4.9)  # the mean width of one at 9 points
+CHARACTER = Pt(4.3)  # the mean width of one at 9 points
 _SYMBOLS = re.compile(r"((?<![\w'’-])(?:n|p|r|z|D|W|R|SD|SE)(?![A-Za-z'’-]))")
 
 
@@ -57,7 +57,7 @@ def _widths(table: dict[str, Any]) -> list[int]:
             *map(len, heading.split()),
             1,
         )
-        widths.append(int(length * CHARACTER + Cm(0.45)))
+        widths.append(int(length * CHARACTER + Cm(0.42)))
     return widths
 
 

@@ -4,7 +4,8 @@ import logging
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +13,49 @@ import nbformat
 import papermill
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
-from nbclient.exceptions import DeadKernelError
 
 from pisalab.errors import RunFailed
 from pisalab.run.plan import Step
 
 
 def execute(step: Step, staging: Path) -> None:
-    target = staging / "notebooks" / step.path.name
-    target.parent.mkdir(exist_ok=True)
-    kernels: list[Any] = []
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    with _own_kernel() as manager:
+        try:
+            notebook = papermill.execute_notebook(
+                str(step.path),
+                None,
+                step.given | ({"out": str(staging.absolute())} if step.takes_out else {}),
+                kernel_name=NATIVE_KERNEL_NAME,
+                kernel_manager_class=manager,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=sys.stderr,
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            )
+        except papermill.PapermillExecutionError as error:
+            raise RunFailed(
+                f"failed in cell {error.exec_count}. {error.ename}: {error.evalue.rstrip('.')}."
+            ) from None
+        except RuntimeError as error:
+            raise RunFailed(
+                f"lost its kernel ({error}). If memory ran out, set jobs to 1."
+            ) from None
+    (staging / "notebooks").mkdir(exist_ok=True)
+    nbformat.write(_tidied(notebook), staging / "notebooks" / step.path.name)
 
-    class OwnKernel(AsyncKernelManager):
+
+@contextmanager
+def _own_kernel() -> Iterator[type]:
+    """A kernel manager whose processes end with the block, and at once on Ctrl-C.
+
+    Ctrl-C kills the kernel and lets papermill unwind from that, since an exception in the middle
+    of its event loop would leave tracebacks on the terminal.
+    """
+    kernels: list[Any] = []
+    signals: list[int] = []
+
+    class Manager(AsyncKernelManager):
         """Ignores installed kernels: one called python3 may belong to any environment."""
 
         def __init__(self, **options: Any) -> None:
@@ -31,40 +63,28 @@ def execute(step: Step, staging: Path) -> None:
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options)
-            kernels.append(getattr(self.provisioner, "process", None))
+            kernels.append(self.provisioner.process)  # type: ignore[union-attr]
+            if signals:
+                end()
 
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    def end() -> None:
+        for kernel in kernels:
+            with suppress(OSError):  # the whole group, or a killed kernel's workers would live on
+                os.killpg(kernel.pid, signal.SIGKILL) if hasattr(os, "killpg") else kernel.kill()
+
+    def stop(number: int, frame: Any) -> None:
+        signals.append(number)
+        end()
+
+    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        notebook = papermill.execute_notebook(
-            str(step.path),
-            None,
-            step.given | ({"out": str(staging.absolute())} if step.takes_out else {}),
-            kernel_name=NATIVE_KERNEL_NAME,
-            kernel_manager_class=OwnKernel,
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            stderr_file=sys.stderr,
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-        )
-    except papermill.PapermillExecutionError as error:
-        raise RunFailed(
-            f"failed in cell {error.exec_count}. {error.ename}: {error.evalue}"
-        ) from None
-    except DeadKernelError:
-        raise RunFailed(
-            "lost its kernel, as happens when memory runs out. Try a lower value of jobs."
-        ) from None
+        yield Manager
     finally:
-        for process in filter(None, kernels):
-            _end_group(process.pid)
-    nbformat.write(_tidied(notebook), target)
-
-
-def _end_group(pid: int) -> None:
-    """A kernel that was killed leaves its workers running."""
-    if hasattr(os, "killpg"):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
+        end()
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if signals:
+            raise KeyboardInterrupt
 
 
 def _tidied(notebook: Any) -> Any:

@@ -8,6 +8,10 @@ from scipy import stats
 
 #: A difference below this is too small to matter: 0.01 of r2, or one point of accuracy.
 MARGIN = 0.01
+# An interval ends where the possible values do.
+_RANGES = {"accuracy": (0, 1), "auc": (0, 1)} | dict.fromkeys(
+    ["mse", "epochs", "epochs_needed", "cost"], (0, np.inf)
+)
 
 
 def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
@@ -16,6 +20,9 @@ def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.D
     mean, half = groups.mean(), groups.sem() * stats.t.ppf(0.975, groups.count() - 1)
     ends = {"": mean, "_low": mean - half, "_high": mean + half}
     columns = {name + end: table[name] for name in values for end, table in ends.items()}
+    for name in _RANGES.keys() & values:
+        for end in ends:
+            columns[name + end] = columns[name + end].clip(*_RANGES[name])
     return pd.DataFrame(columns).reset_index()
 
 

@@ -197,7 +197,8 @@ def score_table(draws: Sequence[HeldOut], weightings: Weightings) -> pd.DataFram
     """A row for each model. R² is taken over the pooled folds, and averaged over assignments."""
 
     def statistic(draw: HeldOut, W: Array) -> dict:
-        r2, found = {name: _r2(draw.y, runs, W) for name, runs in draw.predicted.items()}, {}
+        r2 = {name: _r2(draw.y, runs, W) for name, runs in draw.predicted.items()}
+        found: dict = {}
         for name, runs in draw.predicted.items():
             mse = average(((runs - draw.y) ** 2).mean(axis=0), W)
             scores = {

@@ -75,7 +75,11 @@ def grids(design: Design) -> list[Array]:
     """Where to draw each predictor's curve: at its categories, or over its central 95%."""
     observed = [x[~np.isnan(x)] for x in design.X.T]
     return [
-        np.unique(x if categorical else np.linspace(*np.quantile(x, [0.025, 0.975]), GRID_POINTS))
+        np.unique(
+            x
+            if categorical
+            else np.linspace(np.quantile(x, 0.025), np.quantile(x, 0.975), GRID_POINTS)
+        )
         for x, categorical in zip(observed, design.categorical)
     ]
 

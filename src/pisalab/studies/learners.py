@@ -16,7 +16,7 @@ from pisalab.network import NetworkClassifier, NetworkRegressor
 from pisalab.studies.prepare import within
 
 NAMES = ["constant", "regression", "splines", "network", "forest", "boosting"]
-SIZES, STARTS = (2, 4, 8), 3
+SIZES, STARTS = (2, 4, 8), 5
 LEAF, DEPTH, TREES = 20, 3, 100
 
 
@@ -65,6 +65,7 @@ def learners(n_rows: int, n_numeric: int, classify: bool, seed: int) -> dict[str
         "n_estimators": TREES,
         "min_samples_leaf": leaf,
         "max_features": 0.5,
+        "max_samples": 0.5,
         "random_state": seed,
     }
     boosting = {
@@ -72,6 +73,7 @@ def learners(n_rows: int, n_numeric: int, classify: bool, seed: int) -> dict[str
         "max_depth": DEPTH,
         "min_samples_leaf": leaf,
         "learning_rate": 0.05,
+        "max_bins": 63,
         "early_stopping": False,
         "random_state": seed,
     }

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -44,7 +45,8 @@ def run_blocks(
     if todo:
         store.trim()
         with _workers(settings) as parallel:
-            finished = parallel(joblib.delayed(_run)(i, function, tasks[i]) for i in todo)
+            # Copies are contiguous, as they are in a worker: sums over a view round differently.
+            finished = parallel(joblib.delayed(_run)(i, function, deepcopy(tasks[i])) for i in todo)
             for i, result in tqdm(
                 finished, what, len(todo), leave=False, delay=2, mininterval=1, ncols=78
             ):

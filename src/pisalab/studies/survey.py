@@ -37,6 +37,8 @@ def run(settings: Settings) -> pd.DataFrame:
         for code, sample in settings.sample.countries().items()
     }
     table = with_interval(pd.concat(parts, names=["country"]).reset_index(0).reset_index(drop=True))
+    ends = ["estimate_low", "estimate_high"]
+    table[ends] = table[ends].mask(table.section == "levels", table[ends].clip(0, 100), axis=0)
     return table[
         [
             "country",
@@ -116,7 +118,7 @@ class Country:
 
     def _distribution(self) -> Iterator[pd.DataFrame]:
         def overall(y: Array, W: Array) -> Named:
-            quantiles = percentiles(y, W, np.divide(PERCENTILES, 100))
+            quantiles = percentiles(y, W, [p / 100 for p in PERCENTILES])
             named = {
                 (f"p{p}", f"{p}th percentile"): value for p, value in zip(PERCENTILES, quantiles)
             }
@@ -205,7 +207,7 @@ class Country:
             model, values = next(models), np.full((X.shape[1] + 2, W.shape[1]), np.nan)
             if model:
                 values = (
-                    model.logistic(y <= self.limits[0], W)
+                    model.logistic(y <= min(self.limits), W)
                     if section == "logit"
                     else np.vstack(model.linear(y, W))
                 )

@@ -27,7 +27,7 @@ def run(settings: Settings) -> pd.DataFrame:
     """A row for each fit and subset of its rows, with scores in the outcome's units."""
     design, repeats = settings.sample.design(), range(settings.repeats)
     common = settings.sizes, settings.seed
-    tasks = [(design, settings.methods, "lm", *common, repeat) for repeat in repeats]
+    tasks: list[tuple] = [(design, settings.methods, "lm", *common, repeat) for repeat in repeats]
     tasks += [
         (design, settings.methods, "scg", *common, repeat) for repeat in repeats[:SCG_REPEATS]
     ]

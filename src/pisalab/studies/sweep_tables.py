@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets import published
+from pisalab.display import number
 from pisalab.parameters import Settings
 from pisalab.stats.paired import compare, mean_interval
 from pisalab.studies.sweep import PAPERS_METHODS
@@ -50,11 +51,11 @@ def printed_in_spread(settings: Settings, fits: pd.DataFrame) -> pd.DataFrame:
 
 def as_printed(table: pd.DataFrame) -> pd.DataFrame:
     """That table in the paper's layout: a column for each subset, on the paper's scale of 100."""
+    ours = table.assign(r_low=100 * table.r_low, r_high=100 * table.r_high)
     cells = [
-        f"{row.printed_r2:.1f}{'' if row.covered_as_r else '*'} [{100 * row.r_low:z.0f}, {100 * row.r_high:.0f}]".replace(
-            "-", "−"
-        )
-        for row in table.itertuples()
+        f"{row.printed_r2:.1f}{'' if row.covered_as_r else '*'} "
+        f"[{number(row.r_low, 0)}, {number(row.r_high, 0)}]"
+        for row in ours.itertuples()
     ]
     wide = table.assign(cell=cells).pivot_table(
         "cell", ["method", "n"], "subset", "first", sort=False

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from statistics import median_low
+from statistics import median_high
 from typing import Any
 
 import charset_normalizer
@@ -147,9 +147,18 @@ class Delimited(Sheet):
 
     def rows(self) -> Iterator[Row]:
         reader = csv.reader(
-            self._lines(), delimiter=self.separator, skipinitialspace=True, strict=False
+            self._lines(), delimiter=self.separator, skipinitialspace=True, strict=True
         )
-        return iter(reader)
+        start = 1
+        try:
+            for row in reader:
+                start = reader.line_num + 1
+                yield row
+        except csv.Error:
+            raise InputError(
+                f"{self.path.name}: line {start} has a quotation mark that is not closed or not "
+                f"doubled. Mend it."
+            ) from None
 
     def ends_whole(self) -> bool:
         with self.path.open("rb") as file:
@@ -185,7 +194,7 @@ def _regularity(rows: Iterable[Row]) -> int:
 def _header(rows: list[Row]) -> int | None:
     """The first row that is as wide as the data, provided that it is not all numbers."""
     extents = [extent for extent in map(_extent, rows) if extent]
-    typical = median_low(extents[len(extents) // 2 :]) if extents else 0
+    typical = median_high(extents[len(extents) // 2 :]) if extents else 0
     for i, row in enumerate(rows):
         filled = [cell for cell in row if str(cell).strip()]
         if filled and _extent(row) >= typical and 2 * len(filled) >= _extent(row):

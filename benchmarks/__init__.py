@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and coverage: ``python -m benchmarks [NAME ...]``."""

@@ -1,0 +1,12 @@
+import sys
+from importlib import import_module
+
+NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(NAMES):
+        sys.exit(f"There is no benchmark {', '.join(unknown)}. There are {', '.join(NAMES)}.")
+    for name in sys.argv[1:] or NAMES:
+        module = import_module(f"benchmarks.{name}")
+        print(f"\n{name}: {module.__doc__}", flush=True)
+        print(module.measure().to_string(index=False, float_format="{:.4g}".format), flush=True)

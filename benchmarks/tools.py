@@ -1,0 +1,44 @@
+"""Timing side by side, and the reference job."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import get_context
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+
+def seconds(job: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def medians(jobs: dict[str, Callable[[], Any]], rounds: int = 9) -> dict[str, float]:
+    """The jobs take turns, so that a busy moment of the machine hits them all."""
+    times = np.array([[seconds(job) for job in jobs.values()] for _ in range(rounds + 1)])
+    return dict(zip(jobs, np.median(times[1:], axis=0)))
+
+
+def reference_rows(n: int, inputs: int = 5, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """A noisy curved outcome, of which about a quarter can be explained, as in PISA."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n, inputs))
+    signal = 0.4 * X[:, 0] + 0.45 * np.tanh(2 * X[:, 1]) + 0.15 * X[:, 2] * X[:, 3]
+    return X, signal + 0.87 * rng.standard_normal(n)
+
+
+@contextmanager
+def cold_cache() -> Iterator[str]:
+    with TemporaryDirectory() as folder, patch.dict(os.environ, PISALAB_CACHE=folder):
+        yield folder
+
+
+def in_new_process(job: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()

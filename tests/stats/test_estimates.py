@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportions_ztest
+
+from pisalab import survey_estimate
+from pisalab.stats import paired, survey
+from pisalab.stats.metrics import classification_scores, regression_scores
+
+RNG = np.random.default_rng(0)
+X, W = RNG.normal(size=(300, 2)) * [1, 100], RNG.uniform(0.5, 3, (300, 4))
+Y = 450 + X @ [20, 0.1] + RNG.normal(0, 30, 300)
+
+
+def mean(values, weights):
+    return np.average(values, weights=weights)
+
+
+def test_80_replicates_each_one_away_give_a_standard_error_of_2():
+    replicates = np.tile([[1.5, 0.5], [0.5, 1.5]], 40)
+    assert survey_estimate(mean, [498, 502], [1, 1], replicates) == pytest.approx((500, 2))
+
+
+def test_a_student_is_placed_by_each_plausible_value():
+    share, _ = survey_estimate(
+        lambda y, w: mean(y > 420.07, w), [[410, 415, 425, 430, 435]], [1], np.ones((1, 80))
+    )
+    assert share == pytest.approx(0.6)
+
+
+@given(st.integers(0, 1000), st.floats(1e-3, 1e3))
+def test_estimates_ignore_row_order_and_the_scale_of_weights(seed, scale):
+    def statistic(y, weights, X):
+        b, r2 = survey.Regressions(X).linear(y, weights)
+        return {
+            "slope": b[1],
+            "r2": r2,
+            "sd": survey.standard_deviation(y, weights),
+            "median": survey.percentiles(y, weights, [0.5])[0],
+        }
+
+    def table(rows, factor):
+        weightings = survey.fay(factor * W[rows, 0], factor * W[rows, 1:])
+        return survey.estimate(lambda y, w: statistic(y, w, X[rows]), [Y[rows]], weightings)
+
+    pd.testing.assert_frame_equal(
+        table(np.random.default_rng(seed).permutation(300), scale), table(np.arange(300), 1)
+    )
+
+
+def test_regressions_match_statsmodels_under_every_weighting():
+    model, event = survey.Regressions(X), Y < 440
+    (linear, r2), logistic = model.linear(Y, W), model.logistic(event, W)
+    for i, w in enumerate(W.T):
+        fit = sm.WLS(Y, sm.add_constant(X), w).fit()
+        np.testing.assert_allclose([*linear[:, i], r2[i]], [*fit.params, fit.rsquared])
+        glm = sm.GLM(event, sm.add_constant(X), sm.families.Binomial(), var_weights=w).fit()
+        np.testing.assert_allclose(logistic[:, i], glm.params, rtol=1e-6)
+    assert np.isnan(model.logistic(X[:, 0] > 0, W)).all()
+
+
+def test_the_bootstrap_sees_clustering():
+    groups = np.arange(60).repeat(5)
+    y = Y[groups]
+    table = survey.estimate(
+        lambda y, w: {"": y @ w / w.sum(0)}, [y], survey.bootstrap(np.ones(300), groups, 0)
+    )
+    assert table.se.item() == pytest.approx(stats.sem(Y[:60]), rel=0.1)
+
+
+def test_scores_match_scikit_learn():
+    predicted, w = 450 + 20 * X[:, 0], W[:, 0]
+    found = regression_scores(Y, predicted, w)
+    assert found["r2"] == pytest.approx(metrics.r2_score(Y, predicted, sample_weight=w))
+    assert [found["slope"], found["intercept"]] == pytest.approx(
+        np.polyfit(Y, predicted, 1, w=np.sqrt(w))
+    )
+    passed, chance = Y > 450, stats.norm.cdf(X[:, 0]).round(1)
+    found = classification_scores(passed, chance, W)
+    assert found["auc"][0] == pytest.approx(metrics.roc_auc_score(passed, chance, sample_weight=w))
+    assert found["kappa"][0] == pytest.approx(
+        metrics.cohen_kappa_score(passed, chance > 0.5, sample_weight=w)
+    )
+    assert found["false_pass"][0] == pytest.approx(
+        metrics.confusion_matrix(passed, chance > 0.5, sample_weight=w, normalize="all")[0, 1]
+    )
+
+
+@pytest.mark.parametrize(
+    ("shift", "noise", "expected"),
+    [
+        (0.05, 0.01, "better"),
+        (-0.05, 0.01, "worse"),
+        (0.004, 0.005, "equivalent"),
+        (0, 0.5, "undecided"),
+    ],
+)
+def test_verdicts(shift, noise, expected):
+    scores = pd.DataFrame({"a": Y[:100] + shift + noise * stats.zscore(X[:100, 0]), "b": Y[:100]})
+    row = paired.compare(scores, [("a", "b")]).iloc[0]
+    assert row.verdict == paired.verdict(row, "difference") == expected
+    assert (row.difference_low, row.difference_high) == pytest.approx(
+        stats.ttest_rel(scores.a, scores.b).confidence_interval()
+    )
+
+
+def test_holm_and_two_proportions_match_statsmodels():
+    p = [0.04, 0.001, 0.3, 0.012]
+    np.testing.assert_allclose(paired.holm(p), multipletests(p, method="holm")[1])
+    assert paired.two_proportions(0.673, 2000, 0.568, 250) == pytest.approx(
+        proportions_ztest([1346, 142], [2000, 250])
+    )
