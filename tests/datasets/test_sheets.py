@@ -58,6 +58,15 @@ def test_a_stray_word_is_named_with_its_row(save):
     assert read_table(path, text=["a"]).a.tolist() == ["1", "absent", "2"]
 
 
+def test_totals_below_a_table_are_no_cases_but_a_category_called_total_is(save):
+    assert read_table(save("name,b\nx,2\ny,3\nTotal,5\nMean,2.5\n")).b.tolist() == [2, 3]
+    assert read_table(save("sex,b\nboys,1\ntotal,2\nboys,3\ntotal,4\n")).b.tolist() == [1, 2, 3, 4]
+
+
+def test_a_category_typed_in_several_ways_is_one(save):
+    assert set(read_table(save("a\narts\nArts\narts\narts.\nlaw\n")).a) == {"arts", "law"}
+
+
 def test_spss_blanks_are_missing_and_none_is_a_category(save):
     frame = read_table(save("a,b\n1,None\n ,Some\n#NULL!,Many\n"))
     np.testing.assert_equal(frame.a.tolist(), [1, np.nan, np.nan])
@@ -72,7 +81,6 @@ def test_spss_blanks_are_missing_and_none_is_a_category(save):
         ("a,a\n1,2\n", "two columns named a"),
         ("1,2\n3,4\n", "no row of column names"),
         ("a;b\n1,5;2\n2.5;3\n", "mixes"),
-        ("name,b\nx,2\ny,3\nTotal,5\n", "sums up"),
         ('a,b\n1,"x\n2,y\n3,z\n', "quot"),
     ],
 )

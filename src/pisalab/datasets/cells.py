@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -49,9 +50,22 @@ def parse(
             f"a gap, or categorical to {cells.name} if the values are names."
         )
     if words or _are_ids(distinct):
-        return cells.map({cell: _text(cell) for cell in distinct}).astype("str")
+        texts = cells.map({cell: _text(cell) for cell in distinct}).astype("str")
+        return texts if may_be_text else _one_spelling(texts)
     mark = _choose_mark(cells, distinct, decimal, separator)
     return cells.map({cell: _number(cell, mark) for cell in distinct}).astype(float)
+
+
+def _one_spelling(texts: pd.Series) -> pd.Series:
+    """``Arts`` and ``arts.`` become the commonest spelling. Single letters keep their case."""
+    usual: dict[str, str] = {}
+    spellings = {
+        text: usual.setdefault(
+            normalize("NFKC", text).casefold().rstrip(".") if len(text) > 1 else text, text
+        )
+        for text in texts.value_counts().index
+    }
+    return texts.map(spellings).astype("str")
 
 
 def _choose_mark(cells: pd.Series, distinct: list[Any], decimal: str, separator: str) -> str:

@@ -22,7 +22,8 @@ from pisalab.errors import InputError
 HEAD = 200  # the rows in which the header, the separator and the decimal mark are looked for
 ENCODINGS = ["utf_8", "utf_16", "cp1254"]  # the last also reads Western European text
 SUMMARY = re.compile(
-    r"(grand |genel )?(totals?|sum|mean|average|toplam|ortalama|summe|gesamt):?", re.IGNORECASE
+    r"(grand |genel )?(totals?|sum|mean|average|median|sd|count|toplam|ortalama|summe|gesamt):?",
+    re.IGNORECASE,
 )
 
 Row = list[Any]
@@ -62,41 +63,32 @@ class Sheet:
         return frame
 
     def _body(self) -> Iterator[tuple[int, Row]]:
+        """The cases with their row numbers, without any totals and notes below the table."""
         width, header = _extent(self.names), self.head[self.start - 1]
-        rows = enumerate(islice(self.rows(), self.start, None), self.start + 1)
-        last, ragged = None, False
-        for number, row in rows:
-            if row == header or not any(str(cell).strip() for cell in row):
-                continue
+        footer: list[tuple[int, Row]] = []
+        number, short, inside = 0, [], False
+        for number, row in enumerate(islice(self.rows(), self.start, None), self.start + 1):
             check_limit(self.path, "rows", number)
-            if _extent(row) > width:
+            if row == header or not (extent := _extent(row)):
+                continue
+            if extent > width:
                 raise InputError(
-                    f"{self.path.name}: row {number} has {_extent(row)} cells, and the header "
-                    f"names "
+                    f"{self.path.name}: row {number} has {extent} cells, and the header names "
                     f"{width}. Name every column, and quote values that hold the separator."
                 )
-            if last:
-                ragged |= len(last[1]) < width
-                yield _padded(*last, width)
-            last = number, row
-        if last and self._is_case(*last, short=len(last[1]) < width and not ragged):
-            yield _padded(*last, width)
-
-    def _is_case(self, number: int, row: Row, short: bool) -> bool:
-        """Whether the last row is one more case, as opposed to a note below the table."""
-        first = str(row[0]).strip()
-        if len(self.names) > 1 and _extent(row) == 1 and " " in first:
-            return False
-        if SUMMARY.fullmatch(first):
-            raise InputError(
-                f"{self.path.name}: row {number}, {first!r}, sums up the others. Delete it."
-            )
-        if short and len(row) > 1 and not self.ends_whole():
+            short += [number] * (1 < len(row) < width)
+            footer.append((number, row + [""] * (width - len(row))))
+            first = str(row[0]).strip()
+            if inside or not (SUMMARY.fullmatch(first) or (extent == 1 < width and " " in first)):
+                # A "total" above an ordinary row is a category, and then so is the last one.
+                inside = inside or any(SUMMARY.fullmatch(str(r[0]).strip()) for _, r in footer)
+                yield from footer
+                footer.clear()
+        if short == [number] and not self.ends_whole():
             raise InputError(
                 f"{self.path.name} is cut off in the middle of row {number}. Download or save it "
                 f"again."
             )
-        return True
 
     def ends_whole(self) -> bool:
         return True
@@ -110,7 +102,7 @@ class Workbook(Sheet):
             members(path)
         with CalamineWorkbook.from_path(path) as book:
             shown = [s.name for s in book.sheets_metadata if str(s.visible).endswith(".Visible")]
-            sheets = [book.get_sheet_by_name(name) for name in shown]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
         tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
         self.sheet, *others = sorted(tables, key=lambda sheet: -sheet.height * sheet.width)
         if any(other.height > self.sheet.height / 2 for other in others):
@@ -208,7 +200,3 @@ def _extent(row: Row) -> int:
 
 def _name(cell: Any) -> str:
     return f"{cell:g}" if isinstance(cell, float) else " ".join(str(cell).split())
-
-
-def _padded(number: int, row: Row, width: int) -> tuple[int, Row]:
-    return number, row + [""] * (width - len(row))

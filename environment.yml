@@ -1,0 +1,18 @@
+name: pisalab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - jupyterlab>=4.2
+  - matplotlib>=3.10
+  - numpy>=2.0
+  - pandas>=3.0
+  - papermill>=2.6
+  - scikit-learn>=1.7
+  - seaborn
+  - statsmodels>=0.14.5
+  - pip
+  # pisalab itself, with the readers that conda-forge does not have
+  - pip:
+      - .
