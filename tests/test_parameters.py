@@ -85,6 +85,7 @@ def test_several_countries(save, students):
     assert (
         resolve("08", {"data": path}).sample.groups().max() + 1 == 80
     )  # a school id is shared by two schools
+    assert resolve("08", {"data": path, "outcome": "READ"}).sample.without_outcome == ("ESP",)
     with pytest.raises(InputError, match=r"no reading score \(READ\) for ESP"):
         resolve("01", {"data": path, "country": "ESP", "outcome": "READ"})
 
@@ -96,6 +97,23 @@ def test_a_domain_is_one_draw_or_all_and_another_domain_is_paired():
     assert sample.roles.outcome == [f"PV{i}MATH" for i in range(1, 11)]
     assert np.array_equal(sample.design(9).X[:, 0], sample.frame.PV10READ)
     assert sample.design().categorical == (False, True)
+    assert resolve("09", values | {"predictors": "PV1READ,IMMIG"}).sample.roles == sample.roles
+
+
+def test_the_country_column_is_pisas_alone_under_either_name(save, students, pupils):
+    both = pd.concat([students.assign(CNT="FIN"), students.assign(CNT="EST")])
+    path = save(both.rename(columns={"CNT": "country"}), "a.parquet")
+    assert list(resolve("08", {"data": path}).sample.countries()) == ["EST", "FIN"]
+    counts = save(pupils.assign(cnt=pupils.grade, room=pupils.index // 10))
+    values = {"data": counts, "outcome": "cnt", "predictors": "hours", "group": "room"}
+    assert resolve("09", values).sample.groups().max() + 1 == 20
+
+
+def test_padded_digits_are_a_category_only_on_request(save, pupils):
+    values = {"data": save(pupils.assign(hours=[f"{h:02.0f}" for h in pupils.hours]))} | OWN
+    with pytest.raises(InputError, match="set categorical to hours"):
+        resolve("09", values)
+    assert resolve("09", values | {"categorical": "hours"}).sample.is_categorical("hours")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,12 @@ MOST_CODES = 12
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments, extra = (parser := _parser()).parse_known_args(argv)
+    if extra:
+        parser.error(
+            f"{' '.join(extra)} was not expected. Write a list with commas and no spaces, and name "
+            f"notebooks first."
+        )
     try:
         arguments.command(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -14,8 +14,11 @@ GAP = "–"
 FORMATS: dict[str, Any] = {
     **dict.fromkeys(["r", "r2", "squared_r", "gain", "ks_d", "shapiro_w", "kappa", "auc"], 3),
     **dict.fromkeys(["p", "ks_p", "shapiro_p", "equivalence_p"], "p"),
-    **dict.fromkeys(["accuracy", "share", "converged"], "%"),
-    **dict.fromkeys(["skewness", "kurtosis"], 2),
+    **dict.fromkeys(["accuracy", "share", "converged", "accuracy_gain", "dropped", "printed"], "%"),
+    **dict.fromkeys(["over_splines", "loss", "network", "regression"], 3),
+    **dict.fromkeys(["minus_regression", "minus_carry_forward", "epochs", "scaled"], 0),
+    "gain_se": 4,
+    **dict.fromkeys(["skewness", "kurtosis", "z"], 2),
     "year": "plain",
 }
 
@@ -78,6 +81,10 @@ def listing(items: Iterable[Any], last: str = "and") -> str:
     """
     *others, final = [str(item) for item in items] or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def present(

@@ -18,6 +18,10 @@ from pisalab.errors import InputError, suggest
 _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
+class ZeroMedian(InputError):
+    """Median normalization cannot be applied to a column."""
+
+
 class Divider(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Divides each column by a number learned from it. That number is 1 in this base class."""
 
@@ -50,7 +54,7 @@ class MedianScaler(Divider):
         undefined = (median == 0) & (np.nanmax(np.abs(X), axis=0) > 0)
         if undefined.any():
             names = getattr(self, "feature_names_in_", np.arange(X.shape[1]))[undefined]
-            raise InputError(
+            raise ZeroMedian(
                 f"Median normalization cannot divide by the median of column {names[0]}, "
                 "which is 0. Choose another method."
             )

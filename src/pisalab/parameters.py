@@ -117,7 +117,7 @@ def resolve(notebook: str, values: Mapping[str, Any]) -> Settings:
     if settings.number == "05" or settings.cut is not None:
         settings = settings.but(cut=_cut(settings))
     if settings.number == "09":
-        _check_folds(settings)
+        settings = settings.but(folds=_folds(settings))
     return settings
 
 
@@ -194,7 +194,8 @@ def _cut(settings: Settings) -> float:
     return float(cut)
 
 
-def _check_folds(settings: Settings) -> None:
+def _folds(settings: Settings) -> int:
+    """The folds asked for. The default gives way to three or four groups."""
     sample = settings.sample
     if settings.listwise:
         present = sample.frame[sample.predictors].notna()
@@ -208,8 +209,11 @@ def _check_folds(settings: Settings) -> None:
         sample = sample.keep(present.all(axis=1), "With every predictor")
     if len(sample.frame) < 2 * SMALLEST_SIZE:
         raise NotApplicable(f"{len(sample.frame)} rows are too few to compare models.")
-    if (groups := sample.groups().max() + 1) < settings.folds:
+    groups = int(sample.groups().max() + 1)
+    if groups < settings.folds and (settings.folds != Settings.folds or groups < 3):
         raise InputError(
-            f"folds: {settings.folds} folds need as many {sample.clusters}, and there are "
-            f"{groups}. Lower folds."
+            f"folds: notebook 09's {settings.folds} folds need as many {sample.clusters}, and "
+            f"there are {groups}. "
+            "Lower folds, or set group to none."
         )
+    return min(groups, settings.folds)

@@ -84,6 +84,8 @@ class Results:
                 if column.removesuffix("_low").removesuffix("_high") in hide
             ]
         )
+        if set(shown.get("protocol", ())) == {"sound"}:  # there is no other to tell it from
+            shown = shown.drop(columns="protocol")
         if "variable" in shown and "meaning" not in shown:
             shown = shown.assign(variable=shown.variable.map(self.settings.sample.described))
         item = self._numbered("table", name, caption) | self._write(name, frame)
@@ -130,7 +132,6 @@ class Results:
                 f"verdicts_{self.settings.number}",
                 frame,
                 "Verdicts on the claims",
-                headings={"id": "No."},
             )
 
     def _say(self, sentences: str, kind: str) -> None:

@@ -55,8 +55,25 @@ HEADINGS = {
     "transfer": "Transfer function",
     "dataset": "Data set",
     "arm": "Fitted to",
-    "gain": "Gain in R²",
+    "gain": "Gain over regression",
     "diverged": "Diverged fits",
+    "id": "No.",
+    "other": "With",
+    "ks_d_printed": "D, printed",
+    "shapiro_w_printed": "W, printed",
+    "searches_won": "Beats regression in",
+    "searches": "Of searches",
+    "minus_regression": "MSE minus regression's",
+    "minus_carry_forward": "MSE minus carry-forward's",
+    "cost": "Million multiplications",
+    "dropped": "Weighted share dropped",
+    "naive_se": "Naive SE",
+    "se_ratio": "SE ÷ naive SE",
+    "over_splines": "Gain over splines",
+    "accuracy_gain": "Gain over regression",
+    "gain_se": "SE of the gain",
+    "loss": "R² lost",
+    "scaled": "Scaled to 100",
 }
 
 
@@ -77,4 +94,4 @@ def word(key: object) -> str:
 
 
 def heading(column: str) -> str:
-    return HEADINGS.get(column) or name(column)
+    return HEADINGS.get(column) or (column if column.startswith("n = ") else name(column))

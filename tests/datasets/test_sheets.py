@@ -63,6 +63,22 @@ def test_totals_below_a_table_are_no_cases_but_a_category_called_total_is(save):
     assert read_table(save("sex,b\nboys,1\ntotal,2\nboys,3\ntotal,4\n")).b.tolist() == [1, 2, 3, 4]
 
 
+def test_a_last_category_is_kept_whatever_it_is_called(save):
+    assert len(read_table(save("rating,b\nGood,1\nAverage,2\nAverage,3\nAverage,4\n"))) == 4
+
+
+def test_several_stray_words_among_few_different_numbers_are_named(save):
+    with pytest.raises(InputError, match="row 22 has 'absent'"):
+        read_table(save("a\n" + "0\n1\n" * 10 + "absent\n?\n-\n"))
+
+
+def test_percentages_are_numbers(save):
+    assert read_table(save("a;b\n80%;%12,5\n99 %;%7\n")).to_dict("list") == {
+        "a": [80, 99],
+        "b": [12.5, 7],
+    }
+
+
 def test_a_category_typed_in_several_ways_is_one(save):
     assert set(read_table(save("a\narts\nArts\narts\narts.\nlaw\n")).a) == {"arts", "law"}
 

@@ -31,7 +31,13 @@ REGRESSION = {
     ),
     "A6": (sweep_claims.raw_will_do, "0", "-0.05 * (method == 'none')"),
     "A7": (lambda *given: sweep_claims.size_matters(*given, "r2", ""), "n / 20000", "0"),
-    "A8": (sweep_claims.steadier, "noise * 100 / n", "noise * 0.1"),
+    "A8": (
+        lambda fits, protocol: sweep_claims.steadier(
+            fits, protocol, fits.drop_duplicates(["n", "repeat"])
+        ),
+        "noise * 100 / n",
+        "noise * 0.1",
+    ),
     "A9": (
         sweep_claims.overfits,
         "(subset == 'training') * 50 / n",

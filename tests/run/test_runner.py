@@ -131,7 +131,7 @@ def test_a_failed_run_names_its_notebook_and_leaves_the_last_report(code, stop, 
 def test_a_folder_of_the_users_own_is_refused(name):
     Path("out").mkdir()
     Path("out", name).write_text("{}")
-    with pytest.raises(InputError, match="not from a pisalab run"):
+    with pytest.raises(InputError, match="not from `pisalab run`"):
         fake_run("report.html")
     assert files() == {name: "{}"}
 

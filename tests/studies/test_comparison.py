@@ -108,6 +108,17 @@ def test_rotated_forms_are_imputed_and_cannot_be_deleted_listwise(save, planted)
         resolve("09", values | {"listwise": True})
 
 
+def test_only_categories_and_few_groups(save, pupils):
+    values = {
+        "data": save(pupils.assign(room=pupils.index % 4)),
+        "outcome": "grade",
+        "predictors": "track",
+        "group": "room",
+    }
+    study = Comparison(resolve("09", values | {"assignments": 1, "jobs": 1}))
+    assert study.settings.folds == 4 and abs(study.scores().set_index("model").gain.splines) < 0.02
+
+
 def test_pass_or_fail_is_labelled_for_each_plausible_value(save, students):
     values = {
         "data": save(students, "a.parquet"),

@@ -42,7 +42,10 @@ def parse(
         if _text(cell).casefold() not in BLANKS and _text(cell).casefold() not in missing
     ]
     words = [cell for cell in distinct if not is_number(cell)]
-    if words and not may_be_text and 2 * len(words) <= len(distinct):
+    mostly_numbers = (
+        2 * len(words) <= len(distinct) or 2 * cells.isin(words).sum() <= cells.isin(distinct).sum()
+    )
+    if words and mostly_numbers and not may_be_text:
         raise InputError(
             f"Column {cells.name} holds numbers, but row {_row(cells, words[0])} has "
             f"{_text(words[0])!r}. Mend the cell. Or set missing to {_text(words[0])} if that "
@@ -99,7 +102,7 @@ def _text(cell: Any) -> str:
 
 def _marks(cell: Any) -> str:
     """The decimal marks under which typed text is a number."""
-    text = cell.translate(_TYPOGRAPHY).strip() if isinstance(cell, str) else ""
+    text = cell.translate(_TYPOGRAPHY).strip(" \t\r\n%") if isinstance(cell, str) else ""
     return "".join(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text))
 
 
@@ -107,7 +110,7 @@ def _number(cell: Any, mark: str) -> float:
     if not isinstance(cell, str):
         return float(cell)
     return float(
-        re.sub(rf"[{_THOUSANDS[mark]} '’]", "", cell.translate(_TYPOGRAPHY)).replace(mark, ".")
+        re.sub(rf"[{_THOUSANDS[mark]} '’%]", "", cell.translate(_TYPOGRAPHY)).replace(mark, ".")
     )
 
 

@@ -1,5 +1,7 @@
 """From the user's parameters to a checked sample."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -19,7 +21,8 @@ def load_sample(request: Request, survey: bool = False, all_countries: bool = Fa
     encoding = request.encoding or None
     names = variables(request.data, encoding=encoding)["name"].tolist()
     roles, (column, value) = assign(request, names, survey), _condition(request.where, names)
-    extra = [pisa.first(names, pisa.COUNTRY), pisa.first(names, "CYC") if survey else None, column]
+    country = pisa.country(names) if pisa.is_pisa(names) or request.plausible_values else None
+    extra = [country, pisa.first(names, "CYC") if survey else None, column]
     columns = list(dict.fromkeys([*roles.columns(), *filter(None, extra)]))
     text = filter(None, [*roles.categorical, roles.group, roles.by, column])
     frame = read_table(
@@ -37,6 +40,7 @@ def load_sample(request: Request, survey: bool = False, all_countries: bool = Fa
         [(f"Rows of {request.country}" if request.country else "Rows in the file", len(frame))],
         **notes,
         file_columns=names,
+        country=country,
         synthetic=request.data == STAND_IN,
     )
     if column:
@@ -73,11 +77,10 @@ def _matches(sample: Sample, column: str, value: str) -> pd.Series:
 
 
 def _check_one_country(sample: Sample) -> None:
-    column = pisa.first(sample.frame, pisa.COUNTRY)
-    if sample.is_pisa and column and len(codes := sample.levels(column)) > 1:
+    if sample.country and len(codes := sample.levels(sample.country)) > 1:
         raise InputError(
             f"The file holds {len(codes)} countries, and this analysis takes one. "
-            f"Set country to one of {', '.join(map(str, codes))}."
+            f"Set country to one of {', '.join(map(str, codes))}. Notebook 08 alone reports on all."
         )
 
 
@@ -89,16 +92,15 @@ def _usable(sample: Sample) -> Sample:
     if roles.outcome:
         present = sample.frame[roles.outcome].notna().all(axis=1)
         if not present.any():
-            place = (
-                " or ".join(sample.countries())
-                if pisa.first(sample.frame, pisa.COUNTRY)
-                else "any row"
-            )
+            place = " or ".join(sample.countries()) if sample.country else "any row"
             raise InputError(
                 f"The file has no {sample.label(sample.outcome).lower()} "
                 f"({sample.domain or sample.outcome}) for {place}. Choose another outcome."
             )
-        sample = sample.keep(present, "With the outcome")
+        kept = sample.keep(present, "With the outcome")
+        sample = replace(
+            kept, without_outcome=tuple(sorted(sample.countries().keys() - kept.countries()))
+        )
     if roles.weight:
         if (sample.weights() < 0).any() or not (sample.weights() > 0).any():
             raise InputError(f"weight: {roles.weight} has negative values, or none above 0.")
@@ -117,6 +119,15 @@ def _check_columns(sample: Sample) -> None:
     for name in [*sample.predictors, *sample.roles.variables]:
         if frame[name].isna().all():
             raise InputError(f"Column {name} is empty in these rows. Leave it out.")
+    for name in sample.predictors:
+        text = not is_numeric_dtype(frame[name]) and not sample.is_named_category(name)
+        if text and frame[name].dropna().str.isdigit().all():
+            raise InputError(
+                f"Column {name} holds digits as text, such as {frame[name].dropna().min()}. If "
+                f"they are codes, "
+                f"set categorical to {name}. If they are quantities, save them as numbers without "
+                f"leading zeros."
+            )
     for name in [
         *filter(sample.is_categorical, sample.predictors),
         *filter(None, [sample.roles.by]),

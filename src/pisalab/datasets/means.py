@@ -22,7 +22,6 @@ class Means(NamedTuple):
     """``table`` has a row for each country and gender, and a column for each year."""
 
     table: pd.DataFrame
-    average: pd.DataFrame
     years: list[int]
     is_papers: bool
 
@@ -49,7 +48,7 @@ def load_means(path: str, subject: str, years: list[int], encoding: str = "") ->
         )
     average = wide.index.get_level_values("country") == OECD_AVERAGE
     is_papers = not path and subject == "science" and years == [2006, 2009, 2012]
-    means = Means(wide[~average], wide[average], years, is_papers)
+    means = Means(wide[~average], years, is_papers)
     if (found := len(means.complete(years)) // 2) < FEWEST_COUNTRIES:
         raise InputError(
             f"means: {found} countries have boys' and girls' means in all of these years, and the "
@@ -62,11 +61,10 @@ def _read(path: str, encoding: str) -> pd.DataFrame:
     name = Path(path).name
     long = read_table(path, COLUMNS, encoding=encoding or None).set_axis(COLUMNS, axis=1)
     long = long.dropna(subset=["mean"])
-    if long.isna().any(axis=None) or not all(is_numeric_dtype(long[c]) for c in ("year", "mean")):
-        raise InputError(
-            f"{name}: every mean needs a country, a year, a subject and a gender, with year and "
-            f"mean as numbers."
-        )
+    for column in long.columns[long.isna().any()]:
+        raise InputError(f"{name}: some means have no {column}. Fill that column in.")
+    if not all(is_numeric_dtype(long[c]) for c in ("year", "mean")):
+        raise InputError(f"{name}: year and mean must be numbers.")
     subjects = long.subject.astype(str).map(
         lambda word: pisa.DOMAINS.get(word.upper(), word.lower())
     )

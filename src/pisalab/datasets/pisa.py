@@ -5,13 +5,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-COUNTRY = "CNT"
 WEIGHT = "W_FSTUWT"
 N_REPLICATES = 80
 DOMAINS = {"SCIE": "science", "MATH": "mathematics", "READ": "reading"}
 GENDER_COLUMNS = ("ST004D01T", "ST03Q01", "ST04Q01")
-GENDERS = {1: "Girls", 2: "Boys"}
 IDS = {"CNT", "CNTRYID", "COUNTRY", "CNTSCHID", "CNTSTUID", "SCHOOLID", "STIDSTD"}
+_SUBSCALES = {"SCIE": r"S[CKS]\w\w|EPS|ISI|USE", "MATH": r"M[ACP]\w+", "READ": r"R[CET]\w+"}
 
 #: Lower limits of proficiency Levels 2 to 6. A score equal to a limit is in the lower level.
 LEVELS = {
@@ -54,6 +53,18 @@ def domain_of(column: str) -> str | None:
     return match[1] if match else None
 
 
+def overlap(scale: str, other: str | None) -> bool:
+    """Whether two scales are the same, or one is a subscale of the other.
+
+    >>> overlap("SCIE", "SCEP"), overlap("READ", "RCLI"), overlap("SCIE", "MATH")
+    (True, True, False)
+    """
+    pairs = ((scale, other or ""), (other, scale))
+    return scale == other or any(
+        a in _SUBSCALES and re.fullmatch(_SUBSCALES[a], b) for a, b in pairs
+    )
+
+
 def is_recent(columns: Iterable[str]) -> bool:
     """Whether the file is from 2015 or later."""
     return first(columns, "CNTSCHID", "ST004D01T", "W_FSTURWT1") is not None
@@ -62,6 +73,10 @@ def is_recent(columns: Iterable[str]) -> bool:
 def expected_draws(columns: list[str], domain: str) -> int:
     """How many plausible values the file's cycle has: ten from 2015 on, five before."""
     return 10 if is_recent(columns) or max(plausible_values(columns, domain), default=0) > 5 else 5
+
+
+def country(columns: Iterable[str]) -> str | None:
+    return first(columns, "CNT", "COUNTRY")
 
 
 def school(columns: Iterable[str]) -> str | None:

@@ -67,6 +67,11 @@ def assign(request: Request, names: list[str], survey: bool) -> Roles:
     if not request.predictors:
         wanted = [name for name in wanted if pisa.first(names, name) not in outcome]
     predictors = [_measure(name, names, "predictors") for name in wanted]
+    if survey and len(outcome) > 1:  # draws belong together, so PV1MATH stands for all of them
+        predictors = [
+            _measure(scale, names, "predictors") if (scale := pisa.domain_of(first)) else [first]
+            for first, *_ in predictors
+        ]
     weight = _optional(request.weight, pisa.first(names, pisa.WEIGHT), names, "weight")
     group = _optional(request.group, pisa.school(names) if known else None, names, "group")
     replicates = _replicates(request.replicates, names) if weight else []
@@ -137,9 +142,10 @@ def _check_predictors(
     domain = pisa.domain_of(outcome[0]) if outcome else None
     firsts = [columns[0] for columns in predictors]
     for name in firsts:
-        if name in outcome or (domain and pisa.domain_of(name) == domain):
+        if name in outcome or (domain and pisa.overlap(domain, pisa.domain_of(name))):
             raise InputError(
-                f"predictors: {name} is the outcome or one of its plausible values, so it cannot "
+                f"predictors: {name} is the outcome, or one of its plausible values or subscales, "
+                f"so it cannot "
                 "predict it. Remove it from predictors."
             )
         if name in design or (known and pisa.is_design(name)):

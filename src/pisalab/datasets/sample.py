@@ -37,7 +37,9 @@ class Sample:
     value_labels: dict[str, dict[Any, str]]
     missing_codes: dict[str, int]
     file_columns: list[str]
+    country: str | None  # the column, in a PISA file
     synthetic: bool
+    without_outcome: tuple[str, ...] = ()  # countries that dropped out whole
 
     @property
     def outcome(self) -> str:
@@ -107,10 +109,13 @@ class Sample:
         label = shorten(self.label(column), 50, placeholder="…")
         return column if self.label(column) == column else f"{column}: {label}"
 
-    def is_categorical(self, column: str) -> bool:
+    def is_named_category(self, column: str) -> bool:
+        """Whether PISA's conventions or the user say that its numbers are codes."""
         coded = self.is_pisa and column.upper() in pisa.CATEGORIES
-        named = column in (*self.roles.categorical, *self.roles.genders)
-        return coded or named or not is_numeric_dtype(self.frame[column])
+        return coded or column in (*self.roles.categorical, *self.roles.genders)
+
+    def is_categorical(self, column: str) -> bool:
+        return self.is_named_category(column) or not is_numeric_dtype(self.frame[column])
 
     def levels(self, column: str) -> dict[Any, str]:
         """The values of a categorical column, in the order of their codes, each in words."""
@@ -129,8 +134,12 @@ class Sample:
         """A number for each school, which a school of another country never shares."""
         if not self.roles.group:
             return np.arange(len(self.frame))
-        keys = [pisa.first(self.frame, pisa.COUNTRY), self.roles.group]
-        return self.frame.groupby(list(dict.fromkeys(filter(None, keys)))).ngroup().to_numpy()
+        keys = [self.country, self.roles.group]
+        return (
+            self.frame.groupby(list(dict.fromkeys(filter(None, keys))), dropna=False)
+            .ngroup()
+            .to_numpy()
+        )
 
     def design(self, draw: int = 0) -> Design:
         """The arrays for one plausible value, with the same draw of any predictor that has them."""
@@ -153,8 +162,7 @@ class Sample:
         return replace(self, frame=frame, flow=[*self.flow, (step, len(frame))])
 
     def countries(self) -> dict[str, Self]:
-        column = pisa.first(self.frame, pisa.COUNTRY)
-        if column is None:
+        if self.country is None:
             return {"all": self}
-        parts = self.frame.groupby(column)
+        parts = self.frame.groupby(self.country)
         return {str(code): replace(self, frame=rows.reset_index(drop=True)) for code, rows in parts}

@@ -103,7 +103,7 @@ def _rows(
         if not len(frame := read(columns, None)):
             raise InputError(f"{locate(data).name} has column names and no rows.")
         return frame
-    column = pisa.first(described, pisa.COUNTRY, "COUNTRY")
+    column = pisa.country(described)
     if column is None:
         raise InputError(
             "country: the file has no column CNT or country. Use where to choose rows."

@@ -8,10 +8,16 @@ import pandas as pd
 
 from pisalab.datasets import published
 from pisalab.parameters import Settings
+from pisalab.stats.paired import FEWEST_REPEATS
 
 YES, NO, UNDECIDED, NOT_TESTED = "yes", "no", "undecided", "not tested"
 PROTOCOLS = ("paper", "sound")
-FEWEST_REPEATS = 30
+READINGS = {
+    "better": "a real gain",
+    "worse": "a real loss",
+    "equivalent": "too little to matter",
+    "undecided": "undecided",
+}
 
 Ruling = tuple[str, str]  # a verdict and its evidence
 
@@ -69,5 +75,6 @@ def student_obstacle(
         ),
         "The cut is not the paper's.": settings.cut not in (None, published.CUT),
         "The file's own weights and schools were replaced.": settings.weight or settings.group,
+        "Values were declared missing.": settings.missing,
     }
     return next((reason for reason, applies in obstacles.items() if applies), "")

@@ -3,8 +3,10 @@
 import pandas as pd
 
 from pisalab.display import interval, number
+from pisalab.findings.claims import READINGS
 from pisalab.normalize import NORMALIZERS
 from pisalab.parameters import Settings
+from pisalab.stats.paired import FEWEST_REPEATS
 from pisalab.words import word
 
 
@@ -19,7 +21,7 @@ def cut(settings: Settings) -> str:
 
 def coverage(table: pd.DataFrame, repeats: int) -> str:
     raw = table[table.method == "none"]
-    if repeats < 30 or raw.empty:
+    if repeats < FEWEST_REPEATS or raw.empty:
         return "There are too few repeats to count how many printed values our runs cover."
     medians = table.pivot(index="n", columns="method", values="accuracy")
     return (
@@ -42,15 +44,28 @@ def proportions(table: pd.DataFrame) -> str:
     )
 
 
-def scores(table: pd.DataFrame, clusters: str) -> str:
+def scores(table: pd.DataFrame, larger_class: float, clusters: str) -> str:
     rows = table.set_index("method")
     networks = rows.accuracy[rows.index.isin(NORMALIZERS)].dropna()
     if networks.empty:
         return "Every network failed."
+    reached = " to ".join(
+        dict.fromkeys(f"{share:.1%}" for share in (networks.min(), networks.max()))
+    )
     return (
-        f"On held-out {clusters}, the networks classify {networks.min():.1%} "
-        f"({word(networks.idxmin())}) to {networks.max():.1%} "
-        f"({word(networks.idxmax())}) correctly. Logistic regression reaches "
-        f"{interval(rows.loc['logistic'], 'accuracy')}, and always "
-        f"naming the training sample's larger class {interval(rows.loc['majority'], 'accuracy')}."
+        f"On held-out {clusters}, the networks classify {reached} correctly, and logistic "
+        f"regression "
+        f"{interval(rows.loc['logistic'], 'accuracy')}. The larger class holds {larger_class:.1%} "
+        f"of the held-out rows; "
+        f"guessing which it is from the training rows gets {rows.accuracy.majority:.1%}."
+    )
+
+
+def against_logistic(differences: pd.DataFrame) -> str:
+    row = differences[differences["first"] == "logistic"].iloc[0]
+    reading = f": {READINGS[row.verdict]}" if row.verdict in READINGS else ""
+    return (
+        f"Using logistic regression in place of the network with {word(row.second)} changes "
+        f"accuracy by "
+        f"{interval(row, 'difference', 3)}{reading}."
     )

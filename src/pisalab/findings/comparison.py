@@ -3,29 +3,29 @@
 import pandas as pd
 
 from pisalab.display import interval, listing, number
+from pisalab.findings.claims import READINGS
 from pisalab.stats.paired import verdict
 from pisalab.studies import learners
 from pisalab.studies.comparison import Comparison
 from pisalab.words import word
 
-_READINGS = {
-    "better": "a real gain",
-    "worse": "a real loss",
-    "equivalent": "too little to matter",
-    "undecided": "undecided",
-}
-
 
 def gains(study: Comparison, table: pd.DataFrame) -> str:
     rows = table.set_index("model")
-    network = rows.loc["network"]
+    network, predicts = rows.loc["network"], (rows.r2_low[["regression", "network"]] > 0).any()
     return (
         f"On held-out {study.sample.clusters}, linear regression reaches an R² of "
         f"{interval(rows.loc['regression'], 'r2')}. "
         f"The network gains {interval(network, 'gain')} on it "
-        f"({_READINGS[verdict(network, 'gain')]}), and "
-        f"{interval(network, 'over_splines', 3)} on regression with splines "
-        f"({_READINGS[verdict(network, 'over_splines')]})."
+        f"({READINGS[verdict(network, 'gain')]}), and "
+        f"{interval(network, 'over_splines')} on regression with splines "
+        f"({READINGS[verdict(network, 'over_splines')]})."
+        + (
+            ""
+            if predicts
+            else " But neither clearly predicts better than the mean does, so a gain means only "
+            "less overfitting."
+        )
     )
 
 
@@ -50,6 +50,7 @@ def advice(study: Comparison, table: pd.DataFrame) -> str:
         study.settings.quick
         or verdict(network, "gain") != "better"
         or splines.gain < network.gain / 2
+        or not splines.r2_low > 0
     ):
         return ""
     return (
@@ -82,6 +83,8 @@ def ladder_advice(study: Comparison, table: pd.DataFrame) -> str:
 
 
 def importance(table: pd.DataFrame) -> str:
+    if not (table.loss_low > 0).any():
+        return "No predictor clearly matters to either model."
     loss = table.pivot(index="variable", columns="model", values="loss")
     top, apart = loss.idxmax(), (loss.network - loss.regression).abs().idxmax()
     linear = (
@@ -89,9 +92,10 @@ def importance(table: pd.DataFrame) -> str:
         if top.network == top.regression
         else f"and regression on {top.regression}"
     )
+    lead = f"The network leans most on {top.network}, {linear}. The two differ most on {apart}. "
     return (
-        f"The network leans most on {top.network}, {linear}. The two differ most on {apart}, whose "
-        f"shuffling costs the network {number(loss.network[apart], 3)} of R² and regression "
+        f"{lead if len(loss) > 1 else ''}Shuffling {apart} costs the network "
+        f"{number(loss.network[apart], 3)} of R², and regression "
         f"{number(loss.regression[apart], 3)}."
     )
 
@@ -115,9 +119,9 @@ def classification(study: Comparison, table: pd.DataFrame) -> str:
     return (
         f"With a pass above {study.settings.cut:g}, the larger class holds "
         f"{max(passing, 1 - passing):.1%}. The network classifies "
-        f"{interval(network, 'accuracy')} correctly, which is "
-        f"{interval(network, 'accuracy_gain', '%')} more than logistic regression "
-        f"({_READINGS[verdict(network, 'accuracy_gain')]})."
+        f"{interval(network, 'accuracy')} correctly. Its accuracy minus that of logistic "
+        f"regression is {interval(network, 'accuracy_gain', 3)} "
+        f"({READINGS[verdict(network, 'accuracy_gain')]})."
     )
 
 
@@ -141,13 +145,16 @@ def methods(study: Comparison) -> str:
         f"The network had one hidden layer of {listing(learners.SIZES, 'or')} tanh neurons, chosen "
         f"inside each training fold, and was trained "
         f"by Levenberg–Marquardt with early stopping; {learners.STARTS} starts were averaged.",
+        "Its predictions were limited to the range of the training outcomes. The splines were of "
+        "each predictor's ranks, with five knots and a ridge penalty.",
         f"All models shared {settings.folds} cross-validation folds"
         + (f" that kept {sample.clusters} whole" if sample.roles.group else "")
         + (f", assigned {settings.assignments} times." if settings.assignments > 1 else "."),
-        "Incomplete rows were deleted."
-        if settings.listwise
-        else "Missing values were replaced by the mean of the training fold and marked by "
-        "indicators.",
+        "Incomplete rows were deleted." if settings.listwise else "",
+        "Missing values were replaced by the mean of the training fold and marked by indicators, "
+        "or formed a category of their own."
+        if sample.frame[sample.predictors].isna().any(axis=None)
+        else "",
         f"{listing(categories)} entered as dummy variables." if categories else "",
         f"The weight {sample.roles.weight} was used in fitting and in scoring."
         if sample.roles.weight

@@ -102,12 +102,12 @@ def advice(settings: Settings, fitted: pd.DataFrame, unseen: pd.DataFrame) -> st
     if _obstacle(settings) or not (winner < linear and mse.network > mse.regression):
         return ""
     return (
-        f"Score a model on cases that played no part in choosing it, and set a naive rule beside "
-        f"it: the best network of a search leads regression "
-        f"on its own rows (MSE {winner:.0f} against {linear:.0f}) but trails on unseen countries "
-        f"({mse.network:.0f} against "
-        f"{mse.regression:.0f}), where repeating the last cycle's mean gives "
-        f"{mse.carry_forward:.0f}."
+        "Score a model on cases that played no part in choosing it: the best network of a search "
+        "leads "
+        f"regression on its own rows (MSE {winner:.0f} against {linear:.0f}), but a network chosen "
+        f"without a country "
+        f"trails on it ({mse.network:.0f} against {mse.regression:.0f}), and repeating the last "
+        f"cycle's mean gives {mse.carry_forward:.0f}."
     )
 
 

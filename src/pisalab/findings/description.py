@@ -14,6 +14,11 @@ def sample(sample: Sample, flow: pd.DataFrame) -> str:
     return text + complete if sample.predictors else text
 
 
+def indices(sample: Sample) -> str:
+    text = "PISA's questionnaire indices have a mean near 0 and an SD near 1 across the OECD."
+    return text if sample.is_pisa else ""
+
+
 def codes(sample: Sample) -> str:
     counts = listing(f"{count:,} in {name}" for name, count in sample.missing_codes.items())
     return f"Codes for a missing answer count as gaps: {counts}." if counts else ""
@@ -21,12 +26,14 @@ def codes(sample: Sample) -> str:
 
 def gaps(sample: Sample, missingness: pd.DataFrame) -> str:
     if missingness.empty:
-        return "No predictor has gaps."
+        return "No predictor has gaps." if sample.predictors else ""
     row = missingness.iloc[-1]
     differs = row.difference_low > 0 or row.difference_high < 0
     meaning = (
         "The gaps are not random, so an analysis of complete rows describes a different group."
         if differs
+        else "They are too few to say more."
+        if pd.isna(row.difference_low)
         else "That gives no sign that the gaps are related to the outcome."
     )
     return (

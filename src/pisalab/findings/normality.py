@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pisalab.display import listing, number
+from pisalab.display import counted, listing, number
 from pisalab.findings.claims import Ruling, Verdict, judge, student_obstacle, yes_if
 from pisalab.parameters import Settings
 from pisalab.studies.normality import STATISTICS
@@ -23,10 +23,10 @@ def tests(table: pd.DataFrame) -> str:
         return text
     far = rows.loc[rows.shapiro_w.idxmin()]
     return (
-        f"{text}Both tests reject normality (p < .01) for {rejected(rows).sum()} of {len(rows)} "
-        f"variables. "
-        f"{far.variable} is furthest from normal, with W = {far.shapiro_w:.3f} and skewness "
-        f"{number(far.skewness, 2)}."
+        f"{text}Both tests reject normality (p < .01) for {rejected(rows).sum()} of "
+        f"{counted(len(rows), 'variable')}. "
+        f"{far.variable} {'is furthest from normal, with' if len(rows) > 1 else 'has'} W = "
+        f"{far.shapiro_w:.3f} and skewness {number(far.skewness, 2)}."
     )
 
 
@@ -67,18 +67,19 @@ def residuals(table: pd.DataFrame) -> str:
     row = table.iloc[0]
     if pd.isna(row.ks_d):
         return ""
-    mild = abs(row.skewness) < 1 and abs(row["kurtosis"]) < 2
+    against = int(row.ks_p < LEVEL) + int(row.shapiro_p < LEVEL)
+    mild = abs(row.skewness) < 1 and -1 < row["kurtosis"] < 2
     meaning = (
-        "A departure of this size does no harm to a regression's intervals."
+        " A departure of this size does little harm to a regression's intervals."
         if mild
-        else "That is far enough from normal to prefer intervals from resampling, as in notebook "
+        else " That is far enough from normal to prefer intervals from resampling, as in notebook "
         "09."
     )
     return (
-        f"The tests {'reject' if rejected(table).all() else 'do not both reject'} normality of the "
-        f"residuals, whose "
+        f"{['Neither test rejects', 'One test rejects', 'Both tests reject'][against]} normality "
+        f"of the residuals, whose "
         f"skewness is {number(row.skewness, 2)} (SE {row.skewness_se:.2f}) and excess kurtosis "
-        f"{number(row['kurtosis'], 2)} (SE {row.kurtosis_se:.2f}). {meaning}"
+        f"{number(row['kurtosis'], 2)} (SE {row.kurtosis_se:.2f}).{meaning if against else ''}"
     )
 
 

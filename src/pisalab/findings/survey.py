@@ -12,6 +12,8 @@ from pisalab.display import interval, listing, number
 def mean(sample: Sample, table: pd.DataFrame) -> str:
     rows = table[(table.statistic == "mean") & table.estimate.notna()].sort_values("estimate")
     notes = " ".join(filter(None, table.note[table.statistic == "mean"].unique()))
+    if sample.without_outcome:
+        notes += f" The file has no such scores for {listing(sample.without_outcome)}."
     what = f"The mean {sample.label(sample.outcome).lower() if sample.domain else f'of {sample.outcome}'}"
     if rows.empty:
         return notes
@@ -24,7 +26,7 @@ def mean(sample: Sample, table: pd.DataFrame) -> str:
 
 
 def naive(table: pd.DataFrame) -> str:
-    ratio = table.ratio.median()
+    ratio = table.se_ratio.median()
     if pd.isna(ratio):
         return ""
     return (
@@ -54,6 +56,14 @@ def gap(table: pd.DataFrame) -> str:
         ""
         if row is None
         else f"Boys minus girls is {interval(row, 'estimate', 1)} points{_clear(row)}."
+    )
+
+
+def year(means: pd.DataFrame) -> str:
+    unknown = means.year.isna().any()
+    return (
+        "The file does not tell its cycle. Set year, if notebook 06 is to read the saved means."
+        * bool(unknown)
     )
 
 

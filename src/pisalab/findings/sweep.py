@@ -3,9 +3,11 @@
 import pandas as pd
 
 from pisalab.datasets import published
-from pisalab.display import interval, listing, number
+from pisalab.display import counted, interval, listing, number
 from pisalab.normalize import NORMALIZERS
 from pisalab.parameters import Settings
+from pisalab.stats.paired import FEWEST_REPEATS
+from pisalab.studies import sweep_tables as tables
 from pisalab.studies.sweep_tables import pick
 from pisalab.words import word
 
@@ -24,8 +26,9 @@ def design(settings: Settings, fits: pd.DataFrame) -> str:
         f"{runs.diverged.sum():,} diverged or failed; a diverged fit is scored by its best weights."
     )
     return (
-        f"{len(runs):,} networks were fitted, with {settings.repeats} repeats at sample sizes of "
-        f"{listing(settings.sizes)}. {failed if runs.diverged.any() else 'None diverged.'}"
+        f"We fitted {counted(len(runs), 'network')}: {counted(settings.repeats, 'repeat')} for "
+        f"each method at "
+        f"n = {listing(settings.sizes)}. {failed if runs.diverged.any() else 'None diverged.'}"
         + (
             " Median normalization is left out, as it must be when a variable's median is 0."
             if left_out
@@ -35,8 +38,7 @@ def design(settings: Settings, fits: pd.DataFrame) -> str:
 
 
 def stalled(fits: pd.DataFrame) -> str:
-    rows = pick(fits, protocol="paper", subset="training", n=fits.n.max())
-    counts = rows[rows.r2 < 0].groupby("method").size()
+    counts = tables.stalled(tables.at_largest(fits, protocol="paper")).groupby("method").size()
     runs = listing(f"{count} with {word(method)}" for method, count in counts.items())
     return runs and (
         f"Under the paper protocol some runs stalled, and fit even their training rows worse than "
@@ -46,7 +48,7 @@ def stalled(fits: pd.DataFrame) -> str:
 
 
 def coverage(table: pd.DataFrame, repeats: int) -> str:
-    if repeats < 30 or table.empty:
+    if repeats < FEWEST_REPEATS or table.empty:
         return "There are too few repeats to count how many printed values our runs cover."
     as_r, as_r2 = table.covered_as_r.sum(), table.covered_as_r2.sum()
     meaning = (
@@ -72,9 +74,11 @@ def methods(differences: pd.DataFrame, score: str, trainer: str = "lm") -> str:
         for key, title in _GROUPS.items()
         if len(names := rows["first"][rows.verdict == key])
     ]
+    groups = groups or [f"A verdict needs {FEWEST_REPEATS} repeats."]
     far = rows.loc[rows.difference.abs().fillna(0).idxmax()]
     return (
-        f"With {word(trainer)}, the largest difference in held-out {score} from {word(far.second)} "
+        f"With {word(trainer)}, the {'largest ' * (len(rows) > 1)}difference in held-out {score} "
+        f"from {word(far.second)} "
         f"is that of "
         f"{word(far['first'])}, {interval(far, 'difference', 3)}. {' '.join(groups)}"
     )
@@ -102,17 +106,18 @@ def luck(table: pd.DataFrame) -> str:
     )
 
 
-def against_regression(table: pd.DataFrame) -> str:
-    row, ahead = table.iloc[-1], table.n[table.gain_low > 0]
+def against_regression(table: pd.DataFrame, repeats: int) -> str:
+    row, sides = table.iloc[-1], {"ahead": table.gain_low > 0, "behind": table.gain_high < 0}
+    clear = listing(
+        f"{side} at n = {listing(table.n[at])}" for side, at in sides.items() if at.any()
+    )
     meaning = (
-        f"A single network is ahead at n = {listing(ahead)}."
-        if len(ahead)
-        else "At no size is a single network clearly ahead."
+        f" The network is clearly {clear}." if clear else " At no size is either clearly ahead."
     )
     return (
-        f"At n = {row.n}, a single network reaches a held-out R² of {interval(row, 'network', 3)}, "
+        f"At n = {row.n}, a single network reaches a held-out R² of {interval(row, 'network')}, "
         f"and linear "
-        f"regression {interval(row, 'regression', 3)}. {meaning}"
+        f"regression {interval(row, 'regression')}.{meaning if repeats >= FEWEST_REPEATS else ''}"
     )
 
 
@@ -129,7 +134,7 @@ def advice(settings: Settings, fits: pd.DataFrame) -> str:
     )
     if (
         not settings.sample.is_original
-        or settings.repeats < 30
+        or settings.repeats < FEWEST_REPEATS
         or len(rows) < 2
         or not within > between
     ):

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from pisalab.datasets.published import METHODS, SIZES
-from pisalab.display import interval
+from pisalab.display import counted, interval
 from pisalab.findings import claims
 from pisalab.findings.claims import NO, UNDECIDED, YES, Ruling, Verdict, from_comparison, yes_if
 from pisalab.parameters import Settings
@@ -20,14 +20,18 @@ SMALL, LARGE = 250, 2000
 Rule = Callable[[pd.DataFrame, str], Ruling]
 
 
-def regression(settings: Settings, fits: pd.DataFrame) -> list[Verdict]:
+def regression(settings: Settings, fits: pd.DataFrame, linear: pd.DataFrame) -> list[Verdict]:
     rules: dict[str, Rule] = {
         "A2": half_explained,
         "A3": adjusted_is_best,
         "A4": minmax_like_median,
         "A5": method_matters,
     }
-    rules |= {"A7": partial(size_matters, value="r2", score="R²"), "A8": steadier, "A9": overfits}
+    rules |= {
+        "A7": partial(size_matters, value="r2", score="R²"),
+        "A8": partial(steadier, linear=linear),
+        "A9": overfits,
+    }
     return _judged(settings, fits, rules, PAPERS_METHODS)
 
 
@@ -84,20 +88,23 @@ def minmax_like_median(fits: pd.DataFrame, protocol: str) -> Ruling:
 
 def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
     rows = _pairs(fits, protocol)
-    differ = rows.verdict.isin(["better", "worse"]) & (rows.difference.abs() > MARGIN)
-    alike = rows.verdict == "equivalent"
+    beyond = (rows.difference_low > MARGIN) | (rows.difference_high < -MARGIN)
+    differ, alike = beyond & rows.verdict.isin(["better", "worse"]), rows.verdict == "equivalent"
     widest = rows.loc[rows.difference[differ if differ.any() else slice(None)].abs().idxmax()]
+    stalls = len(
+        tables.stalled(pick(fits, protocol=protocol, trainer="lm", n=LARGE, method=PAPERS_METHODS))
+    )
     return YES if differ.any() else NO if alike.all() else UNDECIDED, (
-        f"Of {len(rows)} pairs, equivalence holds for {alike.sum()} and a real difference for "
-        f"{differ.sum()}. "
-        f" {_difference(widest, 'R²')}"
+        f"Of {len(rows)} pairs, {alike.sum()} proved equivalent and {differ.sum()} clearly beyond "
+        f"the margin. "
+        + _difference(widest, "R²")
+        + (f" The means include {counted(stalls, 'stalled run')}." if stalls else "")
     )
 
 
 def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
-    row = pick(tables.differences(held_out(fits, protocol), "accuracy", LARGE), first="none").iloc[
-        0
-    ]
+    rows = pick(held_out(fits, protocol), method=[REFERENCE, "none"])
+    row = tables.differences(rows, "accuracy", LARGE).iloc[0]
     return from_comparison(row.verdict, "equivalent"), _difference(row, "accuracy")
 
 
@@ -108,13 +115,20 @@ def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> R
     ), f"{score} at n = {LARGE} minus that at {SMALL} is {interval(row, 'difference', 3)}."
 
 
-def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
-    found = tables.steadiness(
-        pick(held_out(fits, protocol), method=METHODS), [1500, 2000], [250, 500]
+def steadier(fits: pd.DataFrame, protocol: str, linear: pd.DataFrame) -> Ruling:
+    rows, sizes = pick(held_out(fits, protocol), method=METHODS), ([1500, 2000], [250, 500])
+    found = tables.steadiness(rows, *sizes)
+    evidence = (
+        f"The SD of r at the large sizes is {interval(found, 'ratio', 2)} times that at the small."
     )
-    return yes_if(
-        found["ratio"] <= 0.5
-    ), f"The SD of r at the large sizes is {interval(found, 'ratio', 2)} times that at the small."
+    if protocol == "sound":  # regression's r tells how easy each repeat's held-out schools are
+        ease = pick(linear, n=LARGE).set_index("repeat").r
+        net = tables.steadiness(rows.assign(r=rows.r - rows["repeat"].map(ease)), *sizes)
+        evidence += (
+            " Which schools are held out moves r at every size; without that the ratio is "
+            f"{interval(net, 'ratio', 2)}."
+        )
+    return yes_if(found["ratio"] <= 0.5), evidence
 
 
 def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:

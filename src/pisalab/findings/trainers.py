@@ -5,14 +5,22 @@ from functools import partial
 import pandas as pd
 
 from pisalab.display import interval, listing, number
-from pisalab.findings.claims import NOT_TESTED, Ruling, Verdict, from_comparison, judge, yes_if
+from pisalab.findings.claims import (
+    NOT_TESTED,
+    READINGS,
+    Ruling,
+    Verdict,
+    from_comparison,
+    judge,
+    yes_if,
+)
 from pisalab.parameters import Settings
 from pisalab.stats.paired import mean_interval
 from pisalab.studies.sweep_tables import pick
 from pisalab.studies.trainers import momentum_effect
 from pisalab.words import name, word
 
-FEWEST_REPEATS = 5
+FEWEST_SPLITS = 5
 SUBSTITUTE = "On substitute data: "
 
 
@@ -54,21 +62,16 @@ def accuracy(table: pd.DataFrame) -> str:
 
 def momentum(passes: pd.DataFrame) -> str:
     row = momentum_effect(passes)
-    meaning = {
-        "equivalent": "too little to matter",
-        "better": "a real gain",
-        "worse": "a real loss",
-    }
     return (
         f"LEARNGD's training MSE minus LEARNGDM's is {interval(row, 'difference', 4)}: "
-        f"{meaning.get(row.verdict, 'undecided')}."
+        f"{READINGS[row.verdict]}."
     )
 
 
 def verdicts(settings: Settings, fits: pd.DataFrame, passes: pd.DataFrame) -> list[Verdict]:
     obstacles = {
         "The run was quick.": settings.quick,
-        f"There are fewer than {FEWEST_REPEATS} repeats.": settings.repeats < FEWEST_REPEATS,
+        f"There are fewer than {FEWEST_SPLITS} repeats.": settings.repeats < FEWEST_SPLITS,
         "The goal or the epoch limit was changed.": (settings.goal, settings.epochs)
         != (Settings.goal, Settings.epochs),
     }

@@ -43,6 +43,7 @@ _FAMILIES = [
 ]
 _PLACES = {name: i for family in _FAMILIES for i, name in enumerate(family)}
 _PLACES |= dict.fromkeys(["winner_of_the_search", "median_of_the_search"], _PLACES["network"])
+_MARKERS = {name: "os^DvPX*"[i] for name, i in _PLACES.items()} | {"logistic": "s", "majority": "x"}
 
 mpl.rcParams.update(
     {
@@ -78,7 +79,7 @@ def look(name: Any) -> dict[str, Any]:
     """Colour, marker and label: the marker tells lines apart in grey print too."""
     return {
         "color": colour(name),
-        "marker": "os^DvPX*"[_PLACES.get(name, 0)],
+        "marker": _MARKERS.get(name, "o"),
         "label": words.name(name),
     }
 

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from pisalab import words
 from pisalab.display import interval
+from pisalab.normalize import NORMALIZERS
 from pisalab.plots import style
 from pisalab.stats.paired import MARGIN
 
@@ -50,10 +51,10 @@ def differences(table: pd.DataFrame, score: str) -> Figure:
     """Paired differences from the reference method, against the band of equivalence."""
     table = table[table.second == table.second.iloc[0]]
     arms = list(table.groupby(["protocol", "trainer"]))
-    methods = table["first"].drop_duplicates(keep="last")
+    methods = pd.Series([name for name in NORMALIZERS if name in set(table["first"])], name="first")
     # One scale for all panels, on which a few huge differences must not flatten the rest.
     ends = table[["difference", "difference_low", "difference_high"]].abs().max(axis=1)
-    reach = np.fmax(2.5 * MARGIN, 1.2 * ends.quantile(0.75))
+    reach = np.fmax(2.5 * MARGIN, 1.6 * ends.quantile(0.8))
     figure, axes = style.panels(len(arms), 3, 0.3 * len(methods) + 1, sharex=True, sharey=True)
     for ax, ((protocol, trainer), rows) in zip(axes, arms):
         rows = rows.set_index("first").reindex(methods).reset_index()
@@ -76,6 +77,7 @@ def differences(table: pd.DataFrame, score: str) -> Figure:
                 size=7.5,
                 ha="left" if left else "right",
                 va="center",
+                bbox={"color": "white", "pad": 1},
             )
         ax.set(
             title=f"{words.name(protocol)} protocol\n{words.name(trainer)}", xlim=(-reach, reach)

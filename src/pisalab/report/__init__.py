@@ -21,7 +21,6 @@ def publish(folder: Path, record: dict[str, Any]) -> None:
     if claims.judged.any():
         shown = claims[["id", "claim", "reproduced", "holds"]]
         headings = {
-            "id": "No.",
             "reproduced": "By the authors' method",
             "holds": "By the sound method",
         }

@@ -47,7 +47,7 @@ def _listed(out: Path) -> list[str]:
         version, files = record["pisalab_format"], record["files"]
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
-            f"--out: {out} holds files that are not from a pisalab run. Choose a new or an empty "
+            f"--out: {out} holds files that are not from `pisalab run`. Choose a new or an empty "
             f"folder."
         ) from None
     if version != FORMAT:

@@ -93,7 +93,11 @@ def read_parameters(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         raise InputError(f"There is no parameter file {path}.") from None
     except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        mark = getattr(error, "problem_mark", None)
+        place = f" near line {mark.line + 1}" if mark else ""
+        raise InputError(
+            f"{path} is not valid YAML{place}. Write each parameter as in `country: FIN`."
+        ) from None
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold one parameter on each line, as in `country: FIN`.")
     return values

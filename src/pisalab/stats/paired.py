@@ -8,10 +8,12 @@ from scipy import stats
 
 #: A difference below this is too small to matter: 0.01 of r2, or one point of accuracy.
 MARGIN = 0.01
+FEWEST_REPEATS = 30  # for a verdict on a sweep
 # An interval ends where the possible values do.
-_RANGES = {"accuracy": (0, 1), "auc": (0, 1)} | dict.fromkeys(
-    ["mse", "epochs", "epochs_needed", "cost"], (0, np.inf)
+_RANGES: dict[str, tuple[float, float]] = {"accuracy": (0, 1), "auc": (0, 1)} | dict.fromkeys(
+    ["r2", "network", "regression", "training", "test"], (-np.inf, 1)
 )
+_RANGES |= dict.fromkeys(["mse", "epochs", "epochs_needed", "cost"], (0, np.inf))
 
 
 def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:

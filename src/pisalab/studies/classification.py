@@ -9,9 +9,8 @@ from sklearn.preprocessing import StandardScaler
 
 from pisalab.datasets.published import published
 from pisalab.datasets.sample import Design
-from pisalab.errors import InputError
 from pisalab.network import NetworkClassifier
-from pisalab.normalize import make_normalizer
+from pisalab.normalize import ZeroMedian, make_normalizer
 from pisalab.parameters import Settings
 from pisalab.stats.metrics import average, classification_scores
 from pisalab.stats.paired import mean_interval, two_proportions
@@ -20,7 +19,7 @@ from pisalab.studies.repeats import run_blocks, seed_for
 from pisalab.studies.sweep import EPOCHS, KEYS, papers_rows, subsets, toolbox_network
 from pisalab.studies.sweep_tables import at_largest, pick, spread
 
-PAPERS_METHODS = ["adjusted_minmax", "none"]
+NORMALIZED_AND_RAW = ["adjusted_minmax", "none"]
 BASELINES = ["logistic", "majority"]
 CELLS = ["true_fail", "false_fail", "false_pass", "true_pass"]
 
@@ -87,9 +86,16 @@ def scores(fits: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def larger_class(fits: pd.DataFrame) -> float:
+    """The mean share of the class that turns out larger among the held-out rows."""
+    rows = at_largest(fits, protocol="sound", method="majority")
+    passing = rows.true_pass + rows.false_fail
+    return np.maximum(passing, 1 - passing).mean()
+
+
 def _paper(block: np.ndarray, cut: float, sizes: list[int], seed: int, repeat: int) -> list[dict]:
     rows, passed = [], block[:, -1] > cut
-    for method, n in product(PAPERS_METHODS, sizes):
+    for method, n in product(NORMALIZED_AND_RAW, sizes):
         X = make_normalizer(method).fit_transform(block[:, :-1])[:n]
         network = toolbox_network(seed_for(seed, repeat, n), 0.15).fit(X, passed[:n].astype(float))
         outputs = network.predict(X)
@@ -128,7 +134,7 @@ def _chance(
         return np.full(len(X), average(sample.y, sample.weight)), False
     if method == "logistic":
         scale = StandardScaler().fit(sample.X).transform
-        model = LogisticRegression(C=100, max_iter=1000).fit(
+        model = LogisticRegression(max_iter=1000).fit(
             scale(sample.X), sample.y, sample.weight / sample.weight.mean()
         )
         return model.predict_proba(scale(X))[:, 1], False
@@ -141,8 +147,6 @@ def _chance(
     )
     try:
         network.fit(sample.X, sample.y, sample.weight, sample.groups)
-    except InputError:
-        if method != "median":
-            raise
-        return None, True  # this sample's median is 0
+    except ZeroMedian:
+        return None, True
     return network.predict_proba(X)[:, 1], network.diverged_

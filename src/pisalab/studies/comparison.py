@@ -40,8 +40,8 @@ class Comparison:
             )
         draws = range(len(self.sample.roles.outcome))[: QUICK_DRAWS if settings.quick else None]
         self.designs = [self.sample.design(draw) for draw in draws]
-        self.weightings, self.no_replicates = replicated(self.sample, settings)
-        self.missing_draws = missing_draws(self.sample, settings)
+        self.weightings, self.no_replicates = replicated(self.sample)
+        self.missing_draws = missing_draws(self.sample)
         if self.no_replicates:
             self.weightings = bootstrap(self.sample.weights(), self.sample.groups(), settings.seed)
 

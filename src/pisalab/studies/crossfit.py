@@ -72,14 +72,12 @@ def cross_predict(
 
 
 def grids(design: Design) -> list[Array]:
-    """Where to draw each predictor's curve: at its categories, or over its central 95%."""
+    """Where to draw each predictor's curve: at each of a few values, or over its central 95%."""
     observed = [x[~np.isnan(x)] for x in design.X.T]
     return [
-        np.unique(
-            x
-            if categorical
-            else np.linspace(np.quantile(x, 0.025), np.quantile(x, 0.975), GRID_POINTS)
-        )
+        np.unique(x)
+        if categorical or len(np.unique(x)) <= GRID_POINTS
+        else np.unique(np.linspace(np.quantile(x, 0.025), np.quantile(x, 0.975), GRID_POINTS))
         for x, categorical in zip(observed, design.categorical)
     ]
 

@@ -105,8 +105,9 @@ def correlations(settings: Settings) -> pd.DataFrame:
     def correlation(pair: tuple[str, str], W: np.ndarray) -> Any:
         both = frame[list(pair)].notna().all(axis=1).to_numpy()
         (x, y), W = frame.loc[both, list(pair)].to_numpy().T, W[both]
-        if len(x) < 3:
+        if len(x) < 3 or not (np.ptp(x) and np.ptp(y)):
             return np.full(W.shape[1], np.nan)
+        x, y = x / x.std(), y / y.std()
         spreads = variance(x, W), variance(y, W)
         return (variance(x + y, W) - sum(spreads)) / (2 * np.sqrt(spreads[0] * spreads[1]))
 

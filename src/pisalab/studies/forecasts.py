@@ -19,18 +19,26 @@ GRID = [(neurons,) * layers for layers, neurons in product((1, 2, 3), (1, 2, 5, 
 
 
 def held_out(settings: Settings) -> pd.DataFrame:
-    """Each model's prediction for each country and gender, made without that country."""
+    """Each model's prediction for each country and gender, made without that country.
+
+    With so few countries one assignment to folds can treble a network's error, so it is repeated.
+    """
     table = settings.country_means.complete(settings.years)
     design = _design(table)
-    fold = folds(design.groups, FOLDS, seed_for(settings.seed))
+    splits = [
+        (repeat, k, folds(design.groups, FOLDS, seed_for(settings.seed, repeat)) == k)
+        for repeat, k in product(range(settings.repeats), range(FOLDS))
+    ]
     tasks = [
-        (design.rows(fold != k), design.X[fold == k], _grid(settings), seed_for(settings.seed, k))
-        for k in range(FOLDS)
+        (design.rows(~held), design.X[held], _grid(settings), seed_for(settings.seed, 1, repeat, k))
+        for repeat, k, held in splits
     ]
     blocks = run_blocks(_predict, tasks, settings, "held-out countries")
-    return pd.concat(
-        [_beside(table[fold == k], block) for k, block in enumerate(blocks)]
-    ).sort_values(["country", "gender"], ignore_index=True)
+    parts = [
+        _beside(table[held], block).assign(repeat=repeat)
+        for (repeat, _, held), block in zip(splits, blocks)
+    ]
+    return pd.concat(parts).sort_values(["repeat", "country", "gender"], ignore_index=True)
 
 
 def forecast(settings: Settings) -> pd.DataFrame:

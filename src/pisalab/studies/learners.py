@@ -83,12 +83,12 @@ def learners(n_rows: int, n_numeric: int, classify: bool, seed: int) -> dict[str
         SplineTransformer(n_knots=5),
     )
     basis = make_column_transformer(
-        (curves, slice(0, n_numeric)), (StandardScaler(), slice(0, None))
+        (curves, list(range(n_numeric))), (StandardScaler(), slice(0, None))
     )
     if classify:
         models = [
             dummy.DummyClassifier(),
-            make_pipeline(StandardScaler(), linear_model.LogisticRegression(C=100, max_iter=1000)),
+            make_pipeline(StandardScaler(), linear_model.LogisticRegression(max_iter=1000)),
             make_pipeline(basis, linear_model.LogisticRegression(max_iter=1000)),
             AveragedNetwork(NetworkClassifier(trainer="lm"), seed),
             ensemble.RandomForestClassifier(**forest),

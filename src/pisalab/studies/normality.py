@@ -6,8 +6,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 
 from pisalab.datasets.published import published
-from pisalab.errors import InputError
-from pisalab.normalize import NORMALIZERS, make_normalizer
+from pisalab.normalize import NORMALIZERS, ZeroMedian, make_normalizer
 from pisalab.parameters import Settings
 from pisalab.stats.normality import normality_table
 from pisalab.studies.prepare import interpolated, preparer
@@ -49,7 +48,7 @@ def after_normalizing(settings: Settings) -> pd.DataFrame:
     for method in NORMALIZERS:
         try:
             columns[method] = make_normalizer(method).fit_transform(x).ravel()
-        except InputError:  # a median of 0
+        except ZeroMedian:
             continue
     return normality_table(pd.DataFrame(columns)).rename(columns={"variable": "method"})[
         ["method", *STATISTICS]

@@ -69,7 +69,8 @@ def section(table: pd.DataFrame, *names: str) -> pd.DataFrame:
         "note",
     ]
     rows = table.loc[table.section.isin(names), columns]
-    return rows.drop(columns=[column for column in ("dropped", "note") if not rows[column].any()])
+    unused = [column for column in ("dropped", "note") if not rows[column].any()]
+    return rows.drop(columns=unused).rename(columns={"meaning": "statistic"})
 
 
 def naive(settings: Settings, table: pd.DataFrame) -> pd.DataFrame:
@@ -82,7 +83,7 @@ def naive(settings: Settings, table: pd.DataFrame) -> pd.DataFrame:
         naive_mean=[scores[c].mean() for c in means.country],
         naive_se=[scores[c].sem() for c in means.country],
     )
-    return means.assign(ratio=means.se / means.naive_se)
+    return means.assign(se_ratio=means.se / means.naive_se)
 
 
 def country_means(settings: Settings, table: pd.DataFrame) -> pd.DataFrame:
@@ -105,8 +106,8 @@ class Country:
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self.sample, self.frame, self.schools = sample, sample.frame, sample.groups()
         self.scores = self.frame[sample.roles.outcome].to_numpy(float).T
-        self.weightings, problem = replicated(sample, settings)
-        self.problem = " ".join(filter(None, [problem, missing_draws(sample, settings)]))
+        self.weightings, problem = replicated(sample)
+        self.problem = " ".join(filter(None, [problem, missing_draws(sample)]))
         self.limits = pisa.LEVELS.get(sample.domain or "", ())
         gender = sample.roles.genders[0] if settings.gender else pisa.gender(self.frame)
         self.boy = self.frame[gender].map({1: 0.0, 2: 1.0}).to_numpy(float) if gender else None
@@ -201,10 +202,10 @@ class Country:
             and np.ptp(X, axis=0).all()
             and np.linalg.matrix_rank((X - X.mean(axis=0)) / X.std(axis=0)) == X.shape[1]
         )
-        models = cycle([Regressions(X[rows]) for X in matrices] if solvable else [None])
+        models = [Regressions(X[rows]) if solvable else None for X in matrices]
 
-        def coefficients(y: Array, W: Array) -> Named:
-            model, values = next(models), np.full((X.shape[1] + 2, W.shape[1]), np.nan)
+        def coefficients(draw: tuple[Array, Any], W: Array) -> Named:
+            (y, model), values = draw, np.full((X.shape[1] + 2, W.shape[1]), np.nan)
             if model:
                 values = (
                     model.logistic(y <= min(self.limits), W)
@@ -213,7 +214,9 @@ class Country:
                 )
             return {name: values[i] for name, i in names.items()}
 
-        table = self._estimate(section, coefficients, rows)
+        table = self._estimate(
+            section, coefficients, rows, draws=zip(self.scores[:, rows], cycle(models))
+        )
         failed = table.estimate.isna() & (table.note != TOO_FEW)
         return table.assign(
             note=table.note.mask(
@@ -225,16 +228,19 @@ class Country:
     def _estimate(
         self,
         section: str,
-        statistic: Callable[[Array, Array], Named],
+        statistic: Callable[[Any, Array], Named],
         rows: Any = slice(None),
         parts: tuple = (),
+        draws: Any = None,
     ) -> pd.DataFrame:
         weights = self.weightings.weights
         with np.errstate(
             divide="ignore", invalid="ignore"
         ):  # an empty group, which is not reported
             table = estimate(
-                statistic, self.scores[:, rows], Weightings(weights[rows], self.weightings.factor)
+                statistic,
+                draws or self.scores[:, rows],
+                Weightings(weights[rows], self.weightings.factor),
             )
         table[["statistic", "meaning"]] = table.statistic.tolist()
         dropped = max(0.0, round(1 - weights[rows, 0].sum() / weights[:, 0].sum(), 12))

@@ -9,9 +9,8 @@ from sklearn.linear_model import LinearRegression
 
 from pisalab.datasets import published
 from pisalab.datasets.sample import Design
-from pisalab.errors import InputError
 from pisalab.network import NetworkRegressor
-from pisalab.normalize import make_normalizer
+from pisalab.normalize import ZeroMedian, make_normalizer
 from pisalab.parameters import Settings
 from pisalab.stats.metrics import regression_scores
 from pisalab.studies.prepare import interpolated, samples, within
@@ -153,9 +152,7 @@ def _sound(
 def _scored(network: NetworkRegressor, sample: Design, test: Design) -> Iterator[tuple[str, dict]]:
     try:
         network.fit(sample.X, sample.y, sample.weight, sample.groups)
-    except InputError:
-        if network.normalizer != "median":
-            raise
+    except ZeroMedian:
         yield "test", {"diverged": True}  # this sample's median is 0: a failed fit, and counted
         return
     X, y, weight = (np.concatenate(pair) for pair in zip(sample[:3], test[:3]))

@@ -8,7 +8,7 @@ import pandas as pd
 from pisalab.datasets import published
 from pisalab.display import number
 from pisalab.parameters import Settings
-from pisalab.stats.paired import compare, mean_interval
+from pisalab.stats.paired import FEWEST_REPEATS, compare, mean_interval
 from pisalab.studies.sweep import PAPERS_METHODS
 
 REFERENCE = "adjusted_minmax"
@@ -69,6 +69,17 @@ def by_size(fits: pd.DataFrame, value: str) -> pd.DataFrame:
     return mean_interval(rows, keys, [value]).join(rows.groupby(keys).diverged.sum(), on=keys)
 
 
+def sizes_across(table: pd.DataFrame) -> pd.DataFrame:
+    """The sound protocol's mean R², with a column for each size."""
+    rows = pick(table, protocol="sound").set_index(["trainer", "method"])
+    columns = {
+        f"n = {n}{end}": part[f"r2{end}"]
+        for n, part in rows.groupby("n")
+        for end in ("", "_low", "_high")
+    }
+    return pd.DataFrame(columns).reset_index()
+
+
 def at_largest(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
     return pick(table, n=table.n.max(), **wanted)
 
@@ -76,7 +87,7 @@ def at_largest(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
 def differences(
     fits: pd.DataFrame, value: str, n: int | None = None, papers_pairs: bool = False
 ) -> pd.DataFrame:
-    """Each method against the reference, by default at the largest size; an arm is one family."""
+    """Each method against the reference, by default at the largest size."""
     parts = {}
     for arm, rows in pick(fits, subset="test", n=n or fits.n.max()).groupby(
         ["protocol", "trainer"]
@@ -88,12 +99,26 @@ def differences(
         reference = REFERENCE if REFERENCE in methods else methods[0]
         others = [method for method in methods if method != reference]
         pairs = [(method, reference) for method in others]
-        if papers_pairs:
-            pairs += combinations([method for method in others if method in PAPERS_METHODS], 2)
-        parts[arm] = compare(scores, pairs)
+        families = [pairs]
+        if papers_pairs:  # adjusted apart, so that no verdict depends on which others were run
+            theirs = [method for method in others if method in PAPERS_METHODS]
+            families = [
+                [(method, reference) for method in theirs] + list(combinations(theirs, 2)),
+                [pair for pair in pairs if pair[0] not in theirs],
+            ]
+        table = pd.concat(
+            [compare(scores, family) for family in families if family] or [compare(scores, [])]
+        )
+        table = table.sort_values("second", key=lambda names: names != reference, kind="stable")
+        parts[arm] = table if len(scores) >= FEWEST_REPEATS else table.assign(verdict="not tested")
     return (
         pd.concat(parts, names=["protocol", "trainer"]).reset_index([0, 1]).reset_index(drop=True)
     )
+
+
+def stalled(fits: pd.DataFrame) -> pd.DataFrame:
+    """The fits that do worse on their own training rows than the mean would."""
+    return fits[(fits.subset == "training") & (fits.r2 < 0)]
 
 
 def size_effect(rows: pd.DataFrame, value: str, large: int, small: int) -> pd.Series:

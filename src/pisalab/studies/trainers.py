@@ -23,6 +23,7 @@ TRANSFERS = ["tansig", "logsig", "purelin"]
 KEYS = ["protocol", "dataset", "trainer", "transfer", "repeat"]
 GOOD_ACCURACY = 0.9
 PASSES, PASSES_MARGIN = 50, 0.001
+PASSES_RATE = 0.3  # at the default of 0.01, neither rule learns much in 50 passes
 
 
 def run(settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -108,12 +109,11 @@ def _network(
     protocol: str, trainer: str, transfer: str, goal: float, epochs: int, seed: int
 ) -> NetworkClassifier:
     network = NetworkClassifier(
-        trainer=trainer, transfer=transfer, max_epochs=epochs, random_state=seed
+        trainer=trainer, transfer=transfer, loss="mse", max_epochs=epochs, random_state=seed
     )
     if protocol == "paper":
         network.set_params(
             output_transfer=transfer,
-            loss="mse",
             validation_fraction=0,
             goal=goal,
             normalizer="minmax",
@@ -154,7 +154,8 @@ def _fits(
 
 def _incremental(dataset: str, trainer: str, repeat: int, passes: int, seed: int) -> dict[str, Any]:
     X, X_test, y, y_test = _split(dataset, seed, repeat)
-    network = _network("paper", trainer, "logsig", 0, passes, seed_for(seed, repeat)).fit(X, y)
+    network = _network("paper", trainer, "logsig", 0, passes, seed_for(seed, repeat))
+    network.set_params(learning_rate=PASSES_RATE).fit(X, y)
     place = {"dataset": dataset, "trainer": trainer, "repeat": repeat}
     return place | {
         "mse": network.history_.training.iloc[-1],

@@ -22,7 +22,7 @@ from pisalab.errors import InputError
 HEAD = 200  # the rows in which the header, the separator and the decimal mark are looked for
 ENCODINGS = ["utf_8", "utf_16", "cp1254"]  # the last also reads Western European text
 SUMMARY = re.compile(
-    r"(grand |genel )?(totals?|sum|mean|average|median|sd|count|toplam|ortalama|summe|gesamt):?",
+    r"(grand |genel )?(totals?|sum|mean|average|toplam|ortalama|summe|gesamt):?",
     re.IGNORECASE,
 )
 
@@ -66,7 +66,7 @@ class Sheet:
         """The cases with their row numbers, without any totals and notes below the table."""
         width, header = _extent(self.names), self.head[self.start - 1]
         footer: list[tuple[int, Row]] = []
-        number, short, inside = 0, [], False
+        number, short, totals = 0, [], set()
         for number, row in enumerate(islice(self.rows(), self.start, None), self.start + 1):
             check_limit(self.path, "rows", number)
             if row == header or not (extent := _extent(row)):
@@ -78,10 +78,11 @@ class Sheet:
                 )
             short += [number] * (1 < len(row) < width)
             footer.append((number, row + [""] * (width - len(row))))
-            first = str(row[0]).strip()
-            if inside or not (SUMMARY.fullmatch(first) or (extent == 1 < width and " " in first)):
-                # A "total" above an ordinary row is a category, and then so is the last one.
-                inside = inside or any(SUMMARY.fullmatch(str(r[0]).strip()) for _, r in footer)
+            first = str(row[0]).strip().casefold()
+            total = SUMMARY.fullmatch(first) and first not in totals  # a repeated one is a category
+            if SUMMARY.fullmatch(first):
+                totals.add(first)
+            if not (total or (extent == 1 < width and " " in first)):
                 yield from footer
                 footer.clear()
         if short == [number] and not self.ends_whole():
