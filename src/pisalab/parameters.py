@@ -143,7 +143,7 @@ def _sizes(settings: Settings) -> list[int]:
     """The sample sizes, each of which must fit into what is left when some groups are held out."""
     sample = settings.sample
     rows, counts = len(sample.frame), np.bincount(sample.groups())
-    most = rows - max(int(HELD_OUT * rows), counts.max())
+    most = rows - max(int(HELD_OUT * rows), int(counts.max()))
     if most < SMALLEST_SIZE or len(counts) < 3:
         raise NotApplicable(
             f"{rows} rows in {len(counts)} groups are too few to hold some out and draw samples of "

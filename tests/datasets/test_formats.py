@@ -67,6 +67,18 @@ def test_every_format_gives_the_same_table(tmp_path, name):
     assert path.read_bytes() == before
 
 
+@pytest.mark.skipif(not shutil.which("readstat"), reason="needs readstat to write a SAS file")
+def test_sas(tmp_path):
+    pyreadstat.write_sav(FRAME, tmp_path / "a.sav", column_labels={"books": "Books at home"})
+    subprocess.run(
+        ["readstat", "a.sav", "a.sas7bdat"], cwd=tmp_path, check=True, capture_output=True
+    )
+    frame = read_table(tmp_path / "a.sas7bdat")
+    assert_frame_equal(frame, FRAME)
+    assert frame.attrs["labels"] == {"books": "Books at home"}
+    assert read_table(tmp_path / "a.sas7bdat", ["escs"], "TUR").ESCS.tolist() == [0.25, -1.5]
+
+
 def test_a_long_file_keeps_its_order(tmp_path):
     polars_readstat.write_readstat(
         pl.DataFrame({"i": np.arange(300_000.0)}), str(tmp_path / "a.sav")

@@ -160,7 +160,7 @@ def test_users_text_stays_text(own):
 def test_the_workbook_is_unrounded_and_word_is_in_apa_style(own):
     out = own[0]
     pd.testing.assert_frame_equal(
-        pd.read_excel(out / "tables.xlsx", "comparison"),
+        pd.read_excel(out / "tables.xlsx", "comparison", engine="openpyxl"),
         pd.read_csv(out / "tables" / "comparison.csv"),
         rtol=1e-12,
     )

@@ -74,6 +74,14 @@ def test_the_bootstrap_sees_clustering():
     assert table.se.item() == pytest.approx(stats.sem(Y[:60]), rel=0.1)
 
 
+def test_an_interval_from_few_groups_is_a_t_interval():
+    weightings = survey.bootstrap(np.ones(4), np.arange(4), 0)
+    table = survey.estimate(lambda y, w: {"": y @ w / w.sum(0)}, [Y[:4]], weightings)
+    row = survey.with_interval(table, reach=weightings.reach).iloc[0]
+    low, high = stats.ttest_1samp(Y[:4], 0).confidence_interval()
+    assert row.estimate_high - row.estimate_low == pytest.approx(high - low, rel=0.1)
+
+
 def test_scores_match_scikit_learn():
     predicted, w = 450 + 20 * X[:, 0], W[:, 0]
     found = regression_scores(Y, predicted, w)

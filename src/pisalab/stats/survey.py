@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, stdtrit
 
 from pisalab.stats.metrics import average, variance
 
@@ -22,6 +22,7 @@ class Weightings(NamedTuple):
 
     weights: Array
     factor: float
+    reach: float = Z95  # standard errors on each side of a 95% interval
 
 
 def fay(weight: Array, replicates: Array) -> Weightings:
@@ -36,7 +37,11 @@ def bootstrap(weight: Array, groups: Array, seed: int) -> Weightings:
     if n < 2:
         return Weightings(weight[:, None], np.nan)
     drawn = np.random.default_rng(seed).multinomial(n - 1, np.full(n, 1 / n), count) * n / (n - 1)
-    return Weightings(np.column_stack([weight, weight[:, None] * drawn.T[groups]]), 1 / count)
+    return Weightings(
+        np.column_stack([weight, weight[:, None] * drawn.T[groups]]),
+        1 / count,
+        stdtrit(n - 1, 0.975),
+    )
 
 
 def pool(estimates: Array, variances: Array) -> tuple[float, float]:
@@ -83,11 +88,11 @@ def survey_estimate(
     return float(table.estimate[0]), float(table.se[0])
 
 
-def with_interval(table: pd.DataFrame, name: str = "estimate") -> pd.DataFrame:
+def with_interval(table: pd.DataFrame, name: str = "estimate", reach: float = Z95) -> pd.DataFrame:
     """The estimate under this name, followed by the ends of its 95% interval."""
     ends = {
-        f"{name}_low": table.estimate - Z95 * table.se,
-        f"{name}_high": table.estimate + Z95 * table.se,
+        f"{name}_low": table.estimate - reach * table.se,
+        f"{name}_high": table.estimate + reach * table.se,
     }
     return table.rename(columns={"estimate": name}).assign(**ends)
 

@@ -234,7 +234,7 @@ def _table(
     """Statistics named (row, column), as a table with each one's interval."""
     rows: dict[Any, dict] = {}
     with np.errstate(divide="ignore", invalid="ignore"):
-        found = with_interval(estimate(statistic, draws, weightings))
+        found = with_interval(estimate(statistic, draws, weightings), reach=weightings.reach)
     for (key, column), value, error, low, high in found.itertuples(index=False):
         row = rows.setdefault(key, dict(zip(keys, key if len(keys) > 1 else [key])))
         row |= {column: value, f"{column}_low": low, f"{column}_high": high} | (

@@ -121,10 +121,11 @@ def _intervals(
 ) -> pd.DataFrame:
     """The statistic for each key, with an interval from resampling whole groups."""
     groups = settings.sample.groups()
+    weightings = bootstrap(np.ones(len(groups)), groups, settings.seed)
     with np.errstate(divide="ignore", invalid="ignore"):  # a resample may miss a rare category
         table = estimate(
             lambda _, W: {key: statistic(key, W) for key in keys},
             [None],
-            bootstrap(np.ones(len(groups)), groups, settings.seed),
+            weightings,
         )
-    return with_interval(table, name)[[name, f"{name}_low", f"{name}_high"]]
+    return with_interval(table, name, weightings.reach)[[name, f"{name}_low", f"{name}_high"]]

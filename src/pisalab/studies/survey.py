@@ -195,7 +195,7 @@ class Country:
         self, section: str, matrices: list[Array], names: dict[tuple[str, str], int]
     ) -> pd.DataFrame:
         """A regression on its complete rows. ``names`` point into its coefficients, followed by R²."""
-        rows = ~np.isnan(matrices).any(axis=(0, 2))
+        rows = ~np.isnan(np.stack(matrices)).any(axis=(0, 2))
         X = matrices[0][rows]
         solvable = (
             len(X) > X.shape[1]
