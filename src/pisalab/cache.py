@@ -1,5 +1,6 @@
 """One store for parsed tables and finished fits, which never serves what other code computed."""
 
+import pickle
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -25,10 +26,11 @@ class Store:
 
     def get(self, key: str) -> Any:
         """The stored result, or None."""
-        return self._stored(key) if self._stored.check_call_in_cache(key) else None
+        return pickle.loads(self._stored(key)) if self._stored.check_call_in_cache(key) else None
 
     def put(self, key: str, result: Any) -> Any:
-        return self._stored.call(key, result)[0]
+        self._stored.call(key, pickle.dumps(result))  # joblib's own pickler is ten times slower
+        return result
 
     def remember(self, compute: Callable[[], Any], *inputs: Any) -> Any:
         result = self.get(key := self.key(*inputs))

@@ -140,7 +140,7 @@ def methods(study: Comparison) -> str:
         "feed-forward network, a random forest "
         f"({learners.TREES} trees, leaves of at least "
         f"{learners.leaf_size(len(sample.frame) * (settings.folds - 1) // settings.folds)}) and "
-        f"gradient boosting ({learners.TREES} trees of depth {learners.DEPTH})"
+        f"gradient boosting ({learners.ROUNDS} trees of depth {learners.DEPTH})"
         + (f", as well as {models}." if models else "."),
         f"The network had one hidden layer of {listing(learners.SIZES, 'or')} tanh neurons, chosen "
         f"inside each training fold, and was trained "

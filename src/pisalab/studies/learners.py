@@ -17,7 +17,7 @@ from pisalab.studies.prepare import within
 
 NAMES = ["constant", "regression", "splines", "network", "forest", "boosting"]
 SIZES, STARTS = (2, 4, 8), 5
-LEAF, DEPTH, TREES = 20, 3, 100
+LEAF, DEPTH, TREES, ROUNDS = 20, 3, 50, 100
 
 
 class AveragedNetwork(BaseEstimator):
@@ -69,7 +69,7 @@ def learners(n_rows: int, n_numeric: int, classify: bool, seed: int) -> dict[str
         "random_state": seed,
     }
     boosting = {
-        "max_iter": TREES,
+        "max_iter": ROUNDS,
         "max_depth": DEPTH,
         "min_samples_leaf": leaf,
         "learning_rate": 0.05,
