@@ -26,7 +26,8 @@ class Store:
 
     def get(self, key: str) -> Any:
         """The stored result, or None."""
-        return pickle.loads(self._stored(key)) if self._stored.check_call_in_cache(key) else None
+        stored = self._stored(key) if self._stored.check_call_in_cache(key) else None
+        return stored and pickle.loads(stored)
 
     def put(self, key: str, result: Any) -> Any:
         self._stored.call(key, pickle.dumps(result))  # joblib's own pickler is ten times slower

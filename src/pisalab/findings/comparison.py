@@ -54,9 +54,9 @@ def advice(study: Comparison, table: pd.DataFrame) -> str:
     ):
         return ""
     return (
-        f"Let regression bend before you reach for a network: the network gains "
-        f"{number(network.gain, 3)} of R² on a straight line, "
-        f"and regression with splines gains {number(splines.gain, 3)}."
+        "Let regression bend before you reach for a network: over linear regression, the network "
+        f"gains {number(network.gain, 3)} of R², and regression with splines "
+        f"{number(splines.gain, 3)}."
     )
 
 

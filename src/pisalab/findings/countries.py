@@ -103,10 +103,9 @@ def advice(settings: Settings, fitted: pd.DataFrame, unseen: pd.DataFrame) -> st
         return ""
     return (
         "Score a model on cases that played no part in choosing it: the best network of a search "
-        "leads "
-        f"regression on its own rows (MSE {winner:.0f} against {linear:.0f}), but a network chosen "
-        f"without a country "
-        f"trails on it ({mse.network:.0f} against {mse.regression:.0f}), and repeating the last "
+        f"beats regression on its own rows (MSE {winner:.0f} against {linear:.0f}), but on "
+        f"countries held out a "
+        f"network loses ({mse.network:.0f} against {mse.regression:.0f}), and repeating the last "
         f"cycle's mean gives {mse.carry_forward:.0f}."
     )
 
