@@ -29,7 +29,7 @@ def data(means: pd.DataFrame, highlight: str) -> str:
 
 def coefficients(table: pd.DataFrame) -> str:
     clear = table.term[1:][table.p[1:] < 0.05]
-    return f"Coefficients with p < .05: {listing(clear.str.lower()) or 'none'}."
+    return f"What the regression relies on (p < .05): {listing(clear.str.lower()) or 'none'}."
 
 
 def architectures(searched: pd.DataFrame, fitted: pd.DataFrame) -> str:

@@ -24,6 +24,10 @@ FEWEST_SPLITS = 5
 SUBSTITUTE = "On substitute data: "
 
 
+def runs(table: pd.DataFrame) -> str:
+    return f"Each row is {table.runs.max()} runs on the three data sets; {table.diverged.sum()} in all diverged."
+
+
 def convergence(table: pd.DataFrame) -> str:
     shares = table.groupby("trainer", sort=False).converged.mean()
     never = shares.index[shares == 0]

@@ -55,6 +55,7 @@ def differences(table: pd.DataFrame, score: str) -> Figure:
     # One scale for all panels, on which a few huge differences must not flatten the rest.
     ends = table[["difference", "difference_low", "difference_high"]].abs().max(axis=1)
     reach = np.fmax(2.5 * MARGIN, 1.6 * ends.quantile(0.8))
+    reach = np.fmax(reach, 1.05 * ends[table.difference.abs() <= reach].max())
     figure, axes = style.panels(len(arms), 3, 0.3 * len(methods) + 1, sharex=True, sharey=True)
     for ax, ((protocol, trainer), rows) in zip(axes, arms):
         rows = rows.set_index("first").reindex(methods).reset_index()

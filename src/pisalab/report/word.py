@@ -54,7 +54,7 @@ def _widths(table: dict[str, Any]) -> list[int]:
         longest = max(map(len, cells))
         length = max(
             0.9 * longest if numeric else min(longest, 22 + longest / 8),
-            *map(len, heading.split()),
+            *(1.3 * len(word) for word in re.split("[ –-]", heading)),
             1,
         )
         widths.append(int(length * CHARACTER + Cm(0.42)))
