@@ -25,7 +25,8 @@ SUBSTITUTE = "On substitute data: "
 
 
 def runs(table: pd.DataFrame) -> str:
-    return f"Each row is {table.runs.max()} runs on the three data sets; {table.diverged.sum()} in all diverged."
+    each, diverged = table.runs.max(), table.diverged.sum()
+    return f"Each row is {each} runs on the three data sets; {diverged} in all diverged."
 
 
 def convergence(table: pd.DataFrame) -> str:
