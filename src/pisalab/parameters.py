@@ -20,7 +20,7 @@ from pisalab.datasets.registry import settle
 from pisalab.datasets.roles import Request
 from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError, NotApplicable
-from pisalab.normalize import NORMALIZERS, make_normalizer
+from pisalab.normalize import NORMALIZERS, ZeroMedian, make_normalizer
 
 HELD_OUT = 0.2  # the share of rows that notebooks 04 and 05 keep for testing
 SMALLEST_SIZE = 20
@@ -171,7 +171,7 @@ def _methods(settings: Settings) -> list[str]:
     if "median" in methods and scaled:
         try:
             make_normalizer("median").fit(sample.frame[scaled])
-        except InputError:
+        except ZeroMedian:
             if settings.methods:
                 raise
             methods.remove("median")
@@ -196,17 +196,15 @@ def _cut(settings: Settings) -> float:
 
 def _folds(settings: Settings) -> int:
     """The folds asked for. The default gives way to three or four groups."""
-    sample = settings.sample
-    if settings.listwise:
-        present = sample.frame[sample.predictors].notna()
-        if present.all(axis=1).sum() < SMALLEST_SIZE:
-            shares = ", ".join(f"{name} {1 - share:.0%}" for name, share in present.mean().items())
-            raise InputError(
-                f"listwise: only {present.all(axis=1).sum()} rows have every predictor (missing: "
-                f"{shares}). Where questionnaire forms rotate, no student gets all questions. "
-                "Set listwise to false, which fills the gaps."
-            )
-        sample = sample.keep(present.all(axis=1), "With every predictor")
+    sample = settings.sample.complete() if settings.listwise else settings.sample
+    if settings.listwise and len(sample.frame) < SMALLEST_SIZE:
+        gaps = settings.sample.frame[sample.predictors].isna().mean()
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in gaps.items())
+        raise InputError(
+            f"listwise: only {len(sample.frame)} rows have every predictor (missing: {shares}). "
+            "Where questionnaire forms rotate, no student gets all questions. Set listwise to "
+            "false, which fills the gaps."
+        )
     if len(sample.frame) < 2 * SMALLEST_SIZE:
         raise NotApplicable(f"{len(sample.frame)} rows are too few to compare models.")
     groups = int(sample.groups().max() + 1)

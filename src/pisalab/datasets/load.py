@@ -97,10 +97,10 @@ def _usable(sample: Sample) -> Sample:
                 f"The file has no {sample.label(sample.outcome).lower()} "
                 f"({sample.domain or sample.outcome}) for {place}. Choose another outcome."
             )
-        kept = sample.keep(present, "With the outcome")
-        sample = replace(
-            kept, without_outcome=tuple(sorted(sample.countries().keys() - kept.countries()))
-        )
+        if sample.country:
+            scored = present.groupby(sample.frame[sample.country]).any()
+            sample = replace(sample, without_outcome=tuple(map(str, scored.index[~scored])))
+        sample = sample.keep(present, "With the outcome")
     if roles.weight:
         if (sample.weights() < 0).any() or not (sample.weights() > 0).any():
             raise InputError(f"weight: {roles.weight} has negative values, or none above 0.")

@@ -161,6 +161,10 @@ class Sample:
         frame = self.frame[rows].reset_index(drop=True)
         return replace(self, frame=frame, flow=[*self.flow, (step, len(frame))])
 
+    def complete(self) -> Self:
+        """What listwise deletion leaves."""
+        return self.keep(self.frame[self.predictors].notna().all(axis=1), "With every predictor")
+
     def countries(self) -> dict[str, Self]:
         if self.country is None:
             return {"all": self}

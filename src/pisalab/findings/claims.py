@@ -1,6 +1,6 @@
 """The published claims, and the form that a verdict on one takes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -61,6 +61,11 @@ def all_of(verdicts: Iterable[str]) -> str:
     return next((verdict for verdict in (NO, NOT_TESTED, UNDECIDED) if verdict in found), YES)
 
 
+def first_obstacle(obstacles: Mapping[str, object]) -> str:
+    """The first reason that applies, or nothing."""
+    return next((reason for reason, applies in obstacles.items() if applies), "")
+
+
 def student_obstacle(
     settings: Settings, sizes: Iterable[int] = (), methods: Iterable[str] = ()
 ) -> str:
@@ -77,4 +82,4 @@ def student_obstacle(
         "The file's own weights and schools were replaced.": settings.weight or settings.group,
         "Values were declared missing.": settings.missing,
     }
-    return next((reason for reason, applies in obstacles.items() if applies), "")
+    return first_obstacle(obstacles)

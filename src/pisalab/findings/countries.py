@@ -3,7 +3,17 @@
 import pandas as pd
 
 from pisalab.display import interval, listing, number
-from pisalab.findings.claims import NO, NOT_TESTED, UNDECIDED, YES, Ruling, Verdict, judge, yes_if
+from pisalab.findings.claims import (
+    NO,
+    NOT_TESTED,
+    UNDECIDED,
+    YES,
+    Ruling,
+    Verdict,
+    first_obstacle,
+    judge,
+    yes_if,
+)
 from pisalab.parameters import Settings
 from pisalab.words import word
 
@@ -155,11 +165,9 @@ def verdicts(
 
 
 def _obstacle(settings: Settings) -> str:
-    if not settings.country_means.is_papers:
-        return "The data are not the paper's."
-    few = (
-        f"There are fewer than {FEWEST_SEARCHES} searches."
-        if settings.repeats < FEWEST_SEARCHES
-        else ""
-    )
-    return "The run was quick." if settings.quick else few
+    obstacles = {
+        "The data are not the paper's.": not settings.country_means.is_papers,
+        "The run was quick.": settings.quick,
+        f"There are fewer than {FEWEST_SEARCHES} searches.": settings.repeats < FEWEST_SEARCHES,
+    }
+    return first_obstacle(obstacles)

@@ -10,6 +10,7 @@ from pisalab.findings.claims import (
     READINGS,
     Ruling,
     Verdict,
+    first_obstacle,
     from_comparison,
     judge,
     yes_if,
@@ -80,7 +81,7 @@ def verdicts(settings: Settings, fits: pd.DataFrame, passes: pd.DataFrame) -> li
         "The goal or the epoch limit was changed.": (settings.goal, settings.epochs)
         != (Settings.goal, Settings.epochs),
     }
-    obstacle = next((reason for reason, applies in obstacles.items() if applies), "")
+    obstacle = first_obstacle(obstacles)
     rules = {
         "P1": partial(lm_is_fastest, fits),
         "P2": partial(scg_scales, fits),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pisalab.plots import style
@@ -87,15 +88,7 @@ def dependence(table: pd.DataFrame, unit: str) -> Figure:
                 ax.set_xticks(rows.value, names, size=7, rotation=90 * (len(rows) > 3))
                 ax.margins(x=0.2)
             else:
-                ax.fill_between(
-                    rows.value,
-                    rows.predicted_low,
-                    rows.predicted_high,
-                    color=style.colour(model),
-                    alpha=0.2,
-                    lw=0,
-                )
-                ax.plot(rows.value, rows.predicted, markevery=7, **style.look(model))
+                _curve(ax, rows, "value", "predicted", model, markevery=7)
         ax.set_xlabel(style.wrap(part.label.iloc[0]))
     figure.supylabel(style.wrap(f"Mean prediction ({unit})", 40))
     style.legend(figure)
@@ -106,15 +99,7 @@ def roc(table: pd.DataFrame) -> Figure:
     figure, [ax] = style.panels(1, 1, 3.6)
     ax.plot([0, 1], [0, 1], ":", color=style.GREY, label="Guessing")
     for model, rows in table.groupby("model"):
-        ax.fill_between(
-            rows.false_rate,
-            rows.true_rate_low,
-            rows.true_rate_high,
-            color=style.colour(model),
-            alpha=0.2,
-            lw=0,
-        )
-        ax.plot(rows.false_rate, rows.true_rate, markevery=10, **style.look(model))
+        _curve(ax, rows, "false_rate", "true_rate", model, markevery=10)
     ax.set(
         xlabel="Share of fails that are called a pass",
         ylabel="Share of passes that are found",
@@ -124,3 +109,10 @@ def roc(table: pd.DataFrame) -> Figure:
     )
     style.legend(figure)
     return figure
+
+
+def _curve(ax: Axes, rows: pd.DataFrame, x: str, y: str, model: object, markevery: int) -> None:
+    """A model's line inside the band from ``_low`` to ``_high``."""
+    low, high = rows[f"{y}_low"], rows[f"{y}_high"]
+    ax.fill_between(rows[x], low, high, color=style.colour(model), alpha=0.2, lw=0)
+    ax.plot(rows[x], rows[y], markevery=markevery, **style.look(model))

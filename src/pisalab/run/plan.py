@@ -16,12 +16,8 @@ from pisalab.errors import InputError, NotApplicable, suggest
 from pisalab.parameters import QUICK, TYPES, Settings, resolve
 from pisalab.paths import bundled
 
-_KINDS = {"str": str, "int": int, "float": float, "bool": bool}
-_KINDS_OF_LISTS: dict[str, Any] = {
-    "list[str]": list[str],
-    "list[int]": list[int],
-    "list[float]": list[float],
-}
+_KINDS: dict[str, Any] = {"str": str, "int": int, "float": float, "bool": bool}
+_KINDS |= {"list[str]": list[str], "list[int]": list[int], "list[float]": list[float]}
 #: Notebooks about other data than the students', with the parameters that ask for them.
 _ASIDES = {"06": {"means", "subject", "years", "highlight"}, "07": {"goal", "epochs"}}
 
@@ -81,9 +77,7 @@ class Notebook:
             ) from None
 
     def _kind(self, name: str) -> Any:
-        return TYPES.get(name) or (_KINDS | _KINDS_OF_LISTS).get(
-            self.declared[name]["inferred_type_name"], str
-        )
+        return TYPES.get(name) or _KINDS.get(self.declared[name]["inferred_type_name"], str)
 
 
 def read_parameters(path: Path) -> dict[str, Any]:

@@ -32,12 +32,8 @@ class Comparison:
     """Fits on first use, and then gives the tables."""
 
     def __init__(self, settings: Settings, extra: Mapping[str, Any] | None = None) -> None:
-        self.settings, self.extra, self.sample = settings, extra, settings.sample
-        if settings.listwise:
-            self.sample = self.sample.keep(
-                self.sample.frame[self.sample.predictors].notna().all(axis=1),
-                "With every predictor",
-            )
+        self.settings, self.extra = settings, extra
+        self.sample = settings.sample.complete() if settings.listwise else settings.sample
         draws = range(len(self.sample.roles.outcome))[: QUICK_DRAWS if settings.quick else None]
         self.designs = [self.sample.design(draw) for draw in draws]
         self.weightings, self.no_replicates = replicated(self.sample)

@@ -27,12 +27,7 @@ def variables(settings: Settings) -> pd.DataFrame:
 
 
 def sample_flow(settings: Settings) -> pd.DataFrame:
-    sample = settings.sample
-    steps = [
-        *sample.flow,
-        ("With every predictor", int(sample.frame[sample.predictors].notna().all(axis=1).sum())),
-    ]
-    table = pd.DataFrame(steps, columns=["step", "n"])
+    table = pd.DataFrame(settings.sample.complete().flow, columns=["step", "n"])
     return table.assign(lost=-table.n.diff().fillna(0).astype(int), share=table.n / table.n[0])
 
 
