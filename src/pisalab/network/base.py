@@ -90,7 +90,7 @@ class BaseNetwork(BaseEstimator):
         classes: Array | None = None,
     ) -> None:
         self._check_parameters(output)
-        weight, rng = _weights(sample_weight, X), check_random_state(self.random_state)
+        weight, rng = checked_weights(sample_weight, X), check_random_state(self.random_state)
         hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
         layers = Layers([X.shape[1], *hidden, Y.shape[1]], [self.transfer] * len(hidden) + [output])
         with unchecked():
@@ -226,7 +226,7 @@ def choose(parameter: str, value: Any, choices: Any) -> None:
         )
 
 
-def _weights(sample_weight: Any, X: Array) -> Array:
+def checked_weights(sample_weight: Any, X: Array) -> Array:
     if sample_weight is None:
         return np.ones(len(X))
     weight = check_array(

@@ -39,11 +39,7 @@ def split_rows(
     rng: np.random.RandomState,
 ) -> dict[str, Array]:
     """Split the ``used`` rows at random, keeping groups whole or else classes in proportion."""
-    units = (
-        _units(distinct[used])
-        if groups is None
-        else pd.factorize(groups[used], sort=True, use_na_sentinel=False)[0]
-    )
+    units = whole_units(distinct[used], None if groups is None else groups[used])
     n = units.max() + 1
     order = rng.permutation(n)
     counts = [_share(n, part) for part in fractions]
@@ -59,12 +55,15 @@ def split_rows(
     return {name: used[place[units] == i] for i, name in enumerate(parts)}
 
 
-def _units(distinct: Array) -> Array:
-    """Copies of a row stay together, which makes a weight of 2 the same as a repeated row.
+def whole_units(distinct: Array, groups: Array | None) -> Array:
+    """Number what a split keeps whole: the groups, or else the copies of a row.
 
+    Copies of a row stay together, which makes a weight of 2 the same as a repeated row.
     Rows that recur often are cases of categorical data rather than copies. Holding out all of
     them would hide their pattern from the network, so they are split one by one.
     """
+    if groups is not None:
+        return pd.factorize(groups, sort=True, use_na_sentinel=False)[0]
     copies = np.bincount(distinct)
     if copies.max() <= MOST_COPIES:
         return (np.cumsum(copies > 0) - 1)[distinct]

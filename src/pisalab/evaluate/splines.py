@@ -1,0 +1,55 @@
+"""Additive regression: every predictor's line may bend, and the lines are added up."""
+
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from pisalab.network.layers import Array
+from pisalab.network.ridge import best_ridge, linear
+from pisalab.network.tuning import Classifying, Regressing, Rows, SelfTuning, link, quantities, spread
+
+
+class BaseSplines(SelfTuning):
+    def __init__(self, knots: int = 5, *, random_state: Any = 0) -> None:
+        self.knots = knots
+        self.random_state = random_state
+
+    def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
+        self.centre_, self.scale_ = spread(rows.X, rows.weight)
+        self.bent_ = np.flatnonzero(quantities(rows.X))
+        self.percentiles_ = np.percentile(rows.X, np.arange(101), axis=0).T[self.bent_]
+        ridge = best_ridge(self._basis(rows.X), rows)
+        self.penalty_, self.coefficients_ = ridge.penalty, ridge.coefficients
+
+    def _basis(self, X: Array) -> Array:
+        """Splines of ranks put their knots where the data are, and stay flat beyond their range."""
+        count = self.knots + 2
+        splines = BSpline(np.arange(-3, count + 1) / (self.knots - 1), np.eye(count), 3)
+        curves = [splines(_ranks(x, q)) for x, q in zip(X.T[self.bent_], self.percentiles_)]
+        return np.hstack([(X - self.centre_) / self.scale_, *(BEND * c for c in curves)])
+
+    def _outputs(self, X: Array) -> Array:
+        return link(linear(self.coefficients_, self._basis(X)), len(self.coefficients_) > 1)
+
+
+class SplineRegressor(Regressing, BaseSplines):
+    """Linear terms plus cubic splines of each quantity's ranks, with a ridge penalty.
+
+    The penalty is chosen on held-out fifths of the ``groups`` given to `fit`.
+
+    >>> x = np.linspace(-3, 3, 200)[:, None]
+    >>> SplineRegressor().fit(x, x[:, 0] ** 2).predict([[-2], [2]]).round(1)
+    array([4., 4.])
+    """
+
+
+class SplineClassifier(Classifying, BaseSplines):
+    """`SplineRegressor` as logistic regression, for two or more classes."""
+
+
+def _ranks(x: Array, percentiles: Array) -> Array:
+    """From 0 to 1. Tied values share the middle of their ranks."""
+    values, which = np.unique(percentiles, return_inverse=True)
+    return np.interp(x, values, np.bincount(which, np.linspace(0, 1, 101)) / np.bincount(which))
+BEND=1

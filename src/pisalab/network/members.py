@@ -1,0 +1,112 @@
+"""Several networks of one ReLU layer, trained side by side by Adam as one float32 batch."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from pisalab.network.layers import Array
+from pisalab.network.tuning import Rows, link
+
+
+class Members(NamedTuple):
+    """The weights. Inputs end in a 1, which the last column of ``hidden`` multiplies."""
+
+    hidden: Array  # members × units × inputs
+    output: Array  # members × outputs × units
+    bias: Array  # members × outputs × 1
+
+    def forward(self, inputs: Array) -> tuple[Array, Array]:
+        """The hidden activations, and the net output as outputs × members × rows."""
+        active = self.hidden.reshape(-1, inputs.shape[1]) @ inputs.T
+        active = np.maximum(active, 0, out=active).reshape(len(self.hidden), -1, len(inputs))
+        return active, (self.output @ active + self.bias).swapaxes(0, 1)
+
+    def gradient(self, inputs: Array, active: Array, error: Array) -> "Members":
+        """A loss's gradient, given its derivative by the net output."""
+        error = error.swapaxes(0, 1)
+        back = np.einsum("mou,mor->mur", self.output, error)
+        back *= active > 0
+        hidden = (back.reshape(-1, len(inputs)) @ inputs).reshape(self.hidden.shape)
+        return Members(hidden, error @ active.swapaxes(1, 2), error.sum(axis=2, keepdims=True))
+
+
+class Schedule(NamedTuple):
+    batches: int  # in an epoch
+    rate: float
+    decay: float
+    patience: int
+    max_epochs: int
+
+
+class Training(NamedTuple):
+    members: Members
+    held_out: Array  # each row's prediction by the member that was not trained on it
+    losses: list[float]  # of those predictions, after each epoch
+
+
+class Adam:
+    """Kingma and Ba (2015) on one array, with weight decay and a running average of the weights."""
+
+    def __init__(self, w: Array, schedule: Schedule) -> None:
+        self.w, self.schedule, self.steps = w, schedule, 0
+        self.first, self.second, self.average = np.zeros_like(w), np.zeros_like(w), w.copy()
+
+    def step(self, gradient: Array) -> None:
+        """Move the weights in place. Their average looks back over about two epochs."""
+        self.steps += 1
+        gradient += self.schedule.decay * self.w
+        gradient += 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
+        self.first += 0.1 * (gradient - self.first)
+        self.second += 0.001 * (gradient * gradient - self.second)
+        rate = self.schedule.rate * (1 - 0.999**self.steps) ** 0.5 / (1 - 0.9**self.steps)
+        self.w -= rate * self.first / (np.sqrt(self.second) + 1e-8)
+        self.average += (self.w - self.average) / (2 * self.schedule.batches)
+
+
+def epochs(members: Members, inputs: Array, rows: Rows, schedule: Schedule, rng: np.random.RandomState) -> Iterator[Members]:
+    """The averaged weights after each epoch.
+
+    All members see the same batch, in which each gives the rows of its own part no weight.
+    """
+    weight = rows.fitted * rows.weight
+    weight = (schedule.batches * weight / weight.sum(axis=1, keepdims=True)).astype(np.float32)
+    Y, optimizers = rows.Y[:, None].astype(np.float32), [Adam(w, schedule) for w in members]
+    while True:
+        for batch in np.array_split(rng.permutation(len(inputs)), schedule.batches):
+            x = inputs[batch]
+            active, net = members.forward(x)
+            error = (link(net, rows.classes) - Y[..., batch]) * weight[:, batch]
+            for adam, gradient in zip(optimizers, members.gradient(x, active, error)):
+                adam.step(gradient)
+        yield Members(*(adam.average.copy() for adam in optimizers))
+
+
+def trained(inputs: Array, rows: Rows, units: int, schedule: Schedule, rng: np.random.RandomState) -> Training:
+    """A member for each part, all stopped where their errors on their own parts sum to the least."""
+    parts = [inputs[held] for held in rows.held]
+    start = _start(len(parts), units, inputs.shape[1], len(rows.Y), rng)
+    losses: list[float] = []
+    for members in islice(epochs(start, inputs, rows, schedule, rng), schedule.max_epochs):
+        predicted = _held_out(members, parts, rows)
+        losses.append(rows.loss(predicted))
+        if len(losses) == 1 or losses[-1] < min(losses[:-1]):
+            best = Training(members, predicted, losses)
+        if len(losses) - 1 - np.argmin(losses) >= schedule.patience:
+            break
+    return best
+
+
+def _start(count: int, units: int, inputs: int, outputs: int, rng: np.random.RandomState) -> Members:
+    """Random hidden weights under output weights of zero."""
+    hidden = rng.uniform(-1, 1, (count, units, inputs)) / np.sqrt(inputs)
+    zeros = np.zeros((count, outputs, units)), np.zeros((count, outputs, 1))
+    return Members(*(w.astype(np.float32) for w in (hidden, *zeros)))
+
+
+def _held_out(members: Members, parts: list[Array], rows: Rows) -> Array:
+    net = np.empty(rows.Y.shape)
+    for i, inputs in enumerate(parts):
+        net[:, rows.held[i]] = Members(*(w[i : i + 1] for w in members)).forward(inputs)[1][:, 0]
+    return link(net, rows.classes)

@@ -1,0 +1,60 @@
+"""Linear and logistic ridge regression, with the penalty that predicts held-out groups best."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from pisalab.network.layers import Array
+from pisalab.network.tuning import Rows, link
+
+PENALTIES = 10 ** np.arange(4.5, -3, -0.5)  # in rows' worth of evidence
+LOGISTIC_STEPS = 20
+
+
+class Ridge(NamedTuple):
+    penalty: float
+    coefficients: Array  # outputs × (features, then the intercept): the mean of the parts' fits
+    held_out: Array  # each row's prediction by the fit that was made without it
+    loss: float  # of those predictions
+
+
+def best_ridge(features: Array, rows: Rows) -> Ridge:
+    """A fit for each part, made without it. The penalty falls until that has twice done harm."""
+    fits: list[Ridge] = []
+    for fit in ridge_path(features, rows):
+        fits.append(fit)
+        best = min(fits, key=lambda fit: fit.loss)
+        if len(fits) > 2 and min(fit.loss for fit in fits[-2:]) > 1.001 * best.loss:
+            break
+    return best
+
+
+def ridge_path(features: Array, rows: Rows) -> Iterator[Ridge]:
+    """Newton's method with a fixed bound on the curvature (Böhning 1992), exact for a line."""
+    Z = np.column_stack([features, np.ones(len(features))])
+    weight, penalized = rows.fitted * rows.weight, np.arange(Z.shape[1]) < features.shape[1]
+    grams = np.array([(Z[held].T * rows.weight[held]) @ Z[held] for held in rows.held])
+    curvature = (grams.sum(axis=0) - grams * (len(grams) > 1)) / (2 if rows.classes else 1)
+    b = np.zeros((len(rows.Y), len(weight), Z.shape[1]))
+    for penalty in PENALTIES:
+        factors = [cho_factor(matrix + np.diag(penalty * penalized)) for matrix in curvature]
+        ahead = b
+        for step in range(LOGISTIC_STEPS if rows.classes else 1):
+            error = link(_net(ahead, Z), rows.classes) - rows.Y[:, None]
+            slope = _net(error * weight, Z.T) + penalty * penalized * ahead
+            moves = [cho_solve(factor, slope[:, i].T).T for i, factor in enumerate(factors)]
+            b, before = ahead - np.stack(moves, axis=1), b
+            ahead = b + step / (step + 3) * (b - before)  # Nesterov's momentum
+        held_out = link(rows.own(_net(b, Z)), rows.classes)
+        yield Ridge(penalty, b.mean(axis=1), held_out, rows.loss(held_out))
+
+
+def linear(coefficients: Array, features: Array) -> Array:
+    """The net input, with the rows along the last axis."""
+    return _net(coefficients[:, :-1], features) + coefficients[:, -1:]
+
+
+def _net(b: Array, Z: Array) -> Array:
+    return np.tensordot(b, Z, (-1, 1))
