@@ -11,8 +11,11 @@ _HOMES = {
     "survey_estimate": "stats.survey",
     "NetworkRegressor": "network",
     "NetworkClassifier": "network",
-    "resolve": "parameters",
-    "compare_models": "studies.comparison",
+    "resolve": "run.parameters",
+    "load_sample": "datasets.load",
+    "sweep": "evaluate.sweep",
+    "experiment": "evaluate.experiment",
+    "cross_predict": "evaluate.crossfit",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

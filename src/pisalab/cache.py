@@ -1,55 +1,62 @@
 """One store for parsed tables and finished fits, which never serves what other code computed."""
 
+import hashlib
+import os
 import pickle
+import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-import joblib
+from pisalab.paths import PACKAGE, cache_folder
 
-from pisalab.paths import cache_folder, code_digest
-
-MOST_BYTES = "2G"
+MOST_BYTES = 2_000_000_000
 
 
 class Store:
-    """Results under keys made of their inputs, the package's source and its libraries' versions."""
+    """A file for each key. An entry that is damaged, or that cannot be written, is computed again."""
 
     def __init__(self, name: str) -> None:
-        self._memory = joblib.Memory(cache_folder() / name, verbose=0)
-        self._stored = self._memory.cache(_stored, ignore=["result"])
-
-    @staticmethod
-    def key(*inputs: Any) -> str:
-        return joblib.hash((_code(), inputs))
+        self.folder = cache_folder() / name
 
     def get(self, key: str) -> Any:
         """The stored result, or None."""
-        stored = self._stored(key) if self._stored.check_call_in_cache(key) else None
-        return stored and pickle.loads(stored)
+        with suppress(Exception):  # unpickling may raise anything
+            stored = (self.folder / key).read_bytes()
+            if hashlib.sha256(body := memoryview(stored)[32:]).digest() == stored[:32]:
+                os.utime(self.folder / key)
+                return pickle.loads(body)
+        return None
 
     def put(self, key: str, result: Any) -> Any:
-        self._stored.call(key, pickle.dumps(result))  # joblib's own pickler is ten times slower
+        with suppress(OSError, pickle.PicklingError, AttributeError):
+            body = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with (part := self.folder / f"{uuid.uuid4().hex}.part").open("wb") as file:
+                file.writelines([hashlib.sha256(body).digest(), body])
+            part.replace(self.folder / key)
         return result
 
     def remember(self, compute: Callable[[], Any], *inputs: Any) -> Any:
-        result = self.get(key := self.key(*inputs))
-        if result is None:
+        """What the readers' code makes of these inputs, which are plain values."""
+        key = hashlib.sha256(repr((_readers(), inputs)).encode()).hexdigest()
+        if (result := self.get(key)) is None:
             self.trim()
             result = self.put(key, compute())
         return result
 
     def trim(self) -> None:
         """Forget what was used longest ago, once the store has outgrown its limit."""
-        self._memory.reduce_size(bytes_limit=MOST_BYTES)
-
-
-def _stored(key: str, result: Any = None) -> Any:
-    return result
+        with suppress(OSError):  # another process may be trimming too
+            entries, total = [(e.stat(), e) for e in self.folder.iterdir() if e.is_file()], 0
+            for status, entry in sorted(entries, key=lambda pair: -pair[0].st_mtime):
+                if (total := total + status.st_size) > MOST_BYTES:
+                    entry.unlink()
 
 
 @cache
-def _code() -> tuple[str, ...]:
-    libraries = ("numpy", "scipy", "pandas", "scikit-learn", "polars-readstat")
-    return code_digest(), *map(version, libraries)
+def _readers() -> tuple[str, ...]:
+    source = b"".join(path.read_bytes() for path in sorted(PACKAGE.glob("datasets/**/*.py")))
+    return hashlib.sha256(source).hexdigest(), *map(version, ("pandas", "polars-readstat"))

@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """A file, column or parameter is wrong. The message names it and the way out."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows: the message, without frames that the user cannot mend."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class NotApplicable(InputError):
     """A notebook does not apply to these data: a run skips it, unless it was asked for by name."""

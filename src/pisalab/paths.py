@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -36,12 +35,3 @@ def fingerprint(path: Path) -> tuple:
     with path.open("rb") as file:
         start = hashlib.sha256(file.read(1 << 20)).hexdigest()
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, start
-
-
-@cache
-def code_digest() -> str:
-    """A digest of the package's source, which is part of every cache key."""
-    digest = hashlib.sha256()
-    for path in sorted(PACKAGE.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]

@@ -1,28 +1,53 @@
 """From the user's parameters to a checked sample."""
 
-from dataclasses import replace
+import os
+from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from pisalab.coerce import coerce
 from pisalab.datasets import pisa
-from pisalab.datasets.registry import STAND_IN
+from pisalab.datasets.registry import settle
 from pisalab.datasets.roles import Request, assign, find
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.table import read_table, variables
 from pisalab.errors import InputError, suggest
 
 MOST_LEVELS = 100
+FEWEST_COMPLETE = 20
+PARAMETERS = {item.name: item.type for item in fields(Request) if item.name != "data"}
 
 
-def load_sample(request: Request, survey: bool = False, all_countries: bool = False) -> Sample:
-    """Read the columns that the request needs, and keep the rows that can be analysed."""
+def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any) -> Sample:
+    """The rows of a file, a registered name or a DataFrame that can be analysed, with their design.
+
+    The ``parameters`` are the notebooks' own: ``outcome``, ``predictors``, ``country``, ``where``
+    and so on. A file of ``several`` countries is refused unless that is allowed.
+
+    >>> sample = load_sample("stand-in", outcome="READ", predictors=["ESCS"])
+    >>> len(sample.roles.outcome), len(sample.roles.replicates)
+    (10, 80)
+    """
+    for name in parameters.keys() - PARAMETERS.keys():
+        raise InputError(f"There is no parameter {name!r}.{suggest(name, PARAMETERS)}")
+    values = {name: coerce(name, value, PARAMETERS[name]) for name, value in parameters.items()}
+    request = Request(data if isinstance(data, pd.DataFrame) else settle(os.fspath(data)), **values)
+    sample = _read(request)
+    sample = _usable(sample if several else sample.alone())
+    _check_columns(sample)
+    return _listwise(sample) if request.listwise else sample
+
+
+def _read(request: Request) -> Sample:
+    """The columns that the request needs, for the rows that it asks for."""
     encoding = request.encoding or None
     names = variables(request.data, encoding=encoding)["name"].tolist()
-    roles, (column, value) = assign(request, names, survey), _condition(request.where, names)
+    roles, (column, value) = assign(request, names), _condition(request.where, names)
     country = pisa.country(names) if pisa.is_pisa(names) or request.plausible_values else None
-    extra = [country, pisa.first(names, "CYC") if survey else None, column]
+    extra = [country, pisa.first(names, "CYC"), column]
     columns = list(dict.fromkeys([*roles.columns(), *filter(None, extra)]))
     text = filter(None, [*roles.categorical, roles.group, roles.by, column])
     frame = read_table(
@@ -34,6 +59,8 @@ def load_sample(request: Request, survey: bool = False, all_countries: bool = Fa
         text=text,
     )
     notes, frame.attrs = frame.attrs, {}  # pandas would copy them at every operation
+    source = request.data if isinstance(request.data, str) else ""
+    coded = pisa.first(frame, "CYC")
     sample = Sample(
         frame,
         roles,
@@ -41,15 +68,24 @@ def load_sample(request: Request, survey: bool = False, all_countries: bool = Fa
         **notes,
         file_columns=names,
         country=country,
-        synthetic=request.data == STAND_IN,
+        source=source,
+        year=request.year or pisa.cycle(names, frame[coded].unique() if coded else ()),
     )
     if column:
-        sample = sample.keep(_matches(sample, column, value), f"With {column} = {value}")
-    if not all_countries:
-        _check_one_country(sample)
-    sample = _usable(sample)
-    _check_columns(sample)
+        return sample.keep(_matches(sample, column, value), f"With {column} = {value}")
     return sample
+
+
+def _listwise(sample: Sample) -> Sample:
+    if len((complete := sample.complete()).frame) < FEWEST_COMPLETE:
+        gaps = sample.frame[sample.predictors].isna().mean()
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in gaps.items())
+        raise InputError(
+            f"listwise: only {len(complete.frame)} rows have every predictor (missing: {shares}). "
+            "Where questionnaire forms rotate, no student gets all questions. Set listwise to "
+            "false, which fills the gaps."
+        )
+    return complete
 
 
 def _condition(where: str, names: list[str]) -> tuple[str | None, str]:
@@ -76,14 +112,6 @@ def _matches(sample: Sample, column: str, value: str) -> pd.Series:
     return sample.frame[column].isin(found)
 
 
-def _check_one_country(sample: Sample) -> None:
-    if sample.country and len(codes := sample.levels(sample.country)) > 1:
-        raise InputError(
-            f"The file holds {len(codes)} countries, and this analysis takes one. "
-            f"Set country to one of {', '.join(map(str, codes))}. Notebook 08 alone reports on all."
-        )
-
-
 def _usable(sample: Sample) -> Sample:
     roles = sample.roles
     for name in filter(None, [*roles.outcome, *roles.variables, roles.weight, *roles.replicates]):
@@ -92,7 +120,7 @@ def _usable(sample: Sample) -> Sample:
     if roles.outcome:
         present = sample.frame[roles.outcome].notna().all(axis=1)
         if not present.any():
-            place = " or ".join(sample.countries()) if sample.country else "any row"
+            place = " or ".join(sample.parts()) if sample.country else "any row"
             raise InputError(
                 f"The file has no {sample.label(sample.outcome).lower()} "
                 f"({sample.domain or sample.outcome}) for {place}. Choose another outcome."

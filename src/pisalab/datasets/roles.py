@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from pisalab.datasets import pisa, published
 from pisalab.errors import InputError, suggest
@@ -12,7 +13,7 @@ from pisalab.errors import InputError, suggest
 class Request:
     """The parameters that say what to load. Empty means: decide from the file."""
 
-    data: str = "auto"
+    data: Any = "auto"
     country: str = ""
     outcome: str = ""
     predictors: list[str] = field(default_factory=list)
@@ -27,6 +28,10 @@ class Request:
     where: str = ""
     missing: list[str] = field(default_factory=list)
     encoding: str = ""
+    sheet: str = ""
+    year: int | None = None
+    replication: str = ""
+    listwise: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,8 @@ class Roles:
         return list(dict.fromkeys(name for name in named if name))
 
 
-def assign(request: Request, names: list[str], survey: bool) -> Roles:
-    """Find every role's columns. Only a ``survey`` analysis takes all draws and the replicates."""
+def assign(request: Request, names: list[str]) -> Roles:
+    """Find every role's columns, with all plausible values and the replicate weights."""
     known = pisa.is_pisa(names)
     outcome = [find(name, names, "plausible_values") for name in request.plausible_values]
     if not outcome and (request.outcome or (known and not request.variables)):
@@ -67,7 +72,7 @@ def assign(request: Request, names: list[str], survey: bool) -> Roles:
     if not request.predictors:
         wanted = [name for name in wanted if pisa.first(names, name) not in outcome]
     predictors = [_measure(name, names, "predictors") for name in wanted]
-    if survey and len(outcome) > 1:  # draws belong together, so PV1MATH stands for all of them
+    if len(outcome) > 1:  # draws belong together, so PV1MATH stands for all of them
         predictors = [
             _measure(scale, names, "predictors") if (scale := pisa.domain_of(first)) else [first]
             for first, *_ in predictors
@@ -77,10 +82,9 @@ def assign(request: Request, names: list[str], survey: bool) -> Roles:
     replicates = _replicates(request.replicates, names) if weight else []
     _check_predictors(predictors, outcome, {weight, group, *replicates}, known)
     genders = [pisa.first(names, name) for name in pisa.GENDER_COLUMNS]
-    draws = None if survey else 1
     return Roles(
-        outcome=outcome[:draws],
-        predictors=[columns[:draws] for columns in predictors],
+        outcome=outcome,
+        predictors=predictors,
         variables=list(
             dict.fromkeys(_measure(v, names, "variables")[0] for v in request.variables)
         ),
@@ -89,10 +93,10 @@ def assign(request: Request, names: list[str], survey: bool) -> Roles:
         group=group,
         genders=[find(request.gender, names, "gender")]
         if request.gender
-        else [g for g in genders if g and survey],
-        replicates=replicates if survey else [],
+        else [g for g in genders if g],
+        replicates=replicates,
         by=_optional(request.by, None, names, "by"),
-        escs=pisa.first(names, "ESCS") if survey and known else None,
+        escs=pisa.first(names, "ESCS") if known else None,
     )
 
 

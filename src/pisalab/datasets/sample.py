@@ -1,6 +1,6 @@
 """The rows and columns that a study works on, with a record of what was left out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from textwrap import shorten
 from typing import Any, NamedTuple, Self
@@ -9,8 +9,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from pisalab.datasets import pisa, published
+from pisalab.datasets import pisa
+from pisalab.datasets.registry import STAND_IN
 from pisalab.datasets.roles import Roles
+from pisalab.errors import InputError
+from pisalab.stats.survey import Weightings, fay
+
+FEWEST_IN_CLASS = 10
 
 
 class Design(NamedTuple):
@@ -30,6 +35,8 @@ class Design(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
+    """Rows with their labels and their design: plausible values, weightings and groups."""
+
     frame: pd.DataFrame
     roles: Roles
     flow: list[tuple[str, int]]  # each step of the selection, with the rows that it left
@@ -38,7 +45,10 @@ class Sample:
     missing_codes: dict[str, int]
     file_columns: list[str]
     country: str | None  # the column, in a PISA file
-    synthetic: bool
+    source: str  # a registered name or a path; empty for a DataFrame
+    year: int | None  # the cycle, where it is known
+    reading: dict[str, Any] = field(default_factory=dict)  # what the reader decided
+    cut: float | None = None  # if set, the outcome is whether the score is above it
     without_outcome: tuple[str, ...] = ()  # countries that dropped out whole
 
     @property
@@ -64,25 +74,20 @@ class Sample:
     def is_pisa(self) -> bool:
         return pisa.is_pisa(self.file_columns)
 
-    @cached_property
-    def is_papers(self) -> bool:
-        """Whether these are the rows and variables of Aksu et al., or the stand-in for them."""
-        names = [name.upper() for name in [*self.predictors, *self.roles.outcome[:1]]]
-        if (
-            sorted(names) != sorted([*published.PREDICTORS, published.OUTCOME])
-            or self.domain != "SCIE"
-        ):
-            return False
-        if self.roles.categorical:
-            return False
-        if self.synthetic:
-            return len(self.frame) == self.flow[0][1]
-        return published.is_turkey_2015(self.frame[self.outcome])
+    @property
+    def synthetic(self) -> bool:
+        return self.source == STAND_IN
 
     @property
-    def is_original(self) -> bool:
-        """Whether results can be set beside those that Aksu et al. printed."""
-        return self.is_papers and not self.synthetic
+    def limits(self) -> tuple[float, ...]:
+        """The lower limits of proficiency Levels 2 to 6, if the outcome has levels."""
+        return pisa.LEVELS.get(self.domain or "", ())
+
+    @property
+    def boy(self) -> np.ndarray | None:
+        """1 for a boy, 0 for a girl and NaN for a gap, if the file tells them apart."""
+        coded = (g for g in self.roles.genders if set(self.frame[g].dropna()) <= {1, 2})
+        return next((self.frame[g].to_numpy(float) - 1 for g in coded), None)
 
     @property
     def unit(self) -> str:
@@ -154,6 +159,7 @@ class Sample:
             )
             X[:, i] = self.frame[name].map(codes) if codes else self.frame[name]
         y = self.frame[self.roles.outcome[draw]].to_numpy(float)
+        y = y if self.cut is None else y > self.cut
         return Design(X, y, self.weights(), self.groups(), categorical)
 
     def keep(self, rows: Any, step: str) -> Self:
@@ -165,8 +171,52 @@ class Sample:
         """What listwise deletion leaves."""
         return self.keep(self.frame[self.predictors].notna().all(axis=1), "With every predictor")
 
-    def countries(self) -> dict[str, Self]:
+    def classes(self, cut: float) -> Self:
+        """The sample whose outcome is a pass: a score above the cut, for each plausible value."""
+        y = self.frame[self.outcome]
+        if min((y > cut).sum(), (y <= cut).sum()) < FEWEST_IN_CLASS:
+            raise InputError(
+                f"cut: {cut:g} leaves fewer than {FEWEST_IN_CLASS} rows on one side. The median "
+                f"of {self.outcome} is {y.median():g}."
+            )
+        return replace(self, cut=cut)
+
+    def parts(self) -> dict[str, Self]:
+        """The samples that must be estimated apart, by name: one for each country."""
         if self.country is None:
             return {"all": self}
         parts = self.frame.groupby(self.country)
         return {str(code): replace(self, frame=rows.reset_index(drop=True)) for code, rows in parts}
+
+    def alone(self) -> Self:
+        """This sample, provided that it is one population."""
+        if len(codes := self.parts()) > 1:
+            raise InputError(
+                f"The file holds {len(codes)} countries, and this analysis takes one. "
+                f"Set country to one of {', '.join(codes)}. Notebook 08 alone reports on all."
+            )
+        return self
+
+    def replicated(self) -> tuple[Weightings, str]:
+        """The final and replicate weights, or the final alone with what is wrong with the others."""
+        weight, replicates = self.weights(), self.frame[self.roles.replicates].to_numpy(float)
+        count, problem = replicates.shape[1], ""
+        if not self.roles.weight:
+            problem = "There is no student weight."
+        elif count != pisa.N_REPLICATES:
+            problem = f"The file has {count} of the {pisa.N_REPLICATES} replicate weights."
+        elif np.isnan(replicates).any():
+            problem = "Some replicate weights are missing."
+        elif np.median(np.abs(replicates.mean(axis=1) / weight - 1)) >= 0.1:
+            problem = f"The replicate weights do not belong to the weight {self.roles.weight}."
+        return fay(weight, replicates[:, :0] if problem else replicates), problem
+
+    def missing_draws(self) -> str:
+        """What is lacking among the outcome's plausible values, or nothing."""
+        found = len(self.roles.outcome)
+        if self.domain:
+            expected = pisa.expected_draws(self.file_columns, self.domain)
+        else:  # renamed plausible values, or an ordinary variable
+            expected = 10 if found > 5 else 5 if found > 1 else 1
+        lacking = f"The outcome has {found} of the {expected} plausible values."
+        return lacking if found < expected else ""

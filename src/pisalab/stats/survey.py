@@ -97,6 +97,32 @@ def with_interval(table: pd.DataFrame, name: str = "estimate", reach: float = Z9
     return table.rename(columns={"estimate": name}).assign(**ends)
 
 
+def tabulate(
+    statistic: Callable[[Any, Array], Mapping[Any, Mapping[str, Array]]],
+    draws: Iterable[Any],
+    weightings: Weightings,
+    keys: Sequence[str],
+    se: Sequence[str] = (),
+) -> pd.DataFrame:
+    """A table from a statistic that returns ``{row: {column: values}}``, with each value's interval.
+
+    ``keys`` name the parts of a row's key. The columns in ``se`` get their standard error too.
+    """
+
+    def cells(draw: Any, W: Array) -> dict:
+        found = statistic(draw, W)
+        return {(row, column): t for row in found for column, t in found[row].items()}
+
+    with np.errstate(divide="ignore", invalid="ignore"):  # a replicate may miss a rare category
+        table = with_interval(estimate(cells, draws, weightings), reach=weightings.reach)
+    rows: dict[Any, dict] = {}
+    for (key, column), value, error, low, high in table.itertuples(index=False):
+        row = rows.setdefault(key, dict(zip(keys, key if len(keys) > 1 else [key])))
+        row |= {column: value, f"{column}_low": low, f"{column}_high": high}
+        row |= {f"{column}_se": error} if column in se else {}
+    return pd.DataFrame(rows.values(), columns=None if rows else keys)
+
+
 def percentiles(y: Array, weights: Array, shares: Sequence[float]) -> Array:
     """The smallest values whose cumulative weight reaches each share (shares × weightings)."""
     order = np.argsort(y)

@@ -1,0 +1,1 @@
+"""Estimators and a sample in, tidy tables out."""

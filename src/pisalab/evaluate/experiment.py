@@ -1,0 +1,34 @@
+"""Any function of your own, run on every combination of some factors."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from pisalab.evaluate.workers import run
+
+
+def experiment(
+    trial: Callable[..., Mapping[str, Any]],
+    *,
+    jobs: int = -1,
+    scheduler: str = "",
+    **factors: Iterable,
+) -> pd.DataFrame:
+    """A row for each combination of the factors, with the named results that ``trial`` returns.
+
+    ``trial`` takes a value of each factor, in their order. A factor that is a dictionary gives
+    ``trial`` its values, and the table its keys. Results are cached like those of `sweep`.
+
+    >>> experiment(lambda a, b: {"sum": a + b}, a={"ten": 10}, b=[1, 2], jobs=1)
+         a  b  sum
+    0  ten  1   11
+    1  ten  2   12
+    """
+    levels = [f if isinstance(f, Mapping) else {v: v for v in f} for f in factors.values()]
+    tasks = list(product(*(level.values() for level in levels)))
+    results = run(trial, tasks, "experiment", jobs, scheduler)
+    return pd.DataFrame(
+        {**dict(zip(factors, keys)), **result} for keys, result in zip(product(*levels), results)
+    )

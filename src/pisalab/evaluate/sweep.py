@@ -1,0 +1,123 @@
+"""Every model on the same samples and seeds, at each sample size, many times over."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+
+from pisalab.datasets.sample import Design, Sample
+from pisalab.errors import InputError, NotApplicable
+from pisalab.evaluate.prepare import Fitted, check_predictable
+from pisalab.evaluate.workers import run, seed_for
+from pisalab.normalize import ZeroMedian
+from pisalab.stats.metrics import classification_scores, regression_scores
+
+HELD_OUT = 0.2
+SMALLEST_SIZE = 20
+USUAL_SIZES = [250, 500, 1000, 1500, 2000]
+
+#: Chooses a repeat's rows: from the design, a size and a seed, those to fit and those held out.
+Rows = Callable[[Design, int, int], tuple[Design, Design]]
+
+
+def whole_groups(design: Design, n: int, seed: int) -> tuple[Design, Design]:
+    """Whole groups are held out, up to a fifth of the rows, and n rows are drawn from the rest."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(design.groups.max() + 1)
+    fits = np.cumsum(np.bincount(design.groups)[order]) <= HELD_OUT * len(design.y)
+    held = np.isin(design.groups, order[: max(1, fits.sum())])
+    return design.rows(rng.permutation(np.flatnonzero(~held))[:n]), design.rows(held)
+
+
+def sweep(
+    models: Mapping[str, Any],
+    sample: Sample,
+    sizes: Sequence[int],
+    repeats: int,
+    seed: int = 0,
+    *,
+    rows: Rows = whole_groups,
+    jobs: int = -1,
+    scheduler: str = "",
+) -> pd.DataFrame:
+    """Fit each scikit-learn estimator to ``repeats`` samples of each size, and score it.
+
+    The table has a row for each ``model``, ``n``, ``repeat`` and ``subset``: the ``training``
+    rows, a network's ``validation`` rows, the held-out ``test`` rows, and all of them
+    (``overall``). Scores are ``r``, ``r2`` and ``mse``, or for ``sample.classes(cut)``
+    ``accuracy``, ``kappa`` and ``auc``. The outcome is the first plausible value.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from pisalab import load_sample
+    >>> fits = sweep({"line": LinearRegression()}, load_sample("stand-in"), [500], 1, jobs=1)
+    >>> fits.subset.tolist()
+    ['training', 'test', 'overall']
+    """
+    sizes, design = usable_sizes(sample, sizes), sample.design()
+    cases = list(product(range(repeats), models))
+    tasks = [(models[name], design, rows, sizes, seed, repeat) for repeat, name in cases]
+    blocks = run(_repeat, tasks, "sweep", jobs, scheduler)
+    return pd.DataFrame(
+        {"model": name} | row for (_, name), block in zip(cases, blocks) for row in block
+    )
+
+
+def usable_sizes(sample: Sample, sizes: Sequence[int] = ()) -> list[int]:
+    """The sizes, checked to fit into what is not held out; or else the usual ones, or four that fit."""
+    check_predictable(sample)
+    rows, counts = len(sample.frame), np.bincount(sample.groups())
+    most = rows - max(int(HELD_OUT * rows), int(counts.max()))
+    if most < SMALLEST_SIZE or len(counts) < 3:
+        raise NotApplicable(
+            f"{rows} rows in {len(counts)} groups are too few to hold some out and draw samples "
+            f"of {SMALLEST_SIZE} from the rest."
+        )
+    for size in sizes:
+        if not SMALLEST_SIZE <= size <= most:
+            raise InputError(
+                f"sizes: {size} is not possible. With a fifth of the {rows:,} rows held out, "
+                f"a size can be from {SMALLEST_SIZE} to {most}."
+            )
+    step = 10 ** max(1, int(math.log10(most)) - 1)
+    quarters = [max(SMALLEST_SIZE, most * part // 4 // step * step) for part in (1, 2, 3, 4)]
+    usual = USUAL_SIZES if most >= max(USUAL_SIZES) else quarters
+    return sorted({int(size) for size in (sizes if len(sizes) else usual)})
+
+
+def _repeat(
+    model: Any, design: Design, rows: Rows, sizes: list[int], seed: int, repeat: int
+) -> list[dict]:
+    return [
+        {"n": n, "repeat": repeat, "subset": subset} | scores
+        for n in sizes
+        for subset, scores in _scored(
+            model, *rows(design, n, seed_for(seed, repeat)), seed_for(seed, repeat, n)
+        )
+    ]
+
+
+def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tuple[str, dict]]:
+    classify, n = known.y.dtype == bool, len(known.y)
+    if classify and len(set(known.y)) == 1:
+        model = DummyClassifier()
+    try:  # Dummies of 1 and 2 have a median to divide by.
+        fitted = Fitted(model, known, seed, indicators=False, absent=1)
+    except ZeroMedian:  # of this sample: a failed fit, and counted
+        yield "test", {"diverged": True}
+        return
+    X, y, weight = (np.concatenate(pair) for pair in zip(known[:3], held[:3]))
+    outputs = fitted.predict(X, limited=len(held.y) > 0)
+    subsets = dict(getattr(fitted.model, "split_", {"training": np.arange(n)}))
+    subsets |= {"test": np.arange(n, len(y))} if len(held.y) else {}
+    course = {
+        "diverged": getattr(fitted.model, "diverged_", False),
+        "epochs": getattr(fitted.model, "n_epochs_", np.nan),
+    }
+    score = classification_scores if classify else regression_scores
+    for subset, at in (subsets | {"overall": np.arange(len(y))}).items():
+        if len(at):
+            yield subset, score(y[at], outputs[at], weight[at]) | course

@@ -1,1 +1,0 @@
-"""Sentences and verdicts, each made from a study's tables: a module for each notebook."""

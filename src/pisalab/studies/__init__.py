@@ -1,1 +1,0 @@
-"""Each study turns data and settings into tidy tables, and those into sentences and verdicts."""
