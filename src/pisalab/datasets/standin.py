@@ -12,25 +12,7 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 from pisalab.datasets import pisa
-from pisalab.datasets.formats.source import Filter, Variable, select
 from pisalab.paths import bundled
-
-
-class StandIn:
-    """The generated table, offered like a file."""
-
-    def __init__(self) -> None:
-        self.frame = generate()
-        self.notes, self.frame.attrs = self.frame.attrs, {}
-
-    def variables(self) -> list[Variable]:
-        labels, codes = self.notes["labels"], self.notes["value_labels"]
-        return [
-            Variable(name, labels.get(name, ""), codes.get(name, {}), True) for name in self.frame
-        ]
-
-    def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
-        return select(self.frame, columns, only)
 
 
 def generate(seed: int = 0) -> pd.DataFrame:

@@ -11,22 +11,25 @@ from pisalab.cache import Store
 from pisalab.coerce import coerce
 from pisalab.datasets import cells, codes, pisa
 from pisalab.datasets.formats import open_source
+from pisalab.datasets.formats.memory import InMemory
 from pisalab.datasets.formats.source import Source, Variable, check_limit
 from pisalab.datasets.registry import STAND_IN, locate, settle
 from pisalab.datasets.roles import find
-from pisalab.datasets.standin import StandIn
+from pisalab.datasets.standin import generate
 from pisalab.errors import InputError, suggest
 from pisalab.paths import fingerprint
 
 
 def read_table(
-    path_or_name: str | os.PathLike,
+    path_or_name: str | os.PathLike | pd.DataFrame,
     columns: Iterable[str] | None = None,
     country: str | None = None,
     *,
     encoding: str | None = None,
     missing: Any = None,
     text: Iterable[str] = (),
+    sheet: str | None = None,
+    year: int | None = None,
 ) -> pd.DataFrame:
     """These columns, in any letter case, for one country's rows, in file order.
 
@@ -34,7 +37,7 @@ def read_table(
     numbers such as 99 are data. The columns in ``text`` may mix numbers and words. ``attrs``
     holds the ``labels``, the ``value_labels``, and how many ``missing_codes`` became gaps.
     """
-    data = settle(os.fspath(path_or_name))
+    data = _settle(path_or_name)
     header = _header(data, encoding)
     names = [variable.name for variable in header]
     asked = names if columns is None else coerce("columns", columns, list[str])
@@ -75,22 +78,35 @@ def read_table(
     return frame
 
 
-def variables(path_or_name: str | os.PathLike, *, encoding: str | None = None) -> pd.DataFrame:
+def variables(
+    path_or_name: str | os.PathLike | pd.DataFrame,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    year: int | None = None,
+) -> pd.DataFrame:
     """Each column's ``name``, ``label`` and ``codes``, from the file's header alone."""
-    return pd.DataFrame(
-        _header(settle(os.fspath(path_or_name)), encoding), columns=Variable._fields
-    ).iloc[:, :3]
+    return pd.DataFrame(_header(_settle(path_or_name), encoding), columns=Variable._fields).iloc[
+        :, :3
+    ]
 
 
-def _header(data: str, encoding: str | None) -> list[Variable]:
+def _settle(data: str | os.PathLike | pd.DataFrame) -> str | InMemory:
+    if isinstance(data, pd.DataFrame):
+        return InMemory(data)
+    name = settle(os.fspath(data))
+    return InMemory(generate()) if name == STAND_IN else name
+
+
+def _header(data: str | InMemory, encoding: str | None) -> list[Variable]:
     header = _ask(data, encoding, lambda source: source.variables(), "header")
-    if data != STAND_IN:
+    if isinstance(data, str):
         check_limit(locate(data), "columns", len(header))
     return header
 
 
 def _rows(
-    data: str,
+    data: str | InMemory,
     encoding: str | None,
     columns: list[str],
     country: str | None,
@@ -101,7 +117,8 @@ def _rows(
 
     if not country:
         if not len(frame := read(columns, None)):
-            raise InputError(f"{locate(data).name} has column names and no rows.")
+            name = locate(data).name if isinstance(data, str) else "The frame"
+            raise InputError(f"{name} has column names and no rows.")
         return frame
     column = pisa.country(described)
     if column is None:
@@ -118,10 +135,12 @@ def _rows(
     return frame
 
 
-def _ask(data: str, encoding: str | None, question: Callable[[Source], Any], *key: Any) -> Any:
+def _ask(
+    data: str | InMemory, encoding: str | None, question: Callable[[Source], Any], *key: Any
+) -> Any:
     """The answer of the file's reader, or of the cache while the file is unchanged."""
-    if data == STAND_IN:
-        return question(StandIn())
+    if isinstance(data, InMemory):
+        return question(data)
     path = locate(data)
     try:
         return Store("tables").remember(

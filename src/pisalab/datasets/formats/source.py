@@ -49,6 +49,8 @@ def plain(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _plain(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype == object:
+        column = column.astype(object).convert_dtypes()
     if not is_numeric_dtype(column):
         return column.astype("str").str.strip().replace("", None)
     return column.astype(float).mask(column.isna())  # R's NA is a NaN on which NumPy would warn
