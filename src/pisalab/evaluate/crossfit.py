@@ -1,53 +1,31 @@
 """Held-out predictions: the same folds, filled values and limits for every model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from pisalab.datasets.sample import Design, Sample
 from pisalab.errors import InputError, NotApplicable
-from pisalab.evaluate.prepare import Fitted, check_predictable
+from pisalab.evaluate import prepare
+from pisalab.evaluate.heldout import HeldOut
+from pisalab.evaluate.prepare import Columns, Fitted
 from pisalab.evaluate.workers import run, seed_for
-from pisalab.stats.metrics import average, variance
-from pisalab.stats.survey import Weightings, bootstrap, tabulate
+from pisalab.stats.survey import bootstrap
 
 Array = np.ndarray
 FEWEST_ROWS = 40
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """Each model's predictions (draws × assignments × rows), and the outcomes (draws × rows)."""
+class Fold(NamedTuple):
+    """What one fit gives back."""
 
-    sample: Sample
-    y: Array
-    predicted: dict[str, Array]
-    weightings: Weightings
-
-    def scores(self, baseline: str = "regression") -> pd.DataFrame:
-        """A row for each model: R² over the pooled folds, and its gain over the baseline's."""
-
-        def statistic(draw: int, W: Array) -> dict:
-            errors = {name: runs[draw] - self.y[draw] for name, runs in self.predicted.items()}
-            mse = {name: average((e**2).mean(axis=0), W) for name, e in errors.items()}
-            spread, found = variance(self.y[draw], W), {}
-            for name, error in errors.items():
-                found[name] = {
-                    "r2": 1 - mse[name] / spread,
-                    "gain": (mse.get(baseline, next(iter(mse.values()))) - mse[name]) / spread,
-                    "mse": mse[name],
-                    "rmse": np.sqrt(mse[name]),
-                    "mae": average(np.abs(error).mean(axis=0), W),
-                }
-                if "splines" in mse:
-                    found[name]["over_splines"] = (mse["splines"] - mse[name]) / spread
-            return found
-
-        return tabulate(statistic, range(len(self.y)), self.weightings, ["model"], se=["gain"])
+    held: Array  # its predictions of the held-out rows, before any limit
+    everyone: Any  # the same of all rows, for the first draw and assignment
+    limits: tuple[float, float]
+    fitted: Fitted | None
 
 
 def cross_predict(
@@ -57,24 +35,57 @@ def cross_predict(
     assignments: int = 3,
     seed: int = 0,
     *,
+    each_draw: bool = False,
+    limited: bool = True,
+    keep: bool = False,
     jobs: int = -1,
     scheduler: str = "",
 ) -> HeldOut:
-    """Predict each fold of whole groups by each estimator, fitted to the other folds."""
-    designs = [sample.design(draw) for draw in range(len(sample.roles.outcome))]
-    groups, folds = designs[0].groups, usable_folds(sample, folds)
+    """Predict each fold of whole groups by each estimator, fitted to the other folds.
+
+    The groups are dealt into ``folds`` anew for each of the ``assignments``. A model is fitted
+    once to all plausible values together, unless ``each_draw`` is set or a predictor has plausible
+    values too. Its predictions are ``limited`` to the range of its training outcomes. With
+    ``keep``, the result holds the fitted pipelines.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from pisalab import load_sample
+    >>> sample = load_sample("stand-in", predictors=["ESCS"])
+    >>> held = cross_predict({"regression": LinearRegression()}, sample, keep=True, jobs=1)
+    >>> held.scores().columns[:5].tolist(), len(held.fitted["regression"])
+    (['model', 'r2', 'r2_low', 'r2_high', 'gain'], 15)
+    """
+    again = partial(cross_predict, **locals())
+    folds = usable_folds(sample, folds)
+    if assignments < 1 or not models:
+        raise InputError("A comparison needs at least one model, and assignments of at least 1.")
+    designs, groups = prepare.draw_designs(sample), sample.groups()
+    y, apart = np.array([d.y for d in designs]), each_draw or prepare.has_drawn_predictor(sample)
+    designs = designs if apart else [prepare.together(designs)]
+    columns = [prepare.raw_columns(sample, d) if keep else None for d in range(len(designs))]
     dealt = [deal(groups, folds, seed_for(seed, a)) for a in range(assignments)]
-    cases = list(product(models, range(len(designs)), range(assignments), range(folds)))
+    places = list(product(range(len(designs)), range(assignments), range(folds)))
     tasks = [
-        (models[name], designs[d], dealt[a], k, seed_for(seed, d, a, k) // 2)
-        for name, d, a, k in cases
+        (model, designs[d], dealt[a], k, seed_for(seed, 1 + d, a, k), columns[d], d == a == 0)
+        for model in models.values()
+        for d, a, k in places
     ]
-    predicted = {name: np.empty((len(designs), assignments, len(groups))) for name in models}
-    for (name, d, a, k), values in zip(cases, run(_fold, tasks, "models", jobs, scheduler)):
-        predicted[name][d, a, dealt[a] == k] = values
+    done = iter(run(_fold, tasks, "models", jobs, scheduler))
+    fits = {name: [next(done) for _ in places] for name in models}
     weightings, problem = sample.replicated()
-    weightings = bootstrap(sample.weights(), groups, seed) if problem else weightings
-    return HeldOut(sample, np.array([design.y for design in designs]), predicted, weightings)
+    return HeldOut(
+        sample,
+        y,
+        np.array(dealt),
+        predicted={name: _joined(fits[name], dealt, len(y), limited) for name in models},
+        unlimited={name: _joined(fits[name], dealt, len(y), False) for name in models},
+        shaken={name: _shaken(fits[name][:folds], dealt[0], limited) for name in models},
+        weightings=bootstrap(sample.weights(), groups, seed) if problem else weightings,
+        groups=groups,
+        each_draw=apart,
+        fitted={name: [fit.fitted for fit in fits[name] if fit.fitted] for name in models if keep},
+        again=again,
+    )
 
 
 def deal(groups: Array, count: int, seed: int) -> Array:
@@ -84,7 +95,9 @@ def deal(groups: Array, count: int, seed: int) -> Array:
 
 def usable_folds(sample: Sample, folds: int) -> int:
     """The folds asked for. The usual five give way to three or four groups."""
-    check_predictable(sample)
+    prepare.check_predictable(sample)
+    if folds < 2:
+        raise InputError(f"folds must be at least 2, not {folds}.")
     if len(sample.frame) < FEWEST_ROWS:
         raise NotApplicable(f"{len(sample.frame)} rows are too few to compare models.")
     groups = int(sample.groups().max() + 1)
@@ -96,5 +109,34 @@ def usable_folds(sample: Sample, folds: int) -> int:
     return min(groups, folds)
 
 
-def _fold(model: Any, design: Design, dealt: Array, k: int, seed: int) -> Array:
-    return Fitted(model, design.rows(dealt != k), seed).predict(design.X[dealt == k])
+def _fold(model: Any, design: Design, dealt: Array, k: int, seed: int, columns: Columns | None, everyone: bool) -> Fold:
+    training = design.rows(dealt != k)
+    if training.y.dtype == bool and (training.y.all() or not training.y.any()):
+        raise InputError(
+            "cut: a training fold has rows on one side of it only. Move the cut nearer the median."
+        )
+    fitted = Fitted(model, training, seed, columns)
+    held = fitted.predict(design.X[dealt == k], limited=False)
+    everybody = fitted.predict(design.X, limited=False) if everyone else None
+    return Fold(held, everybody, fitted.limits, fitted if columns else None)
+
+
+def _joined(fits: list[Fold], dealt: list[Array], draws: int, limited: bool) -> Array:
+    """The folds' predictions as draws × assignments × rows. Draws fitted together share theirs."""
+    folds = dealt[0].max() + 1
+    joined = np.empty((len(fits) // folds, len(dealt[0])))
+    for i, fit in enumerate(fits):
+        held = dealt[i // folds % len(dealt)] == i % folds
+        joined[i // folds, held] = np.clip(fit.held, *fit.limits) if limited else fit.held
+    return np.broadcast_to(joined.reshape(-1, *np.shape(dealt)), (draws, *np.shape(dealt)))
+
+
+def _shaken(fits: list[Fold], dealt: Array, limited: bool) -> Array:
+    """The first assignment's predictions, moved as leaving out each training fold moves them.
+
+    The other folds' models were all trained on a row, so its own outcome drops out of their
+    differences. What remains is the influence of the fold that each of them lacks.
+    """
+    table = np.array([np.clip(f.everyone, *f.limits) if limited else f.everyone for f in fits])
+    own, *others = np.take_along_axis(table, (dealt + np.arange(len(fits))[:, None]) % len(fits), 0)
+    return own + (others - np.mean(others, axis=0))

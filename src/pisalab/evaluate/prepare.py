@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -12,6 +13,8 @@ from pisalab.errors import InputError, NotApplicable
 from pisalab.network.base import BaseNetwork
 
 Array = np.ndarray
+Columns = dict[str, list[Any] | None]  # each predictor's name, with its categories if it has any
+COPY, FEWEST_TO_TELL = 0.999, 10
 
 
 class Preparer:
@@ -40,36 +43,111 @@ class Preparer:
 
 
 class Fitted:
-    """A copy of an estimator, seeded and fitted, together with the preparation of its rows."""
+    """One pipeline: from raw columns, through filled gaps and dummies, to limited predictions.
 
-    def __init__(self, model: Any, training: Design, seed: int, **preparation: Any) -> None:
+    Everything in it is learned from ``training``, whose ``y`` may have a column for each plausible
+    value. ``model`` is the fitted copy of the estimator. `fit` makes one from a sample.
+    """
+
+    def __init__(self, model: Any, training: Design, seed: int, columns: Columns | None = None, **preparation: Any) -> None:
         if is_classifier(model) != (training.y.dtype == bool):
             raise InputError(
                 f"{type(model).__name__} does not suit the outcome. A classifier needs "
                 "sample.classes(cut), and a regressor the sample itself."
             )
-        self.prepare = Preparer(training, **preparation)
+        self.columns, self.prepare = columns or {}, Preparer(training, **preparation)
         self.limits = float(training.y.min()), float(training.y.max())
         self.model = clone(model)
         seeds = [name for name in self.model.get_params() if name.endswith("random_state")]
         self.model.set_params(**dict.fromkeys(seeds, seed))
-        self.model.fit(self.prepare(training.X), training.y, **_extras(self.model, training))
+        rows, y, share = _targets(training.y, has_fit_parameter(_last(model)[1], "sample_weight"))
+        extras = {name: v[rows] for name, v in _extras(self.model, training).items()}
+        extras |= {name: v * share for name, v in extras.items() if name.endswith("sample_weight")}
+        self.model.fit(self.prepare(training.X)[rows], y, **extras)
 
-    def predict(self, X: Array, limited: bool = True) -> Array:
+    def predict(self, X: Array | pd.DataFrame, limited: bool = True) -> Array:
         """The chance of a pass, or the prediction, held inside the range of the fitted outcomes.
 
         Now and then a model answers an unusual student with thousands of points. Nobody would
         report that, and one such answer would outweigh a hundred repeats.
         """
+        prepared = self.prepare(self._coded(X) if isinstance(X, pd.DataFrame) else X)
         if is_classifier(self.model):
-            return self.model.predict_proba(self.prepare(X)) @ self.model.classes_
-        predicted = np.ravel(self.model.predict(self.prepare(X)))
+            return self.model.predict_proba(prepared) @ self.model.classes_
+        predicted = np.ravel(self.model.predict(prepared))
         return np.clip(predicted, *self.limits) if limited else predicted
+
+    def _coded(self, frame: pd.DataFrame) -> Array:
+        """Raw columns as `Design` has them. A new category gets a code that no dummy has."""
+        if absent := [name for name in self.columns if name not in frame]:
+            raise InputError(f"The model needs the columns {', '.join(absent)}.")
+        coded = [
+            np.where(frame[name].isna(), np.nan, pd.Index(levels).get_indexer(frame[name]))
+            if levels is not None
+            else frame[name].to_numpy(float, na_value=np.nan)
+            for name, levels in self.columns.items()
+        ]
+        return np.column_stack(coded)
+
+
+def fit(model: Any, sample: Sample, seed: int = 0) -> Fitted:
+    """A copy of an estimator, fitted to all rows and all plausible values of a sample.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from pisalab import load_sample
+    >>> rows = pd.DataFrame({"hours": np.arange(40) % 10, "grade": np.arange(40) % 20})
+    >>> line = fit(LinearRegression(), load_sample(rows, outcome="grade", predictors=["hours"]))
+    >>> line.predict(pd.DataFrame({"hours": [2, None, 99]})).round(1)
+    array([ 7. ,  9.5, 19. ])
+    """
+    check_predictable(sample)
+    designs = draw_designs(sample)
+    return Fitted(model, designs[0] if has_drawn_predictor(sample) else together(designs), seed, raw_columns(sample))
+
+
+def draw_designs(sample: Sample) -> list[Design]:
+    return [sample.design(draw) for draw in range(len(sample.roles.outcome))]
+
+
+def together(designs: list[Design]) -> Design:
+    return designs[0]._replace(y=np.column_stack([design.y for design in designs]))
+
+
+def has_drawn_predictor(sample: Sample) -> bool:
+    """Whether a predictor has plausible values, each of which belongs to one of the outcome's."""
+    return any(len(draws) > 1 for draws in sample.roles.predictors)
+
+
+def raw_columns(sample: Sample, draw: int = 0) -> Columns:
+    names = [draws[draw % len(draws)] for draws in sample.roles.predictors]
+    return {n: list(sample.levels(n)) if sample.is_categorical(n) else None for n in names}
+
+
+def _targets(y: Array, weighted: bool) -> tuple[Any, Array, Any]:
+    """The rows, outcomes and shares of weight that make one fit to all the draws stacked.
+
+    For squared error that is their mean. For classes it is a row for each class that some draw
+    gives, weighted by its share of the draws.
+    """
+    if y.ndim == 1:
+        return slice(None), y, 1
+    if y.dtype.kind == "f":
+        return slice(None), y.mean(axis=1), 1
+    if not weighted:
+        return np.arange(len(y)).repeat(y.shape[1]), y.ravel(), 1
+    classes = np.unique(y)
+    shares = (y[:, :, None] == classes).mean(axis=1)
+    rows, labels = np.nonzero(shares)
+    return rows, classes[labels], shares[rows, labels]
+
+
+def _last(model: Any) -> tuple[str, Any]:
+    return model.steps[-1] if isinstance(model, Pipeline) else ("", model)
 
 
 def _extras(model: Any, training: Design) -> dict[str, Array]:
     """The weights and groups, if it takes them. Penalties assume weights with a mean of 1."""
-    name, last = model.steps[-1] if isinstance(model, Pipeline) else ("", model)
+    name, last = _last(model)
     if np.ptp(training.weight) and not has_fit_parameter(last, "sample_weight"):
         raise InputError(
             f"{type(last).__name__} takes no weights, so it cannot be compared fairly. "
@@ -92,3 +170,21 @@ def check_predictable(sample: Sample) -> None:
         )
     if sample.frame[sample.outcome].nunique() < 2:
         raise InputError(f"outcome: {sample.outcome} is constant, so there is nothing to predict.")
+    _refuse_copies(sample)
+
+
+def _refuse_copies(sample: Sample) -> None:
+    """A copy may be in other units, rounded or incomplete, and of any draw or of their mean."""
+    design, scores = sample.design(), sample.frame[sample.roles.outcome].to_numpy(float)
+    outcomes = np.column_stack([scores, scores.mean(axis=1), design.y])
+    for name, x in zip(sample.predictors, design.X.T):
+        known = ~np.isnan(x)
+        if known.sum() < FEWEST_TO_TELL:
+            continue
+        with np.errstate(divide="ignore", invalid="ignore"):  # a constant copies nothing
+            r = np.abs(np.corrcoef(x[known], outcomes[known].T)[0, 1:])
+        if (r > COPY).any():
+            raise InputError(
+                f"predictors: {name} copies the outcome {sample.outcome} (their correlation is "
+                f"above {COPY}), so every model would seem perfect. Leave it out."
+            )

@@ -6,28 +6,37 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from pisalab.network.layers import Array
-from pisalab.network.ridge import best_ridge, linear
+from pisalab.network.ridge import PENALTIES, best_ridge, linear
 from pisalab.network.tuning import Classifying, Regressing, Rows, SelfTuning, link, quantities, spread
 
 
+MOST_FINE_TERMS = 800  # in all, since the cost grows with their cube
+
+
 class BaseSplines(SelfTuning):
-    def __init__(self, knots: int = 5, *, random_state: Any = 0) -> None:
+    def __init__(self, knots: int = 5, *, fine_knots: int = 30, random_state: Any = 0) -> None:
         self.knots = knots
+        self.fine_knots = fine_knots
         self.random_state = random_state
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self.centre_, self.scale_ = spread(rows.X, rows.weight)
         self.bent_ = np.flatnonzero(quantities(rows.X))
         self.percentiles_ = np.percentile(rows.X, np.arange(101), axis=0).T[self.bent_]
-        ridge = best_ridge(self._basis(rows.X), rows)
+        most = min(len(rows.X) ** 0.5 / 2, MOST_FINE_TERMS / max(1, len(self.bent_)))
+        self.fine_knots_ = max(2, min(self.fine_knots, int(most)))
+        ridge = best_ridge(self._basis(rows.X), rows, PENALTIES[PENALTIES <= 1000])
         self.penalty_, self.coefficients_ = ridge.penalty, ridge.coefficients
 
     def _basis(self, X: Array) -> Array:
-        """Splines of ranks put their knots where the data are, and stay flat beyond their range."""
-        count = self.knots + 2
-        splines = BSpline(np.arange(-3, count + 1) / (self.knots - 1), np.eye(count), 3)
-        curves = [splines(_ranks(x, q)) for x, q in zip(X.T[self.bent_], self.percentiles_)]
-        return np.hstack([(X - self.centre_) / self.scale_, *(BEND * c for c in curves)])
+        """The coarse curves are twice as tall, so that the penalty falls mostly on the fine ones.
+
+        Splines of ranks put their knots where the data are, and stay flat beyond their range.
+        """
+        coarse, fine = _splines(self.knots, 3), _splines(self.fine_knots_, 1)
+        ranks = [_ranks(x, q) for x, q in zip(X.T[self.bent_], self.percentiles_)]
+        curves = [curve for x in ranks for curve in (2 * coarse(x), fine(x))]
+        return np.hstack([(X - self.centre_) / self.scale_, *curves])
 
     def _outputs(self, X: Array) -> Array:
         return link(linear(self.coefficients_, self._basis(X)), len(self.coefficients_) > 1)
@@ -36,6 +45,7 @@ class BaseSplines(SelfTuning):
 class SplineRegressor(Regressing, BaseSplines):
     """Linear terms plus cubic splines of each quantity's ranks, with a ridge penalty.
 
+    Broken lines on up to ``fine_knots`` knots add the detail that a network's ramps can follow.
     The penalty is chosen on held-out fifths of the ``groups`` given to `fit`.
 
     >>> x = np.linspace(-3, 3, 200)[:, None]
@@ -52,4 +62,9 @@ def _ranks(x: Array, percentiles: Array) -> Array:
     """From 0 to 1. Tied values share the middle of their ranks."""
     values, which = np.unique(percentiles, return_inverse=True)
     return np.interp(x, values, np.bincount(which, np.linspace(0, 1, 101)) / np.bincount(which))
-BEND=1
+
+
+def _splines(knots: int, degree: int) -> BSpline:
+    """The B-splines on evenly spaced knots from 0 to 1."""
+    count = knots + degree - 1
+    return BSpline(np.arange(-degree, count + 1) / (knots - 1), np.eye(count), degree)

@@ -24,7 +24,7 @@ class BaseEnsemble(SelfTuning):
         units: int = 32,
         *,
         members: int = 5,
-        ramps: int = 12,
+        ramps: int = 20,
         learning_rate: float = 0.006,
         weight_decay: float = 0.004,
         max_epochs: int = 200,
@@ -56,7 +56,7 @@ class BaseEnsemble(SelfTuning):
         self.hidden_share_ = _share(rows, self._fit_linear_path(rows), bent)
 
     def _place_ramps(self, X: Array) -> None:
-        cuts = knots(X, min(self.ramps, max(2, round(len(X) ** 0.5 / 5))))
+        cuts = knots(X, min(self.ramps, max(2, round(len(X) ** 0.5 / 4))))
         self.ramp_column_ = np.repeat(np.arange(len(cuts)), [len(cut) - 1 for cut in cuts])
         self.ramp_start_ = np.concatenate([cut[:-1] for cut in cuts])
         self.ramp_width_ = np.concatenate([np.diff(cut) for cut in cuts])
@@ -104,7 +104,7 @@ class NetworkEnsemble(Regressing, BaseEnsemble):
     ----------
     units : the hidden units of each member.
     members : how many networks there are, and so how many parts.
-    ramps : the most ramps for one input. A table of under 3,000 rows gets fewer.
+    ramps : the most ramps for one input. A table of n rows gets at most √n / 4.
     learning_rate, weight_decay, max_epochs : of Adam. The decay shrinks beyond 5,000 rows.
 
     Attributes

@@ -20,10 +20,10 @@ class Ridge(NamedTuple):
     loss: float  # of those predictions
 
 
-def best_ridge(features: Array, rows: Rows) -> Ridge:
+def best_ridge(features: Array, rows: Rows, penalties: Array = PENALTIES) -> Ridge:
     """A fit for each part, made without it. The penalty falls until that has twice done harm."""
     fits: list[Ridge] = []
-    for fit in ridge_path(features, rows):
+    for fit in ridge_path(features, rows, penalties):
         fits.append(fit)
         best = min(fits, key=lambda fit: fit.loss)
         if len(fits) > 2 and min(fit.loss for fit in fits[-2:]) > 1.001 * best.loss:
@@ -31,22 +31,25 @@ def best_ridge(features: Array, rows: Rows) -> Ridge:
     return best
 
 
-def ridge_path(features: Array, rows: Rows) -> Iterator[Ridge]:
+def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]:
     """Newton's method with a fixed bound on the curvature (Böhning 1992), exact for a line."""
     Z = np.column_stack([features, np.ones(len(features))])
     weight, penalized = rows.fitted * rows.weight, np.arange(Z.shape[1]) < features.shape[1]
-    grams = np.array([(Z[held].T * rows.weight[held]) @ Z[held] for held in rows.held])
+    parts = (Z[held] * np.sqrt(rows.weight[held, None]) for held in rows.held)
+    grams = np.array([part.T @ part for part in parts])
     curvature = (grams.sum(axis=0) - grams * (len(grams) > 1)) / (2 if rows.classes else 1)
     b = np.zeros((len(rows.Y), len(weight), Z.shape[1]))
-    for penalty in PENALTIES:
-        factors = [cho_factor(matrix + np.diag(penalty * penalized)) for matrix in curvature]
+    for penalty in penalties:
+        factors = [_factor(matrix, penalty * penalized) for matrix in curvature]
         ahead = b
         for step in range(LOGISTIC_STEPS if rows.classes else 1):
             error = link(_net(ahead, Z), rows.classes) - rows.Y[:, None]
             slope = _net(error * weight, Z.T) + penalty * penalized * ahead
-            moves = [cho_solve(factor, slope[:, i].T).T for i, factor in enumerate(factors)]
+            moves = [cho_solve(f, slope[:, i].T, check_finite=False).T for i, f in enumerate(factors)]
             b, before = ahead - np.stack(moves, axis=1), b
             ahead = b + step / (step + 3) * (b - before)  # Nesterov's momentum
+            if np.abs((b - before) * slope).sum() < 1e-5 * weight.sum():
+                break
         held_out = link(rows.own(_net(b, Z)), rows.classes)
         yield Ridge(penalty, b.mean(axis=1), held_out, rows.loss(held_out))
 
@@ -54,6 +57,12 @@ def ridge_path(features: Array, rows: Rows) -> Iterator[Ridge]:
 def linear(coefficients: Array, features: Array) -> Array:
     """The net input, with the rows along the last axis."""
     return _net(coefficients[:, :-1], features) + coefficients[:, -1:]
+
+
+def _factor(matrix: Array, diagonal: Array) -> tuple[Array, bool]:
+    matrix = matrix.copy()
+    matrix[np.diag_indices_from(matrix)] += diagonal
+    return cho_factor(matrix.T, overwrite_a=True, check_finite=False)
 
 
 def _net(b: Array, Z: Array) -> Array:

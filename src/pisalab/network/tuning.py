@@ -146,7 +146,7 @@ class Classifying(ClassifierMixin, SelfTuning):
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        return self._predicted(X).T
+        return np.clip(self._predicted(X).T, 0, 1)
 
     def predict(self, X: Any) -> Array:
         best = self._predicted(X).argmax(axis=0)

@@ -40,8 +40,8 @@ def confusion(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
     }
 
 
-def classification_scores(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
-    """Accuracy, Cohen's kappa, the area under the ROC curve, and the confusion matrix."""
+def agreement(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
+    """Accuracy, Cohen's kappa and the confusion matrix."""
     cells = confusion(passed, chance, weights)
     accuracy = cells["true_fail"] + cells["true_pass"]
     actual, called = (
@@ -49,10 +49,16 @@ def classification_scores(passed: Array, chance: Array, weights: Array) -> dict[
         cells["true_pass"] + cells["false_pass"],
     )
     by_luck = actual * called + (1 - actual) * (1 - called)
-    false, true = roc(passed, chance, weights)
     with np.errstate(divide="ignore", invalid="ignore"):
         kappa = (accuracy - by_luck) / (1 - by_luck)
-    return {"accuracy": accuracy, "kappa": kappa, "auc": np.trapezoid(true, false, axis=0)} | cells
+    return {"accuracy": accuracy, "kappa": kappa} | cells
+
+
+def classification_scores(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
+    """The `agreement`, and the area under the ROC curve."""
+    false, true = roc(passed, chance, weights)
+    first = dict.fromkeys(["accuracy", "kappa"]) | {"auc": np.trapezoid(true, false, axis=0)}
+    return first | agreement(passed, chance, weights)
 
 
 def roc(passed: Array, chance: Array, weights: Array) -> tuple[Array, Array]:

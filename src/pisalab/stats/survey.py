@@ -88,7 +88,7 @@ def survey_estimate(
     return float(table.estimate[0]), float(table.se[0])
 
 
-def with_interval(table: pd.DataFrame, name: str = "estimate", reach: float = Z95) -> pd.DataFrame:
+def with_interval(table: pd.DataFrame, name: str = "estimate", reach: Any = Z95) -> pd.DataFrame:
     """The estimate under this name, followed by the ends of its 95% interval."""
     ends = {
         f"{name}_low": table.estimate - reach * table.se,
@@ -108,18 +108,25 @@ def tabulate(
 
     ``keys`` name the parts of a row's key. The columns in ``se`` get their standard error too.
     """
-
-    def cells(draw: Any, W: Array) -> dict:
-        found = statistic(draw, W)
-        return {(row, column): t for row in found for column, t in found[row].items()}
-
     with np.errstate(divide="ignore", invalid="ignore"):  # a replicate may miss a rare category
-        table = with_interval(estimate(cells, draws, weightings), reach=weightings.reach)
+        table = estimate(lambda draw, W: cells(statistic(draw, W)), draws, weightings)
+    return widen(with_interval(table, reach=weightings.reach), keys, se)
+
+
+def cells(rows: Mapping[Any, Mapping[str, Array]]) -> dict[tuple[Any, str], Array]:
+    return {(row, column): t for row in rows for column, t in rows[row].items()}
+
+
+def widen(table: pd.DataFrame, keys: Sequence[str], se: Sequence[str] = ()) -> pd.DataFrame:
+    """From a row for each of the `cells` back to rows and columns."""
     rows: dict[Any, dict] = {}
-    for (key, column), value, error, low, high in table.itertuples(index=False):
+    for cell in table.itertuples():
+        key, column = cell.statistic
         row = rows.setdefault(key, dict(zip(keys, key if len(keys) > 1 else [key])))
-        row |= {column: value, f"{column}_low": low, f"{column}_high": high}
-        row |= {f"{column}_se": error} if column in se else {}
+        row |= {column: cell.estimate, f"{column}_low": cell.estimate_low}
+        row |= {f"{column}_high": cell.estimate_high}
+        if column in se:
+            row |= {f"{column}_{name}": getattr(cell, name) for name in ("se", "df") if name in table}
     return pd.DataFrame(rows.values(), columns=None if rows else keys)
 
 
