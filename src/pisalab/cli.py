@@ -1,6 +1,8 @@
 """The ``pisalab`` command. Each subcommand imports what it needs, so that ``--help`` is instant."""
 
 import argparse
+import io
+import re
 import shutil
 import signal
 import sys
@@ -8,6 +10,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from pisalab.coerce import coerce
 from pisalab.errors import InputError, RunFailed
 from pisalab.paths import bundled
 
@@ -15,7 +18,13 @@ MOST_CODES = 12
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments, extra = (parser := _parser()).parse_known_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected output on Windows is cp1252
+        sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    for i in range(2, len(words)):
+        if words[i - 2] == "-p" and re.match(r"-[\d.]", words[i]):
+            words[i] = f" {words[i]}"  # or argparse would take -99,-88 for an option
+    arguments, extra = (parser := _parser()).parse_known_args(words)
     if extra:
         parser.error(
             f"{' '.join(extra)} was not expected. Write a list with commas and no spaces, and name "
@@ -64,6 +73,13 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/default)")
     run.set_defaults(command=_run)
 
+    report = commands.add_parser("report", help="write the report of executed notebooks")
+    report.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK.ipynb")
+    report.add_argument(
+        "--out", type=Path, default="runs/report", metavar="DIR", help="default: runs/report"
+    )
+    report.set_defaults(command=_report)
+
     fetch = commands.add_parser("fetch", help="download and verify a registered data set")
     fetch.add_argument(
         "name",
@@ -78,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     variables.add_argument("file", metavar="FILE", help="a path or a registered name")
     variables.add_argument("word", nargs="?", default="", metavar="WORD")
     variables.add_argument("--encoding", help="of a text file, such as cp1254")
+    variables.add_argument("--sheet", help="of a workbook")
     variables.set_defaults(command=_variables)
 
     init = commands.add_parser("init", help="write DIR/notebooks/, never overwriting")
@@ -87,13 +104,25 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from pisalab.run import run
-    from pisalab.run.plan import read_parameters
+    from pisalab.run.plan import choose_notebooks, read_parameters
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    values = {"quick": True} if arguments.quick else {}
+    values: dict = {"quick": True} if arguments.quick else {}
     values |= (read_parameters(arguments.f) if arguments.f else {}) | dict(arguments.p)
-    print(run(arguments.notebooks, values | ({"out": arguments.out} if arguments.out else {})))
+    named_out = coerce("out", values.pop("out", ""), str)
+    notebooks = choose_notebooks(arguments.notebooks, values)
+    from pisalab.run.batch import run
+
+    out = Path(arguments.out or named_out or "runs/default").expanduser()
+    print(run(notebooks, values, out, named=bool(arguments.notebooks)))
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    from pisalab.run.batch import report
+
+    # A Windows shell leaves *.ipynb to the program.
+    found = ([path] if path.exists() else sorted(path.parent.glob(path.name)) or [path] for path in arguments.notebooks)
+    print(report([path for paths in found for path in paths], arguments.out.expanduser()))
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
@@ -105,7 +134,8 @@ def _fetch(arguments: argparse.Namespace) -> None:
 def _variables(arguments: argparse.Namespace) -> None:
     from pisalab.datasets.table import variables
 
-    table, word = variables(arguments.file, encoding=arguments.encoding), arguments.word.casefold()
+    table = variables(arguments.file, encoding=arguments.encoding, sheet=arguments.sheet)
+    word = arguments.word.casefold()
     found = [row for row in table.itertuples() if word in f"{row.name} {row.label}".casefold()]
     if not found:
         unlabelled = "" if table.label.any() else " This file has names only, and no labels."

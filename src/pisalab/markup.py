@@ -1,19 +1,51 @@
 """HTML for what a notebook shows, with every piece of text escaped."""
 
+import re
 from collections.abc import Mapping
 from html import escape
 from typing import Any
 
 MOST_ROWS = 60
+# The tints are translucent, so that they suit a dark theme too.
+_FINDING = "padding:0.5em 0.9em;border-left:3px solid #0072b2;background-color:rgba(0,114,178,0.09)"
+_WARNING = "padding:0.5em 0.9em;border:2px solid #d55e00;background-color:rgba(213,94,0,0.1)"
+_LOOKS = {
+    "finding": _FINDING,
+    "headline": _FINDING,
+    "advice": _FINDING.replace("#0072b2", "#009e73"),
+    "warning": f"{_WARNING};font-weight:600",
+    "caution": _WARNING,
+    **dict.fromkeys(["note", "run", "data"], "color:#777;font-size:0.9em"),
+}
+
+
+def legal(plain: str) -> str:
+    """Without the control characters that XML forbids, and so SVG and Word."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "", plain)
 
 
 def text(plain: str) -> str:
     """Text that neither a browser nor JupyterLab's formula renderer will interpret."""
-    return escape(plain).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+    return escape(legal(plain)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
 def paragraph(plain: str, kind: str) -> str:
     return f'<p class="{kind}">{text(plain)}</p>'
+
+
+def show(bundle: dict[str, str], **item: Any) -> dict[str, Any]:
+    """Display an output that carries what it shows as metadata, which is all the report reads."""
+    from IPython.display import display  # slow, and not needed for a report
+
+    output = {"data": bundle, "metadata": {"pisalab": item}}
+    display(bundle, raw=True, metadata=output["metadata"])
+    return output
+
+
+def say(sentences: str, kind: str, **item: Any) -> dict[str, Any]:
+    """Display sentences in the look of their kind. A notebook has no style sheet to give it."""
+    html = f'<p style="{_LOOKS[kind]}">{text(sentences)}</p>'
+    return show({"text/html": html, "text/plain": sentences}, kind=kind, text=sentences, **item)
 
 
 def caption(item: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 Each is learned per column from the rows given to ``fit``, and none clips new values.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -109,3 +109,16 @@ def make_normalizer(name: str, **options: Any) -> Any:
             f"The methods are {', '.join(NORMALIZERS)}."
         )
     return NORMALIZERS[name](**options)
+
+
+def usable_methods(values: Any, asked: Sequence[str] = ()) -> list[str]:
+    """The methods asked for, or else all that suit these columns: a median of 0 rules one out."""
+    methods = list(dict.fromkeys(asked or NORMALIZERS))
+    try:
+        if "median" in methods and np.size(values):
+            MedianScaler().fit(values)
+    except ZeroMedian:
+        if asked:
+            raise
+        methods.remove("median")
+    return methods

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -35,3 +37,14 @@ def fingerprint(path: Path) -> tuple:
     with path.open("rb") as file:
         start = hashlib.sha256(file.read(1 << 20)).hexdigest()
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, start
+
+
+def shareable(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Parameters as others may see them: a file by its name alone, and no table's rows."""
+    plain = {name: value for name, value in values.items() if name != "out"}
+    for name, value in plain.items():
+        if not isinstance(value, str | int | float | list | None):
+            plain[name] = f"a {type(value).__name__}"
+        elif isinstance(value, str) and (os.path.isabs(value) or os.path.isfile(value)):  # noqa: PTH113, PTH117
+            plain[name] = Path(value).name
+    return plain

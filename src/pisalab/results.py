@@ -1,67 +1,71 @@
 """What a notebook calls to show and save a table, a figure or a finding.
 
-Each output carries what it shows as ``pisalab`` metadata, which is all that the report reads.
+Each output carries what it shows, a table's unrounded values included, so that a report needs
+nothing but the executed notebook.
 """
 
 import base64
+import hashlib
 import io
-import tempfile
+import os
+import platform
+import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from html import escape
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
+import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import display
-from matplotlib.figure import Figure
-from pandas.api.types import is_numeric_dtype
+from matplotlib.text import Text
 
 from pisalab import markup
+from pisalab.cache import Store
+from pisalab.datasets.registry import CREDIT, REGISTRY, checksum, locate
 from pisalab.display import present
-from pisalab.findings.claims import Verdict
-from pisalab.parameters import Settings
-from pisalab.plots.style import stamp
+from pisalab.errors import InputError
+from pisalab.papers.aksu import is_papers_data
+from pisalab.papers.claims import Verdict
+from pisalab.paths import fingerprint, shareable
+from pisalab.plots import style
+from pisalab.progress import RUNNER
+from pisalab.report import publish, run_record
+from pisalab.report.chapters import NAME, chapter, signature
+from pisalab.report.tables import csv_of, pack
+from pisalab.run import folder
+from pisalab.run.declared import shipped, used_names
+from pisalab.run.parameters import Settings, refuse_unused
+from pisalab.run.session import STALE
 
 SCREEN_DPI, PRINT_DPI = 130, 300
+LIBRARIES = ["pisalab", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "seaborn"]
+LIBRARIES += ["matplotlib", "papermill"]
 
 
 class Results:
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.synthetic = (
-            settings,
-            settings.uses_students and settings.sample.synthetic,
-        )
-        self._names: dict[str, list[str]] = {"table": [], "figure": []}
-        if self.synthetic:
-            self._say(
-                "These students are synthetic. Nothing below is a result about PISA.", "warning"
-            )
-        if settings.quick:
-            self._say(
-                "This is a quick run with few repeats: a check that all works, and no basis for a "
-                "claim.",
-                "warning",
-            )
+    """Shows results, and saves them in ``out`` or else in a new folder under ``./runs``."""
 
-    @cached_property
-    def folder(self) -> Path:
-        """``out``, or else a folder under ``./runs`` that no other run has."""
-        if self.settings.out:
-            return Path(self.settings.out).expanduser()
-        Path("runs").mkdir(exist_ok=True)
-        prefix = f"{self.settings.notebook}-{datetime.now():%Y%m%d-%H%M%S}-"
-        return Path(tempfile.mkdtemp(prefix=prefix, dir="runs"))
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.sample = settings, vars(settings).get("everyone")
+        self.synthetic = bool(self.sample and self.sample.synthetic)
+        self._names: dict[str, list[str]] = {"table": [], "figure": []}
+        self._outputs: list[dict] = []
+        self._record, self._writer = self._provenance(), ""
+        self._staged = RUNNER in os.environ  # `pisalab run` looks after the folder and the report
+        stamp = f"{settings.notebook}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+        self.folder = Path(os.environ.get(RUNNER) or settings.out or f"runs/{stamp}").expanduser()
+        self._check_folder()
+        style.use()
+        self._introduce()
 
     def save(self, name: str, frame: pd.DataFrame) -> None:
         """Save a table that is too long to show."""
         if len(frame):
-            about = self._write(name, frame)
-            _show(
-                {"text/plain": f"Saved as tables/{name}.csv: {len(frame):,} rows."},
-                kind="data",
-                **about,
-            )
+            about = self._write_table(name, frame)
+            self._say(f"Saved as tables/{name}.csv: {len(frame):,} rows.", "data", **about)
 
     def table(
         self,
@@ -77,99 +81,170 @@ class Results:
         """Show a table and save it unrounded, hidden columns included. An empty one is left out."""
         if not len(frame):
             return
-        shown = frame.drop(
-            columns=[
-                column
-                for column in frame
-                if column.removesuffix("_low").removesuffix("_high") in hide
-            ]
-        )
+        if any(frame.index.names):
+            frame = frame.reset_index()
+        frame = frame.rename(columns=str)
+        shown = frame[[c for c in frame if c.removesuffix("_low").removesuffix("_high") not in hide]]
         if set(shown.get("protocol", ())) == {"sound"}:  # there is no other to tell it from
             shown = shown.drop(columns="protocol")
-        if "variable" in shown and "meaning" not in shown:
-            shown = shown.assign(variable=shown.variable.map(self.settings.sample.described))
-        item = self._numbered("table", name, caption) | self._write(name, frame)
-        item |= {
-            "note": note.strip(),
-            **present(shown, headings or {}, formats or {}),
-        }
-        _show({"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}, **item)
+        if self.sample and "variable" in shown and "meaning" not in shown:
+            shown = shown.assign(variable=shown.variable.map(self.sample.described))
+        item = self._numbered("table", name, caption) | self._write_table(name, frame)
+        item |= {"note": note.strip(), **present(shown, headings or {}, formats or {})}
+        self._show({"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}, **item)
 
-    def figure(self, name: str, figure: Figure, caption: str, alt: str) -> None:
-        """Show a figure, and save it for print as PNG and SVG unless the run is quick."""
+    def figure(self, name: str, figure: Any, caption: str, alt: str) -> None:
+        """Show a Matplotlib or seaborn figure, and save it for print unless the run is quick."""
+        plt.close(figure := figure.figure)  # or the notebook would show it again
+        for text in figure.findobj(Text):
+            text.set_text(markup.legal(text.get_text()))
         if self.synthetic:
-            stamp(figure, "synthetic data")
-        figure.savefig(screen := io.BytesIO(), dpi=SCREEN_DPI, metadata={"Software": None})
-        if not self.settings.quick:
-            figure.set_layout_engine("none")  # laid out already
-            figure.savefig(
-                self._path("figures", f"{name}.png"), dpi=PRINT_DPI, metadata={"Software": None}
-            )
-            figure.savefig(
-                self._path("figures", f"{name}.svg"),
-                dpi=PRINT_DPI,
-                metadata={"Date": None, "Creator": None},
-            )
-        item = self._numbered("figure", name, caption) | {"alt": alt}
-        picture = {"image/png": base64.b64encode(screen.getvalue()).decode(), "text/plain": alt}
-        display(picture, raw=True, metadata={"pisalab": item, "image/png": {"alt": alt}})
-        _show({"text/html": f"<p>{markup.caption(item)}</p>"}, kind="caption")
+            style.stamp(figure, "synthetic data")
+        screen = _rendered(figure, "png", SCREEN_DPI)
+        figure.set_layout_engine("none")  # laid out already
+        kinds = () if self.settings.quick else ("png", "svg")
+        files = {f"figures/{name}.{kind}": _rendered(figure, kind, PRINT_DPI) for kind in kinds}
+        item = self._numbered("figure", name, caption) | {"alt": alt, "files": self._write(files)}
+        self._show({"image/png": base64.b64encode(screen).decode(), "text/plain": alt}, **item)
+        self._show({"text/html": f"<p>{markup.caption(item)}</p>"}, kind="caption")
+
+    def file(self, name: str, content: bytes, what: str) -> None:
+        """Save any other file in the run's folder."""
+        self._say(f"Saved as {name}: {what}.", "note", files=self._write({name: content}))
 
     def finding(self, sentences: str, headline: bool = False) -> None:
         """Show a result in words. The report opens with the headlines."""
         self._say(sentences, "headline" if headline else "finding")
 
-    def advice(self, sentence: str) -> None:
-        """Show what a researcher should do about a result. The report opens with these too."""
+    def warning(self, sentences: str) -> None:
+        """Show a reason to distrust the results nearby."""
+        self._say(sentences, "caution")
+
+    def advice(self, sentence: str, see: str = "") -> None:
+        """Show what a researcher should do, because of the table or figure named in ``see``."""
         if not self.synthetic:
-            self._say(sentence, "advice")
+            self._say(sentence, "advice", see=see)
+
+    def credit(self, source: str) -> None:
+        """Name a source of data or ideas, for the report's list of references."""
+        self._show({"text/html": ""}, kind="credit", text=source)
 
     def verdicts(self, verdicts: Sequence[Verdict]) -> None:
         """Show and save the verdicts on a paper's claims, for the report to join."""
-        if verdicts:
-            frame = pd.DataFrame(verdicts)
-            self.table(
-                f"verdicts_{self.settings.number}",
-                frame,
-                "Verdicts on the claims",
+        name = f"verdicts_{self.settings.notebook[:2]}"
+        self.table(name, pd.DataFrame(verdicts), "Verdicts on the claims", hide=["see"])
+
+    def report(self) -> None:
+        """Write the report, Word and Excel files of this notebook, and say where all files are."""
+        settings, session = self.settings, self.settings.session
+        cells = [{"cell_type": "code", "source": "", "metadata": {}, "outputs": self._outputs}]
+        if session:
+            cells = session.executed(session.file or shipped().get(settings.notebook))
+            used = used_names([cell["source"] for cell in list(session.cells.values())[1:]])
+            refuse_unused(settings.doubtful - used, settings.values)
+        if self._staged:
+            return _link(Path(".."), "the folder above this notebook's")
+        record = run_record({settings.notebook: self._record}, {})
+        self._write(publish([chapter(settings.notebook, cells)], record))
+        here = self.folder.absolute().anchor == Path.cwd().anchor  # Windows has several drives
+        place = Path(os.path.relpath(self.folder) if here else self.folder)
+        return _link(place, place.as_posix())
+
+    def _provenance(self) -> dict[str, Any]:
+        values = self.settings.values | ({"data": self.sample.source or self.settings.data} if self.sample else {})
+        files = [values.get(name) for name in ("data", "schools", "means")]
+        return {
+            "parameters": shareable(values),
+            "quick": self.settings.quick,
+            "synthetic": self.synthetic,
+            "own_data": not is_papers_data(self.sample) if self.sample else bool(values.get("means")),
+            "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
+            "reading": self.sample.reading if self.sample else {},
+            "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
+        }
+
+    def _introduce(self) -> None:
+        record, session = self._record, self.settings.session
+        read = "; ".join(f"{what}: {value}" for what, value in record["reading"].items())
+        data = f"Data: {record['parameters']['data']}{f' ({read})' if read else ''}." if self.sample else ""
+        cell = signature(session.parameter_cells()[0]) if session else ""
+        self._outputs.append(markup.say(data, "run", record=record, cell=cell))
+        if self.sample and self.sample.source in REGISTRY:
+            self.credit(CREDIT)
+        if self.synthetic:
+            self._say("The students are synthetic. Nothing about them is a result about PISA.", "warning")
+        if self.settings.quick:
+            self._say("This is a quick run: a check that all works, and no basis for a claim.", "warning")
+
+    def _check_folder(self) -> None:
+        """A notebook may replace its own earlier results, and no others."""
+        earlier = {} if self._staged or self.folder.is_file() else folder.read_record(self.folder)
+        if others := sorted(earlier.get("parameters", {}).keys() - {self.settings.notebook}):
+            raise InputError(
+                f"out: {self.folder} holds the results of {', '.join(others)}. Choose another "
+                "folder; `pisalab report` joins notebooks into one report."
             )
 
-    def _say(self, sentences: str, kind: str) -> None:
-        if sentences:
-            _show(
-                {"text/html": markup.paragraph(sentences, kind), "text/plain": sentences},
-                kind=kind,
-                text=sentences,
-            )
+    def _write(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """Save the files, and return their digests. The first to be saved replace the earlier run."""
+        if self.settings.session and self.settings.session.stale:
+            raise InputError(STALE)
+        if not (self._staged or self._writer):
+            self._check_folder()
+            self._writer, record = uuid.uuid4().hex, run_record({self.settings.notebook: self._record}, {})
+            with folder.staged(self.folder, record | {"writer": self._writer}, shared=True):
+                pass
+        for name, content in files.items():
+            if not all(map(NAME.fullmatch, name.split("/"))):
+                raise InputError(f"{name!r} cannot be a file's name. Use letters, digits and _.")
+            if self._staged:
+                (self.folder / name).parent.mkdir(exist_ok=True)
+                (self.folder / name).write_bytes(content)
+            else:
+                folder.add(self.folder, name, content, self._writer)
+        return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+
+    def _write_table(self, name: str, frame: pd.DataFrame) -> dict[str, Any]:
+        table = pack(name, frame.assign(synthetic=self.synthetic))
+        self._write({f"tables/{name}.csv": csv_of(table)})
+        return table
 
     def _numbered(self, kind: str, name: str, caption: str) -> dict[str, Any]:
         """An item keeps its number when its cell is run again."""
         names = self._names[kind]
         if name not in names:
             names.append(name)
-        number = f"{self.settings.number.lstrip('0')}.{names.index(name) + 1}"
-        return {
-            "kind": kind,
-            "name": name,
-            "number": number,
-            "caption": caption + (" (synthetic data)" if self.synthetic else ""),
-        }
+        number = f"{self.settings.notebook.partition('_')[0].lstrip('0')}.{names.index(name) + 1}"
+        caption += " (synthetic data)" if self.synthetic else ""
+        return {"kind": kind, "name": name, "number": number, "caption": caption}
 
-    def _write(self, name: str, frame: pd.DataFrame) -> dict[str, Any]:
-        texts = [column for column in frame if not is_numeric_dtype(frame[column])]
-        inert = {
-            column: frame[column].astype("str").str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-            for column in texts
-        }
-        frame.assign(**inert, synthetic=self.synthetic).to_csv(
-            self._path("tables", f"{name}.csv"), index=False
-        )
-        return {"name": name, "texts": texts}
+    def _say(self, sentences: str, kind: str, **item: Any) -> None:
+        if sentences.strip():
+            self._outputs.append(markup.say(" ".join(sentences.split()), kind, **item))
 
-    def _path(self, folder: str, name: str) -> Path:
-        (self.folder / folder).mkdir(parents=True, exist_ok=True)
-        return self.folder / folder / name
+    def _show(self, bundle: dict[str, str], **item: Any) -> None:
+        self._outputs.append(markup.show(bundle, **item))
 
 
-def _show(bundle: dict[str, str], **item: Any) -> None:
-    display(bundle, raw=True, metadata={"pisalab": item})
+def _rendered(figure: Any, kind: str, dpi: int) -> bytes:
+    unsigned = {"Software": None} if kind == "png" else {"Date": None, "Creator": None}
+    figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=unsigned)
+    return file.getvalue()
+
+
+def _checksum(data: str) -> str:
+    if not Path(data).expanduser().is_file():
+        return checksum(data)
+    return Store("tables").remember(lambda: checksum(data), "checksum", fingerprint(locate(data)))
+
+
+def _link(place: Path, words: str) -> None:
+    base = quote(place.as_posix())
+    html = (
+        f'<p>Open <a href="{base}/report.html">the report</a>, or download the tables for '
+        f'<a href="{base}/tables.docx" download="tables.docx">Word</a> or '
+        f'<a href="{base}/tables.xlsx" download="tables.xlsx">Excel</a>. '
+        f"They are in <code>{escape(words)}</code>, with every table as CSV and the figures for "
+        "print. Share this report, and not JupyterLab's own HTML export, which garbles the results.</p>"
+    )
+    markup.show({"text/html": html, "text/plain": f"The report is {place.as_posix()}/report.html"}, kind="files")

@@ -1,42 +1,50 @@
 """From executed notebooks to the HTML report, the Word tables and the Excel workbook."""
 
-from pathlib import Path
+from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from pisalab.display import present
-from pisalab.report import excel, page, word
-from pisalab.report.chapters import read_chapter
+from pisalab.report.chapters import Chapter
+from pisalab.report.tables import csv_of, pack
 from pisalab.report.verdicts import claims_table
 
 
-def publish(folder: Path, record: dict[str, Any]) -> None:
-    """Write ``report.html``, ``tables.docx``, ``tables.xlsx`` and ``tables/claims.csv``."""
-    chapters = [
-        read_chapter(folder / "notebooks" / f"{stem}.ipynb") for stem in record["parameters"]
-    ]
-    claims = claims_table(folder / "tables").assign(synthetic=record["synthetic"])
-    (folder / "tables").mkdir(exist_ok=True)
-    claims.to_csv(folder / "tables" / "claims.csv", index=False)
+def run_record(notebooks: Mapping[str, dict], skipped: Mapping[str, str]) -> dict[str, Any]:
+    """What it takes to run this again, from each notebook's own record."""
+    parameters = {stem: record.get("parameters", {}) for stem, record in notebooks.items()}
+    checksums: dict[str, str] = {}
+    for stem, record in notebooks.items():
+        for file, digest in record.get("checksums", {}).items():
+            checksums[file if checksums.get(file, digest) == digest else f"{file} in {stem}"] = digest
+    flags = ("quick", "synthetic", "own_data")
+    return {
+        "date": date.today().isoformat(),
+        **{flag: any(record.get(flag) for record in notebooks.values()) for flag in flags},
+        "parameters": parameters,
+        "seeds": {stem: values["seed"] for stem, values in parameters.items() if "seed" in values},
+        "skipped": dict(skipped),
+        "checksums": checksums,
+        "reading": {stem: r["reading"] for stem, r in notebooks.items() if r.get("reading")},
+        "versions": {k: v for r in notebooks.values() for k, v in r.get("versions", {}).items()},
+    }
+
+
+def publish(chapters: list[Chapter], record: dict[str, Any]) -> dict[str, bytes]:
+    """``report.html``, ``tables.docx``, ``tables.xlsx`` and the CSV files, by their paths."""
+    from pisalab.report import excel, page, word  # half a second that only the last cell needs
+
     tables = [item for chapter in chapters for item in chapter.items("table", "data")]
-    if claims.judged.any():
-        shown = claims[["id", "claim", "reproduced", "holds"]]
-        headings = {
-            "reproduced": "By the authors' method",
-            "holds": "By the sound method",
-        }
-        about = {
-            "kind": "table",
-            "name": "claims",
-            "number": "1",
-            "caption": "Verdicts on the published claims",
-            "note": "",
-            "texts": [],
-        }
-        tables.insert(0, about | present(shown, headings, {}))
-    (folder / "report.html").write_text(page.render(chapters, claims, record), encoding="utf-8")
-    word.write(
-        folder / "tables.docx",
-        [table for table in tables if table["kind"] == "table"],
-        page.warnings(record),
-    )
-    excel.write(folder / "tables.xlsx", tables, folder / "tables", page.warnings(record))
+    claims, warnings = claims_table(tables), page.warnings(chapters)
+    saved = pack("claims", claims.assign(synthetic=record["synthetic"]))
+    judged = claims.to_dict("records") if claims.judged.any() else []
+    if judged:
+        headings = {"reproduced": "By the authors' method", "holds": "By the sound method"}
+        about = {"kind": "table", "number": "1", "caption": "Verdicts on the published claims"}
+        shown = present(claims[["id", "claim", *headings]], headings, {})
+        tables.insert(0, saved | about | {"note": ""} | shown)
+    return {
+        "report.html": page.render(chapters, judged, record).encode(),
+        "tables.docx": word.write([t for t in tables if t["kind"] == "table"], warnings),
+        "tables.xlsx": excel.write(tables, warnings),
+    } | {f"tables/{t['name']}.csv": csv_of(t) for t in [*tables, saved] if "csv" in t}

@@ -1,9 +1,19 @@
 """An executed notebook as a chapter of the report."""
 
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import nbformat
+
+from pisalab.errors import InputError
+from pisalab.report.tables import packed
+
+#: What a table, a figure or another saved file may be called.
+NAME = re.compile(r"\w[\w .-]{0,79}")
 
 
 class Chapter(NamedTuple):
@@ -13,31 +23,106 @@ class Chapter(NamedTuple):
 
     def items(self, *kinds: str) -> list[dict[str, Any]]:
         """What `pisalab.results.Results` recorded of these kinds, in order."""
-        found = (item_of(output) for cell in self.cells for output in cell.get("outputs", ()))
-        return [item for item in found if item.get("kind") in kinds]
+        return [item for cell in self.cells for item in _items(cell) if item.get("kind") in kinds]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The parameters, data and software that it was run with."""
+        return next((item["record"] for item in self.items("run")), {})
+
+    def files(self) -> dict[str, str]:
+        """What it saved beside its tables, with each file's SHA-256 if that was noted."""
+        names = [item["name"] for item in self.items("figure")]
+        files = {f"figures/{name}.{kind}": "" for name in names for kind in ("png", "svg")}
+        for item in self.items("figure", "note"):
+            files |= item.get("files", {})
+        return {name: sha for name, sha in files.items() if all(map(NAME.fullmatch, name.split("/")))}
 
 
 def item_of(output: Any) -> dict[str, Any]:
-    return output.get("metadata", {}).get("pisalab", {})
+    return (output.get("metadata") or {}).get("pisalab", {})
 
 
-def read_chapter(path: Path) -> Chapter:
-    """The notebook less its title and any section whose code had nothing to show for these data."""
+def chapter(stem: str, cells: Sequence[Any]) -> Chapter:
+    """The cells less the title and any section whose code had nothing to show for these data."""
     sections: list[list[Any]] = [[]]
-    for cell in nbformat.read(path, 4).cells:
-        if cell.cell_type == "markdown" and cell.source.startswith("## "):
+    for cell in cells:
+        if cell["cell_type"] == "markdown" and cell["source"].startswith("## "):
             sections.append([])
-        if "injected-parameters" not in cell.metadata.get("tags", ()):
+        if not (_has_tag(cell, "injected-parameters") or cell["source"].strip() == "show.report()"):
             sections[-1].append(cell)
-    cells = sections[0] + [
-        cell for section in sections[1:] if not _is_silent(section) for cell in section
-    ]
-    if not (cells and cells[0].cell_type == "markdown" and cells[0].source.startswith("# ")):
-        return Chapter(path.stem, path.stem, cells)
-    title, _, cells[0].source = cells[0].source.partition("\n")
-    return Chapter(path.stem, title.removeprefix("# "), cells)
+    kept = sections[0] + [cell for part in sections[1:] if not _is_silent(part) for cell in part]
+    if not (kept and kept[0]["cell_type"] == "markdown" and kept[0]["source"].startswith("# ")):
+        return Chapter(stem, stem, kept)
+    title, _, rest = kept[0]["source"].partition("\n")
+    return Chapter(stem, title.removeprefix("# "), [{**kept[0], "source": rest}, *kept[1:]])
+
+
+def read_chapters(paths: Sequence[Path]) -> list[Chapter]:
+    """A chapter for each file. Where one notebook was run twice, later names and numbers differ."""
+    chapters, seen = [], Counter[tuple]()
+
+    def again(*key: str) -> int:
+        seen[key] += 1
+        return seen[key] if seen[key] > 1 else 0
+
+    for path in paths:
+        found = chapter(f"{path.stem}-{n}" if (n := again(path.stem)) else path.stem, _cells(path))
+        for item in found.items("table", "data", "figure"):
+            kind, name = "figure" if item["kind"] == "figure" else "table", item["name"]
+            if not NAME.fullmatch(name):
+                raise InputError(f"{path.name}: {name!r} cannot be the name of a {kind}.")
+            saved = path.resolve().parent.parent / "tables" / f"{name}.csv"
+            if kind == "table" and "csv" not in item and saved.is_file():  # in a run's folder
+                item["csv"] = packed(saved.read_bytes())
+            if kind == "table" and (n := again(kind, name)):
+                item["name"] = f"{name}_{n}"
+            if "number" in item and (n := again(kind, "number", item["number"])):
+                item["number"] += f"-{n}"
+        chapters.append(found)
+    return chapters
+
+
+def _cells(path: Path) -> list[Any]:
+    """The cells of a notebook that has run from top to bottom."""
+    try:
+        cells = nbformat.read(path, 4).cells
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}.") from None
+    except (ValueError, AttributeError, nbformat.ValidationError):
+        raise InputError(f"{path} is not a notebook.") from None
+    code = [cell for cell in cells if cell.cell_type == "code" and cell.execution_count]
+    errors = [o for cell in code for o in cell.outputs if o.output_type == "error"]
+    problem = f"stopped at an error ({errors[0].ename})" if errors else _staleness(code)
+    if problem or not code:
+        raise InputError(f"{path.name} {problem or 'has not been run'}. Choose Run All, and save it.")
+    return cells
+
+
+def _staleness(code: list[Any]) -> str:
+    for i, cell in enumerate(code):
+        for run in (item for item in _items(cell) if item.get("kind") == "run"):
+            declared = [c for c in code[:i] if _has_tag(c, "parameters")]
+            edited = any(run["cell"] not in ("", signature(c.source)) for c in declared)
+            if edited or any(c.outputs and c.execution_count < cell.execution_count for c in code[i:]):
+                return "holds results from before its parameters were last changed or read"
+    return ""
+
+
+def signature(source: str) -> str:
+    """Changes with a parameters cell's values, and tells nothing of them."""
+    values = re.sub(r"\s+(#[^\n]*)?", "", f"\n{source}")
+    return hashlib.sha256(values.encode()).hexdigest()[:12]
+
+
+def _items(cell: Any) -> list[dict[str, Any]]:
+    return [item_of(output) for output in cell.get("outputs", ())]
+
+
+def _has_tag(cell: Any, tag: str) -> bool:
+    return tag in cell["metadata"].get("tags", ())
 
 
 def _is_silent(section: list[Any]) -> bool:
-    code = [cell for cell in section if cell.cell_type == "code"]
-    return bool(code) and not any(cell.outputs for cell in code)
+    code = [cell for cell in section if cell["cell_type"] == "code"]
+    return bool(code) and all(item.get("kind") == "progress" for c in code for item in _items(c))

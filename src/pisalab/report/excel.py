@@ -1,12 +1,15 @@
 """Every table, unrounded, in one workbook."""
 
-from pathlib import Path
+import io
 from typing import Any
 
 import pandas as pd
 import xlsxwriter
 
-_TEXT_STAYS_TEXT = {
+from pisalab.report.tables import frame_of
+
+_OPTIONS = {
+    "constant_memory": True,
     "strings_to_formulas": False,
     "strings_to_urls": False,
     "nan_inf_to_errors": True,
@@ -14,35 +17,25 @@ _TEXT_STAYS_TEXT = {
 MOST_ROWS = 1_048_575
 
 
-def write(path: Path, tables: list[dict[str, Any]], folder: Path, warnings: list[str]) -> None:
-    with xlsxwriter.Workbook(path, _TEXT_STAYS_TEXT | {"constant_memory": True}) as book:
+def write(tables: list[dict[str, Any]], warnings: list[str]) -> bytes:
+    with xlsxwriter.Workbook(file := io.BytesIO(), _OPTIONS) as book:
         bold, contents = book.add_format({"bold": True}), book.add_worksheet("Contents")
         contents.set_column(0, 0, 30)
         contents.write_row(0, 0, ["Sheet", "Table", "Caption"], bold)
-        for i, table in enumerate({table["name"][:31]: table for table in tables}.values(), 1):
-            name, frame = table["name"][:31], _read(folder / f"{table['name']}.csv", table["texts"])
-            caption = table.get("caption", "Every row behind a notebook's summaries")
-            if len(frame) > MOST_ROWS:
-                contents.write_row(i, 0, [name, "", "Too long for a sheet: see its CSV file"])
+        for i, table in enumerate(tables, 1):
+            name, frame = table["name"][:31], frame_of(table)
+            if book.get_worksheet_by_name(name):
+                name = f"{name[:27]}_{i}"
+            if frame is None or len(frame) > MOST_ROWS:
+                why = "Not kept in the notebook" if frame is None else "Too long: see its CSV file"
+                contents.write_row(i, 0, [name, "", why])
                 continue
+            caption = table.get("caption", "Every row behind a notebook's summaries")
             contents.write_url(i, 0, f"internal:'{name}'!A1", string=name)
             contents.write_row(i, 1, [table.get("number", ""), caption])
             _fill(book.add_worksheet(name), frame, bold)
         contents.write_column(len(tables) + 2, 0, warnings, bold)
-
-
-def _read(path: Path, texts: list[str]) -> pd.DataFrame:
-    """The table, without the apostrophe that keeps text in a CSV from being taken for a formula."""
-    frame = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(texts, "str"),
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-    )
-    return frame.assign(
-        **{name: frame[name].str.replace(r"^'([=+\-@\t\r])", r"\1", regex=True) for name in texts}
-    )
+    return file.getvalue()
 
 
 def _fill(sheet: Any, frame: pd.DataFrame, bold: Any) -> None:

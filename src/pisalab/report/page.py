@@ -1,17 +1,18 @@
 """The report as one HTML file that asks the network for nothing."""
 
+import re
+from base64 import b64encode
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import jinja2
 import mistune
-import pandas as pd
 from latex2mathml.converter import convert
 
 from pisalab import markup
-from pisalab.datasets.registry import CREDIT, REGISTRY
 from pisalab.report.chapters import Chapter, item_of
+
+_LEFTOVER = re.compile(r"\[?<.*>\]?|Text\(.*\)", re.DOTALL)  # what a plotting call returns
 
 
 class _Prose(mistune.HTMLRenderer):
@@ -30,69 +31,81 @@ class _Prose(mistune.HTMLRenderer):
 _prose = mistune.create_markdown(renderer=_Prose(escape=True), plugins=["table", "math"])
 
 
-def warnings(record: dict[str, Any]) -> list[str]:
-    """What no reader of these results may miss."""
-    texts = {
-        "synthetic": "The students in this run are synthetic. Nothing about them is a result about PISA.",
-        "quick": "This is a quick run with few repeats: a check that all works, and no basis for a claim.",
-    }
-    return [text for key, text in texts.items() if record[key]]
-
-
-def render(chapters: list[Chapter], claims: pd.DataFrame, record: dict[str, Any]) -> str:
+def render(chapters: list[Chapter], claims: list[dict], record: dict[str, Any]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pisalab.report", "."), autoescape=True, trim_blocks=True
     )
-    environment.filters |= {"prose": _prose, "output": _output}
-    anchors = {
-        item["name"]: _anchor(item) for chapter in chapters for item in chapter.items("table")
-    }
+    environment.filters |= {"prose": _prose, "output": _output, "code": _code}
+    anchors = {item["name"]: _anchor(item) for c in chapters for item in c.items("table", "figure")}
     return environment.get_template("page.html").render(
         chapters=chapters,
-        claims=claims.to_dict("records") if claims.judged.any() else [],
+        claims=claims,
         anchors=anchors,
         record=record,
-        warnings=warnings(record),
+        warnings=warnings(chapters),
         parameters=_parameters(record),
-        checksums={Path(file).name: digest for file, digest in record["checksums"].items()},
-        credit=CREDIT if REGISTRY.keys() & record["checksums"].keys() else "",
+        credits=dict.fromkeys(item["text"] for c in chapters for item in c.items("credit")),
     )
+
+
+def warnings(chapters: list[Chapter]) -> list[str]:
+    """What no reader of these results may miss."""
+    return list(dict.fromkeys(item["text"] for c in chapters for item in c.items("warning")))
 
 
 def _anchor(item: dict[str, Any]) -> str:
     return f"{item['kind']}-{item['number']}"
 
 
+def _code(source: str) -> str:
+    """A cell without the folders of any absolute path that was typed into it."""
+    return re.sub(r"""(?<=["'])(?:/|~|[A-Za-z]:[/\\]|\\\\)[^"'\n]*[/\\](?=[^"'\n])""", "…/", source)
+
+
 def _output(output: Any) -> str:
     item, data = item_of(output), output.get("data", {})
-    if item.get("kind") in ("caption", "warning"):  # the figure and the page's head hold these
-        return ""
-    if item.get("kind") == "table":
-        return f'<div class="table" id="{_anchor(item)}">{data["text/html"]}</div>'
-    if item.get("kind") == "data":
-        return markup.paragraph(data["text/plain"], "note")
-    if "image/png" in data:
-        alt = escape(item.get("alt", "A figure"))
-        image = f'<img src="data:image/png;base64,{data["image/png"].strip()}" alt="{alt}">'
-        if not item:
-            return image
-        caption = f"<figcaption>{markup.caption(item)}</figcaption>"
-        return f'<figure id="{_anchor(item)}">{image}{caption}</figure>'
-    return (
-        data["text/html"]
-        if item
-        else f"<pre>{escape(output.get('text') or data.get('text/plain', ''))}</pre>"
-    )
+    match item.get("kind"):
+        case None:
+            return _plain(output)
+        case "table":
+            return f'<div class="table" id="{escape(_anchor(item))}">{markup.table(item)}</div>'
+        case "figure":
+            caption = f"<figcaption>{markup.caption(item)}</figcaption>"
+            image = _image("image/png", data["image/png"], item["alt"])
+            return f'<figure id="{escape(_anchor(item))}">{image}{caption}</figure>'
+        case "finding" | "headline" | "advice" | "caution" | "note" as kind:
+            return markup.paragraph(item["text"], kind)
+        case "data" | "run":
+            return markup.paragraph(data["text/plain"], "note")
+    return ""  # the page's head and foot and the figures hold the rest
+
+
+def _plain(output: Any) -> str:
+    """What a cell shows without `Results`, in the richest form that needs no script."""
+    data = output.get("data", {})
+    text = output.get("text") or data.get("text/plain", "")
+    for kind in ("image/png", "image/jpeg", "image/svg+xml"):
+        if kind in data:
+            coded = b64encode(data[kind].encode()).decode() if "svg" in kind else data[kind]
+            return f"<figure>{_image(kind, coded, 'A figure that the code above it draws')}</figure>"
+    if prose := data.get("text/markdown") or data.get("text/latex"):
+        return str(_prose(prose))
+    if "<script" not in data.get("text/html", "<script"):
+        return f'<div class="scroll table" tabindex="0">{data["text/html"]}</div>'
+    leftover = output.get("name") == "stderr" or (data and _LEFTOVER.fullmatch(text))
+    return "" if leftover or not text else f"<pre>{escape(text)}</pre>"
+
+
+def _image(kind: str, coded: str, alt: str) -> str:
+    return f'<img src="data:{kind};base64,{escape(coded.strip())}" alt="{escape(alt)}">'
 
 
 def _parameters(record: dict[str, Any]) -> list[tuple[str, str, str]]:
-    """Each value that is not empty, with the notebooks that had it. A path shows its last part only."""
+    """Each value that is not empty, with the notebooks that had it."""
     users: dict[tuple[str, str], list[str]] = {}
     for stem, values in record["parameters"].items():
         for name, value in values.items():
             if value not in ("", None, []):
                 text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-                users.setdefault(
-                    (name, Path(text).name if name in ("data", "means") else text), []
-                ).append(stem.partition("_")[0])
+                users.setdefault((name, text), []).append(stem.partition("_")[0])
     return sorted((name, value, ", ".join(numbers)) for (name, value), numbers in users.items())

@@ -1,7 +1,7 @@
 """Every table in one Word document, in APA style."""
 
+import io
 import re
-from pathlib import Path
 from typing import Any
 
 from docx import Document
@@ -11,13 +11,15 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt
 
+from pisalab.markup import legal
+
 PAGE = (Cm(21), Cm(29.7))
 MARGIN = Cm(2.5)
 CHARACTER = Pt(4.3)  # the mean width of one at 9 points
 _SYMBOLS = re.compile(r"((?<![\w'’-])(?:n|p|r|z|D|W|R|SD|SE)(?![A-Za-z'’-]))")
 
 
-def write(path: Path, tables: list[dict[str, Any]], warnings: list[str]) -> None:
+def write(tables: list[dict[str, Any]], warnings: list[str]) -> bytes:
     document = Document()
     document.core_properties.author, document.core_properties.comments = "pisalab", ""
     style = document.styles["Normal"]
@@ -38,7 +40,8 @@ def write(path: Path, tables: list[dict[str, Any]], warnings: list[str]) -> None
             table,
             [int(width * (PAGE[wide] - 2 * MARGIN) / sum(widths)) for width in widths],
         )
-    document.save(str(path))
+    document.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def _lay_out(section: Any, wide: bool) -> None:
@@ -64,7 +67,7 @@ def _widths(table: dict[str, Any]) -> list[int]:
 def _add(document: Any, table: dict[str, Any], widths: list[int]) -> None:
     number, title = document.add_paragraph(), document.add_paragraph()
     number.add_run(f"Table {table['number']}").bold = True
-    title.add_run(_legal(table["caption"])).italic = True
+    title.add_run(legal(table["caption"])).italic = True
     number.paragraph_format.space_before, title.paragraph_format.space_after = Pt(22), Pt(6)
     number.paragraph_format.keep_with_next = title.paragraph_format.keep_with_next = True
     grid = document.add_table(0, len(widths))
@@ -95,7 +98,7 @@ def _add(document: Any, table: dict[str, Any], widths: list[int]) -> None:
 
 def _write(paragraph: Any, text: str, symbols: bool) -> None:
     """APA sets the symbols of statistics in italics."""
-    for i, part in enumerate(_SYMBOLS.split(_legal(text)) if symbols else [_legal(text)]):
+    for i, part in enumerate(_SYMBOLS.split(legal(text)) if symbols else [legal(text)]):
         paragraph.add_run(part).italic = i % 2 == 1 or None
 
 
@@ -106,7 +109,3 @@ def _rule(cell: Any, edges: list[str]) -> None:
             OxmlElement(f"w:{edge}", {qn("w:val"): "single", qn("w:sz"): "6"}) for edge in edges
         )
         cell._tc.get_or_add_tcPr().append(borders)
-
-
-def _legal(text: str) -> str:
-    return re.sub(r"[\x00-\x1f]", " ", text)

@@ -1,83 +1,24 @@
 """Which notebooks run, and with which values. Everything is checked before anything runs."""
 
-import ast
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import nbformat
-import papermill
 import yaml
 
-from pisalab.coerce import coerce
-from pisalab.datasets.registry import settle
 from pisalab.errors import InputError, NotApplicable, suggest
-from pisalab.parameters import QUICK, TYPES, Settings, resolve
-from pisalab.paths import bundled
-
-_KINDS: dict[str, Any] = {"str": str, "int": int, "float": float, "bool": bool}
-_KINDS |= {"list[str]": list[str], "list[int]": list[int], "list[float]": list[float]}
-#: Notebooks about other data than the students', with the parameters that ask for them.
-_ASIDES = {"06": {"means", "subject", "years", "highlight"}, "07": {"goal", "epochs"}}
+from pisalab.findings import UPGRADE
+from pisalab.run.declared import Notebook, shipped
 
 
 class Step(NamedTuple):
-    path: Path
+    notebook: Notebook
     given: dict[str, Any]  # what papermill injects
-    parameters: dict[str, Any]  # every value, with those that depend on the data filled in
-    takes_out: bool
 
 
 class Plan(NamedTuple):
     steps: list[Step]
     skipped: dict[str, str]
-    own_data: bool
-
-
-class Notebook:
-    """What a notebook declares: its parameters, and the study whose rules apply to them."""
-
-    def __init__(self, path: Path) -> None:
-        try:
-            cells = nbformat.read(path, 4).cells
-        except (ValueError, AttributeError, nbformat.ValidationError):
-            raise InputError(f"{path} is not a notebook.") from None
-        named = re.search(
-            r"\bresolve\(\s*[\"'](\w+)",
-            "\n".join(cell.source for cell in cells if cell.cell_type == "code"),
-        )
-        self.path, self.study = path, named[1] if named else ""
-        self.declared = papermill.inspect_notebook(str(path))
-
-    def values(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of the values that it declares, in their types, over what ``--quick`` changes."""
-        quick = (
-            QUICK.get(self.study[:2], {})
-            if coerce("quick", given.get("quick", False), bool)
-            else {}
-        )
-        return {
-            name: coerce(name, value, self._kind(name))
-            for name, value in (quick | dict(given)).items()
-            if name in self.declared
-        }
-
-    def defaults(self) -> dict[str, Any]:
-        try:
-            return {
-                name: ast.literal_eval(found["default"])
-                for name, found in self.declared.items()
-                if name in TYPES
-            }
-        except (ValueError, SyntaxError):
-            raise InputError(
-                f"{self.path.name}: every value in the parameters cell must be a literal, with "
-                f"text in quotes."
-            ) from None
-
-    def _kind(self, name: str) -> Any:
-        return TYPES.get(name) or _KINDS.get(self.declared[name]["inferred_type_name"], str)
 
 
 def read_parameters(path: Path) -> dict[str, Any]:
@@ -97,75 +38,86 @@ def read_parameters(path: Path) -> dict[str, Any]:
     return values
 
 
-def make_plan(names: Sequence[str], given: Mapping[str, Any]) -> Plan:
-    notebooks = [Notebook(path) for path in _paths(names)]
-    _check_names(notebooks, given)
+def choose_notebooks(names: Sequence[str], given: Mapping[str, Any]) -> list[Notebook]:
+    """The notebooks with these names, or else all, once they are known to take the parameters."""
+    folders = [Path("notebooks"), Path()]  # where `pisalab init` wrote them, seen from out or in
+    own = [f for f in folders if any((f / f"{stem}.ipynb").exists() for stem in shipped())]
+    paths = [notebook.path for notebook in shipped().values()]
+    paths = sorted(own[0].absolute().glob("[0-9][0-9]_*.ipynb")) if own else paths
+    chosen = dict.fromkeys(_path(name, paths) for name in names) or paths
+    notebooks = [Notebook(path) for path in chosen]
+    _check(notebooks, given)
+    return notebooks
+
+
+def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bool) -> Plan:
+    """Each notebook with its values. Unless ``named``, one that does not apply is left out."""
+    # These take seconds to import, which a misspelt parameter should not wait for.
+    from pisalab.datasets import registry
+    from pisalab.papers.aksu import is_papers_data
+    from pisalab.run.parameters import settle, typed
+
     steps, skipped, own_data = [], {}, False
     settled: dict[str, str] = {}  # `auto` is decided once for the whole run
+    students = {name for n in notebooks if "data" in n.parameters for name in n.parameters}
     for notebook in notebooks:
-        values, stem = notebook.values(given), notebook.path.stem
-        full = notebook.defaults() | values
-        if "data" in full and notebook.study:
-            data = settled.get(full["data"]) or settled.setdefault(
-                full["data"], settle(full["data"])
-            )
-            values["data"] = full["data"] = data
-        aside = _ASIDES.get(notebook.study[:2], set())
+        declared, stem = notebook.parameters, notebook.path.stem
+        values = {name: typed(name, given[name], declared) for name in declared if name in given}
+        if "data" in declared and notebook.name:
+            data = values.get("data", declared["data"].default)
+            values["data"] = settled.get(data) or settled.setdefault(data, registry.settle(data))
+        aside = notebook.name in shipped() and "data" not in declared
         try:
-            if aside and own_data and not names and not aside & given.keys():
+            if aside and own_data and not named and values.keys() <= students | {"quick"}:
                 raise NotApplicable("It does not use your data. Name it to run it all the same.")
-            settings = resolve(notebook.study, full) if notebook.study else None
+            settings = notebook.name and settle(notebook.name, declared, values, values)
         except NotApplicable as reason:
-            if names:
-                raise InputError(f"{stem} does not apply to these data. {reason}") from None
-            skipped[stem] = str(reason)
+            skipped[stem] = left_out(stem, reason, named)
             continue
-        own_data |= bool(settings and settings.uses_students and not settings.sample.is_papers)
-        steps.append(
-            Step(notebook.path, values, _filled(full, settings), "out" in notebook.declared)
-        )
-    if not steps:
-        raise InputError(
-            f"No notebook applies to these data. {' '.join(dict.fromkeys(skipped.values()))}"
-        )
-    return Plan(steps, skipped, own_data)
+        own_data |= bool(settings and "data" in declared and not is_papers_data(settings.everyone))
+        steps.append(Step(notebook, values))
+    return Plan(steps, skipped)
 
 
-def _filled(values: dict[str, Any], settings: Settings | None) -> dict[str, Any]:
-    return {name: getattr(settings, name, value) for name, value in values.items() if name != "out"}
-
-
-def _paths(names: Sequence[str]) -> list[Path]:
-    """The notebooks in ``./notebooks`` if `pisalab init` made it, and else the package's."""
-    known = sorted(bundled("notebooks").glob("*.ipynb"))
-    if any((Path("notebooks") / path.name).exists() for path in known):
-        known = sorted(Path("notebooks").absolute().glob("[0-9][0-9]_*.ipynb"))
-    return list(dict.fromkeys(_path(name, known) for name in names)) or known
+def left_out(stem: str, reason: Exception, named: bool) -> str:
+    if named:
+        raise InputError(f"{stem} does not apply to these data. {reason}") from None
+    return str(reason)
 
 
 def _path(name: str, known: list[Path]) -> Path:
     if name.endswith(".ipynb") and Path(name).is_file():
         return Path(name).absolute()
-    for path in known:
-        if name in (path.stem, path.name, path.stem[3:]) or name.zfill(2) == path.stem[:2]:
-            return path
-    stems = [path.stem for path in known]
-    raise InputError(
-        f"There is no notebook {name}.{suggest(name, stems)} There are {', '.join(stems)}."
-    )
+    found = [p for p in known if name in (p.stem, p.name, p.stem[3:]) or name.zfill(2) == p.stem[:2]]
+    stems = [path.stem for path in found or known]
+    if len(found) > 1:
+        raise InputError(f"{name} could be {' or '.join(stems)}. Give the whole name.")
+    if not found:
+        raise InputError(
+            f"There is no notebook {name}.{suggest(name, stems)} There are {', '.join(stems)}."
+        )
+    return found[0]
 
 
-def _check_names(notebooks: list[Notebook], given: Mapping[str, Any]) -> None:
-    declared = {"quick", *(name for notebook in notebooks for name in notebook.declared)}
+def _check(notebooks: list[Notebook], given: Mapping[str, Any]) -> None:
+    for notebook in notebooks:
+        if any("pisalab.findings" in source for source in notebook.code):
+            raise InputError(f"{notebook.path.name}: {UPGRADE}")
+        if any(found.default is ... for found in notebook.parameters.values()):
+            raise InputError(
+                f"{notebook.path.name}: every value in the parameters cell must be a literal, "
+                "with text in quotes."
+            )
+    declared = {"quick", *(name for notebook in notebooks for name in notebook.parameters)}
     for name in given:
         if name not in declared:
             raise InputError(
                 f"None of the chosen notebooks has a parameter {name!r}.{suggest(name, declared)} "
                 f"They have {', '.join(sorted(declared))}."
             )
-    for names in ([n.study for n in notebooks if n.study], [n.path.stem for n in notebooks]):
+    for names in ([n.name for n in notebooks if n.name], [n.path.stem for n in notebooks]):
         if twice := [name for name in names if names.count(name) > 1]:
             raise InputError(
-                f"Two of the notebooks are {twice[0]}, and would save over each other. Run them "
-                f"with a different --out each."
+                f"Two of the notebooks are {twice[0]}, and would save over each other. "
+                "Run them with a different --out each."
             )

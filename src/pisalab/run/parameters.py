@@ -1,0 +1,169 @@
+"""A notebook's parameters: read by their declared types, filled in from the data, and checked.
+
+The runner calls `resolve` before anything runs, and every notebook calls it in its second cell,
+so that JupyterLab and plain papermill are as safe as the runner.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from pisalab.coerce import coerce
+from pisalab.datasets.load import PARAMETERS, load_sample
+from pisalab.datasets.sample import Sample
+from pisalab.errors import InputError, suggest
+from pisalab.evaluate.crossfit import usable_folds
+from pisalab.evaluate.sweep import usable_sizes
+from pisalab.network.base import choose
+from pisalab.network.trainers import TRAINERS
+from pisalab.normalize import NORMALIZERS, usable_methods
+from pisalab.progress import kernel
+from pisalab.run.declared import Notebook, Parameter, declarations, known, shipped, used_names
+from pisalab.run.session import Session, session_of
+
+#: The parameters that the package itself acts on. Any other must be used by the notebook.
+HANDLED = {"data", *PARAMETERS, "jobs", "scheduler", "quick", "out"}
+RANGES = {
+    "repeats": (1, 10_000),
+    "assignments": (1, 100),
+    "folds": (2, 1000),
+    "epochs": (1, 100_000),
+    "hidden": (1, 10_000),
+    "seed": (0, 2**32 - 1),
+    "goal": (0, 1),
+}
+CHOICES = {
+    "trainer": TRAINERS,
+    "transfer": ("tansig", "logsig", "purelin"),
+    "normalizer": NORMALIZERS,
+    "methods": NORMALIZERS,
+}
+
+
+class Settings:
+    """Each parameter as an attribute, with the sample that they describe."""
+
+    def __init__(self, notebook: str, values: dict[str, Any]) -> None:
+        self.notebook, self.values = notebook, values
+        self.session: Session | None = None
+        self.doubtful: set[str] = set()  # names whose use only the end of the notebook can show
+
+    def __getattr__(self, name: str) -> Any:
+        values = vars(self).get("values", {})
+        if name in values:
+            return values[name]
+        if name in HANDLED and name in known():
+            return known()[name].default
+        raise AttributeError(f"The parameters cell has no {name!r}.{suggest(name, values)}")
+
+    def __repr__(self) -> str:
+        return f"Settings({self.notebook!r}, {self.values})"
+
+    @cached_property
+    def everyone(self) -> Sample:
+        """The sample with all the countries and cycles that the file holds."""
+        chosen = {name: value for name, value in self.values.items() if name in PARAMETERS}
+        return load_sample(self.data, several=True, **chosen)
+
+    @property
+    def sample(self) -> Sample:
+        return self.everyone.alone()
+
+    @property
+    def workers(self) -> dict[str, Any]:
+        """Where to fit, as keyword arguments of `sweep`, `cross_predict` and `experiment`."""
+        return {"jobs": self.jobs, "scheduler": self.scheduler}
+
+
+def resolve(notebook: str, values: Mapping[str, Any]) -> Settings:
+    """The settings of a notebook, from those of the ``values`` that are its parameters.
+
+    In a notebook these are the names in the ``parameters`` cell. In a script they are those of the
+    package's notebook with this name, the data parameters, and any annotated variable. Raises
+    `InputError` for a value that cannot work.
+
+    >>> resolve("04_normalization_sweep", {"data": "stand-in", "sizes": "250,500"}).sizes
+    [250, 500]
+    """
+    model = shipped().get(notebook)
+    declared = dict(model.parameters if model else {"data": known()["data"]})
+    shell = kernel()
+    session = session_of(shell) if shell and values is shell.user_ns else None
+    cell, injected, overwritten = session.parameter_cells() if session else ("", "", set())
+    if not (session and cell):
+        names = {*declared, *HANDLED, *values.get("__annotations__", ())} & values.keys()
+        return settle(notebook, declared, {name: values[name] for name in names}, names)
+    session.begin(notebook)
+    own, given = declarations(cell), declarations(injected)
+    doubtful = _check_use(own, given, session.file or model)
+    typed = {name: found.default for name, found in (own | given).items()}
+    current = {name: typed[name] if name in overwritten else values[name] for name in typed}
+    settings = settle(notebook, (declared if model else {}) | own, current, given)
+    settings.session, settings.doubtful = session, doubtful
+    return settings
+
+
+def settle(
+    notebook: str, declared: Mapping[str, Parameter], values: Mapping[str, Any], firm: Iterable[str]
+) -> Settings:
+    """The values over the declared defaults. A quick run lowers all but the ``firm`` ones."""
+    full = {name: found.default for name, found in declared.items()} | dict(values)
+    full = {name: typed(name, value, declared) for name, value in full.items()}
+    for name in declared.keys() - firm if full.get("quick") else ():
+        full[name] = min(full[name], most) if (most := declared[name].quick) else full[name]
+    _check_values(full)
+    settings = Settings(notebook, full)
+    if "data" in full:
+        _ = settings.everyone
+    if {"data", "sizes"} <= full.keys():
+        full["sizes"] = usable_sizes(settings.sample, full["sizes"])
+    if {"data", "folds"} <= full.keys():
+        full["folds"] = usable_folds(settings.everyone, full["folds"])
+    if {"data", "methods"} <= full.keys():
+        sample = settings.sample
+        scaled = [name for name in sample.variables if name != sample.outcome or "cut" not in full]
+        full["methods"] = usable_methods(sample.frame[scaled], full["methods"])
+    if "data" in full and full.get("cut") is not None:
+        settings.everyone.classes(full["cut"])
+    return settings
+
+
+def typed(name: str, value: Any, declared: Mapping[str, Parameter]) -> Any:
+    """The value in the type that its notebook declares, or that the package's notebooks do."""
+    kinds = (found[name].kind for found in (declared, known()) if name in found)
+    kind = next(filter(None, kinds), None)
+    return value if not kind or isinstance(value, pd.DataFrame) else coerce(name, value, kind)
+
+
+def refuse_unused(names: Iterable[str], others: Iterable[str]) -> None:
+    for name in sorted(names):
+        others = sorted({*others} - {*names})
+        hint = suggest(name, others) or f" The parameters are {', '.join(others)}."
+        raise InputError(f"Nothing in this notebook uses the parameter {name!r}.{hint}")
+
+
+def _check_use(
+    own: Mapping[str, Parameter], given: Mapping[str, Parameter], file: Notebook | None
+) -> set[str]:
+    """Refuse the names that nothing uses, and return those of which the saved file cannot tell."""
+    unused = (own.keys() | given.keys()) - HANDLED - used_names(file.code if file else [])
+    others = {*own, *(shipped().get(file.name, file).parameters if file else HANDLED)}
+    saved = file.parameters if file else {}
+    new = {name for name in unused if name in own and own[name].kind and name not in saved}
+    doubtful = {name for name in new if name in known() or not suggest(name, others - {name})}
+    refuse_unused(unused - doubtful, others)
+    return doubtful
+
+
+def _check_values(values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        for item in value if isinstance(value, list) else [value]:
+            if name in CHOICES and item:
+                choose(name, item, CHOICES[name])
+            if name in RANGES and item is not None and not RANGES[name][0] <= item <= RANGES[name][1]:
+                low, high = RANGES[name]
+                raise InputError(f"{name} must be at least {low} and at most {high:,}, not {item:,}.")
+    if values.get("jobs") == 0:
+        raise InputError("jobs must be the number of processes, or -1 for one on each core.")
