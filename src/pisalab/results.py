@@ -28,7 +28,7 @@ from pisalab.datasets.registry import CREDIT, REGISTRY, checksum, locate
 from pisalab.display import present
 from pisalab.errors import InputError
 from pisalab.papers.aksu import is_papers_data
-from pisalab.papers.claims import Verdict
+from pisalab.papers.claims import Judgement
 from pisalab.paths import fingerprint, shareable
 from pisalab.plots import style
 from pisalab.progress import RUNNER
@@ -77,8 +77,12 @@ class Results:
         hide: Sequence[str] = (),
         headings: Mapping[str, str] | None = None,
         formats: Mapping[str, Any] | None = None,
+        folded: bool = False,
     ) -> None:
-        """Show a table and save it unrounded, hidden columns included. An empty one is left out."""
+        """Show a table and save it unrounded, hidden columns included. An empty one is left out.
+
+        The report shows only the caption of a ``folded`` table, until it is opened.
+        """
         if not len(frame):
             return
         if any(frame.index.names):
@@ -90,7 +94,7 @@ class Results:
         if self.sample and "variable" in shown and "meaning" not in shown:
             shown = shown.assign(variable=shown.variable.map(self.sample.described))
         item = self._numbered("table", name, caption) | self._write_table(name, frame)
-        item |= {"note": note.strip(), **present(shown, headings or {}, formats or {})}
+        item |= {"note": note.strip(), "folded": folded, **present(shown, headings or {}, formats or {})}
         self._show({"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}, **item)
 
     def figure(self, name: str, figure: Any, caption: str, alt: str) -> None:
@@ -129,10 +133,14 @@ class Results:
         """Name a source of data or ideas, for the report's list of references."""
         self._show({"text/html": ""}, kind="credit", text=source)
 
-    def verdicts(self, verdicts: Sequence[Verdict]) -> None:
-        """Show and save the verdicts on a paper's claims, for the report to join."""
-        name = f"verdicts_{self.settings.notebook[:2]}"
-        self.table(name, pd.DataFrame(verdicts), "Verdicts on the claims", hide=["see"])
+    def verdicts(self, judged: Sequence[Judgement]) -> None:
+        """Show and save the verdicts on a paper's claims, and then the evidence for each."""
+        number, verdicts = self.settings.notebook[:2], [v for c in judged for v in c.verdicts]
+        self.table(f"verdicts_{number}", pd.DataFrame(verdicts), "Verdicts on the claims", folded=True)
+        for claim in judged:
+            caption = f"Evidence on {claim.id}: {claim.verdicts[0].claim}"
+            layout: Any = {"headings": {"estimate": "Estimate [interval]"}, "formats": {"estimate": claim.decimals}}
+            self.table(f"claim_{claim.id.lower()}_{number}", claim.evidence, caption, claim.rule, folded=True, **layout)
 
     def report(self) -> None:
         """Write the report, Word and Excel files of this notebook, and say where all files are."""
@@ -158,6 +166,7 @@ class Results:
             "quick": self.settings.quick,
             "synthetic": self.synthetic,
             "own_data": not is_papers_data(self.sample) if self.sample else bool(values.get("means")),
+            "pisa": self.sample.is_pisa if self.sample else True,
             "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
             "reading": self.sample.reading if self.sample else {},
             "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},

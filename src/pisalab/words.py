@@ -1,5 +1,7 @@
 """What the names in the tables are called on the page."""
 
+import pandas as pd
+
 #: The values of these columns are the package's own names. Any other text is the user's.
 NAMED = {"protocol", "method", "first", "second", "model", "versus", "trainer", "transfer"}
 NAMED |= {"subset", "dataset", "arm", "gender", "reading"}
@@ -91,6 +93,11 @@ def word(key: object) -> str:
     """A name inside a sentence."""
     text = name(key)
     return text if text.startswith(_PROPER) else text[:1].lower() + text[1:]
+
+
+def worded(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with the package's own names in words, as a plot's legend should have them."""
+    return frame.assign(**{column: frame[column].map(name) for column in NAMED & set(frame)})
 
 
 def heading(column: str) -> str:

@@ -117,6 +117,8 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
         "diverged": getattr(fitted.model, "diverged_", False),
         "epochs": getattr(fitted.model, "n_epochs_", np.nan),
     }
+    if "gradient" in getattr(fitted.model, "history_", ()):
+        course["first_gradient"] = fitted.model.history_.gradient.iloc[0]
     score = classification_scores if classify else regression_scores
     for subset, at in (subsets | {"overall": np.arange(len(y))}).items():
         if len(at):

@@ -1,1 +1,7 @@
-"""Tidy tables in, figures out. Nothing here loads data or computes a statistic."""
+"""The style, and the few panels that seaborn lacks. Each draws on the Axes that it is given."""
+
+from pisalab.plots.drawings import band, confusion, intervals, margin, quantile_plot, regression
+from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wrap
+
+__all__ = ["band", "colour", "confusion", "hue", "intervals", "legend", "log_axis", "look"]
+__all__ += ["margin", "panels", "quantile_plot", "regression", "wrap"]

@@ -1,10 +1,10 @@
 """One look for every figure, and one colour for each method, model and trainer."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -24,6 +24,7 @@ BLUE, ORANGE, GREEN, RED, PINK, SKY = (
 )
 INK, GREY, PALE, BROWN = "#222222", "#808080", "#E8E8E8", "#8C6D31"
 _ORDER = [BLUE, ORANGE, GREEN, RED, PINK, SKY, BROWN, INK]
+_MARKERS = "os^DvPX*"
 _FAMILIES = [
     ["zscore", "minmax", "median", "adjusted_minmax", "decimal", "sigmoid", "qnet", "none"],
     [
@@ -43,10 +44,14 @@ _FAMILIES = [
 ]
 _PLACES = {name: i for family in _FAMILIES for i, name in enumerate(family)}
 _PLACES |= dict.fromkeys(["winner_of_the_search", "median_of_the_search"], _PLACES["network"])
-_MARKERS = {name: "os^DvPX*"[i] for name, i in _PLACES.items()} | {"logistic": "s", "majority": "x"}
 
-mpl.rcParams.update(
+_PLACES |= {words.name(name): i for name, i in _PLACES.items()}
+
+LOOK: Any = (
     {
+        "figure.figsize": (0.75 * WIDTH, 3.0),
+        "figure.constrained_layout.use": True,
+        "axes.prop_cycle": mpl.cycler(color=_ORDER),
         "font.size": 8.5,
         "axes.titlesize": 9,
         "axes.titlelocation": "left",
@@ -71,17 +76,27 @@ mpl.rcParams.update(
 )
 
 
+def use() -> None:
+    """Give every later figure this look."""
+    mpl.rcParams.update(LOOK)
+
+
 def colour(name: Any) -> str:
     return _ORDER[_PLACES[name]] if name in _PLACES else GREY
 
 
 def look(name: Any) -> dict[str, Any]:
     """Colour, marker and label: the marker tells lines apart in grey print too."""
-    return {
-        "color": colour(name),
-        "marker": _MARKERS.get(name, "o"),
-        "label": words.name(name),
-    }
+    return {"color": colour(name), "marker": _MARKERS[_PLACES.get(name, 0)], "label": words.name(name)}
+
+
+def hue(names: Iterable[Any]) -> dict[str, Any]:
+    """The ``hue`` of a seaborn plot, with each of the package's names in words and in its colour."""
+    labels = pd.Series(names).map(words.name)
+    palette = {label: colour(label) for label in labels.unique()}
+    spare = (shade for shade in _ORDER if shade not in {*palette.values()})
+    palette |= {label: next(spare, GREY) for label in palette if label not in _PLACES}
+    return {"hue": labels, "palette": palette}
 
 
 def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
@@ -106,26 +121,10 @@ def legend(figure: Figure, columns: int = 4) -> None:
         for ax in figure.axes
         for handle, label in zip(*ax.get_legend_handles_labels())
     }
+    for ax in figure.axes:
+        if own := ax.get_legend():  # as seaborn adds
+            own.remove()
     figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
-
-
-def bars(rows: pd.DataFrame, value: str) -> np.ndarray:
-    """The lengths of the error bars from ``_low`` to ``_high``."""
-    return np.abs([rows[value] - rows[f"{value}_low"], rows[f"{value}_high"] - rows[value]])
-
-
-def dots(ax: Axes, rows: pd.DataFrame, value: str, names: str) -> Axes:
-    """A row for each name: its value as a dot, and its interval as a line."""
-    for i, row in enumerate(rows.to_dict("records")):
-        ax.plot(
-            [row[f"{value}_low"], row[f"{value}_high"]], [i, i], color=colour(row[names]), lw=1.8
-        )
-        ax.plot(row[value], i, "o", color=colour(row[names]), ms=5.5)
-    ax.set_yticks(range(len(rows)), [words.name(name) for name in rows[names]])
-    ax.set_ylim(len(rows) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
-    ax.grid(axis="x")
-    return ax
 
 
 def log_axis(ax: Axes, which: str) -> None:

@@ -44,12 +44,19 @@ def item_of(output: Any) -> dict[str, Any]:
 
 
 def chapter(stem: str, cells: Sequence[Any]) -> Chapter:
-    """The cells less the title and any section whose code had nothing to show for these data."""
+    """The cells less the title and any section whose code had nothing to show for these data.
+
+    Prose that is tagged ``paper`` stays only on the paper's data, and ``pisa`` only on PISA's.
+    """
+    record = Chapter(stem, "", list(cells)).record
+    unfit = {"paper": record.get("own_data"), "pisa": not record.get("pisa", True)}
     sections: list[list[Any]] = [[]]
     for cell in cells:
         if cell["cell_type"] == "markdown" and cell["source"].startswith("## "):
             sections.append([])
-        if not (_has_tag(cell, "injected-parameters") or cell["source"].strip() == "show.report()"):
+        tags = ["parameters", "injected-parameters", *filter(unfit.get, unfit)]
+        untold = any(_has_tag(cell, tag) for tag in tags) and not cell.get("outputs")
+        if not (untold or cell["source"].strip() == "show.report()"):
             sections[-1].append(cell)
     kept = sections[0] + [cell for part in sections[1:] if not _is_silent(part) for cell in part]
     if not (kept and kept[0]["cell_type"] == "markdown" and kept[0]["source"].startswith("# ")):

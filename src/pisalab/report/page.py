@@ -68,7 +68,7 @@ def _output(output: Any) -> str:
         case None:
             return _plain(output)
         case "table":
-            return f'<div class="table" id="{escape(_anchor(item))}">{markup.table(item)}</div>'
+            return _table(item)
         case "figure":
             caption = f"<figcaption>{markup.caption(item)}</figcaption>"
             image = _image("image/png", data["image/png"], item["alt"])
@@ -78,6 +78,13 @@ def _output(output: Any) -> str:
         case "data" | "run":
             return markup.paragraph(data["text/plain"], "note")
     return ""  # the page's head and foot and the figures hold the rest
+
+
+def _table(item: dict[str, Any]) -> str:
+    """A link to a folded table leads inside the fold, which makes a browser open it."""
+    table = f'<div class="table" id="{escape(_anchor(item))}">{markup.table(item)}</div>'
+    fold = f'<details class="fold"><summary>{markup.caption(item)}</summary>{table}</details>'
+    return fold if item.get("folded") else table
 
 
 def _plain(output: Any) -> str:

@@ -1,20 +1,23 @@
 """The verdicts that the notebooks saved, joined into one row for each claim."""
 
-from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from pisalab.findings.claims import NOT_TESTED, all_of, claims
+from pisalab.papers.claims import NOT_TESTED, all_of, claims
+from pisalab.report.tables import frame_of
 
 _COLUMNS = {"paper": "reproduced", "sound": "holds"}
 
 
-def claims_table(tables: Path) -> pd.DataFrame:
+def claims_table(tables: list[dict[str, Any]]) -> pd.DataFrame:
     """A claim that rests on two notebooks needs both, unless one of them refutes it."""
+    frames = {t["name"].split("_")[1]: frame_of(t) for t in tables[::-1] if t["name"].startswith("verdicts_")}
     saved = {
-        (path.stem.removeprefix("verdicts_"), row.id, row.protocol): (row.verdict, row.evidence)
-        for path in tables.glob("verdicts_*.csv")
-        for row in pd.read_csv(path).itertuples()
+        (number, row.id, row.protocol): (row.verdict, row.evidence)
+        for number, frame in frames.items()
+        if frame is not None
+        for row in frame.itertuples()
     }
     rows = []
     for name, claim in claims().iterrows():

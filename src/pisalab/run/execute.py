@@ -68,6 +68,7 @@ def _own_kernel(path: Path, staging: Path) -> Iterator[type]:
     Ctrl-C kills the kernel and lets papermill unwind from that, since an exception in the middle
     of its event loop would leave tracebacks on the terminal.
     """
+    kernels: list[int] = []
     signals: list[int] = []
     marks = {RUNNER: str(staging.absolute()), "JPY_SESSION_NAME": str(path)}
 
@@ -79,30 +80,34 @@ def _own_kernel(path: Path, staging: Path) -> Iterator[type]:
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options | {"env": os.environ | marks})
+            kernels.append(self.provisioner.process.pid)  # type: ignore[union-attr]
             if signals:
-                _end(marks)
+                _end(kernels)
 
     def stop(number: int, frame: Any) -> None:
         signals.append(number)
-        _end(marks)
+        _end(kernels)
 
     previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield Manager
     finally:
-        _end(marks)
+        _end(kernels)
         for number, handler in previous.items():
             signal.signal(number, handler)
         if signals:
             raise KeyboardInterrupt
 
 
-def _end(marks: dict[str, str]) -> None:
-    """Kill a kernel and its workers, which are known by its environment even once it has died."""
-    for process in psutil.process_iter():
+def _end(kernels: list[int]) -> None:
+    """Kill the kernels with their workers, which would otherwise live on."""
+    for pid in kernels:
         with suppress(psutil.Error):
-            if marks.items() <= process.environ().items():
-                process.kill()
+            for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
+                with suppress(psutil.Error):
+                    process.kill()
+        with suppress(OSError, AttributeError):  # the workers of a dead kernel; Windows has no groups
+            os.killpg(pid, signal.SIGKILL)
 
 
 def _tidied(notebook: Any, step: Step) -> Any:

@@ -45,3 +45,13 @@ def _tests(x: np.ndarray) -> dict[str, Any]:
         "kurtosis_se": 2 * skewness_se * np.sqrt((n**2 - 1) / ((n - 3) * (n + 5))),
         "note": "Shapiro–Wilk p is approximate above n = 5000" if n > 5000 else "",
     }
+
+
+def quantiles(values: pd.Series) -> pd.DataFrame:
+    """Percentiles in SD units against the normal's, with the 95% range that chance allows each."""
+    x = values.dropna()
+    share = np.linspace(0, 1, min(len(x) // 2, 199) + 2)[1:-1]
+    ends = stats.beta.interval(0.95, share * (len(x) + 1), (1 - share) * (len(x) + 1))
+    low, high = stats.norm.ppf(ends)
+    observed = (x.quantile(share).to_numpy() - x.mean()) / x.std()
+    return pd.DataFrame({"normal": stats.norm.ppf(share), "observed": observed, "low": low, "high": high})

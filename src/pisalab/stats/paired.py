@@ -1,25 +1,48 @@
 """Means over repeats, and comparisons of learners that were given the same samples and seeds."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import ndtri, stdtrit
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import DescrStatsW
 
 #: A difference below this is too small to matter: 0.01 of r2, or one point of accuracy.
 MARGIN = 0.01
 FEWEST_REPEATS = 30  # for a verdict on a sweep
 # An interval ends where the possible values do.
-_RANGES: dict[str, tuple[float, float]] = {"accuracy": (0, 1), "auc": (0, 1)} | dict.fromkeys(
-    ["r2", "network", "regression", "training", "test"], (-np.inf, 1)
-)
-_RANGES |= dict.fromkeys(["mse", "epochs", "epochs_needed", "cost"], (0, np.inf))
+_RANGES: dict[str, tuple[float, float]] = {"accuracy": (0, 1), "auc": (0, 1), "r2": (-np.inf, 1)}
+_RANGES |= dict.fromkeys(["mse", "epochs", "cost"], (0, np.inf))
+
+
+def t_interval(values: Any, level: float = 0.95) -> tuple[float, float]:
+    """The t interval of a mean over repeats. seaborn takes this as its ``errorbar``."""
+    x = np.asarray(values, float)
+    if len(x := x[~np.isnan(x)]) < 2:
+        return np.nan, np.nan
+    half = stdtrit(len(x) - 1, (1 + level) / 2) * x.std(ddof=1) / np.sqrt(len(x))
+    return x.mean() - half, x.mean() + half
+
+
+def spread(frame: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
+    """The median of a value over the repeats, with their central 95% as ``_low`` and ``_high``."""
+    groups = frame.groupby(by, sort=False)[value]
+    shares = {value: 0.5, f"{value}_low": 0.025, f"{value}_high": 0.975}
+    return pd.DataFrame({name: groups.quantile(s) for name, s in shares.items()}).reset_index()
+
+
+def place(printed: pd.DataFrame, runs: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
+    """Each row's ``printed`` value beside the spread of its runs, and whether that has ``covered`` it."""
+    table = printed.merge(spread(runs, by, value), on=by)
+    return table.assign(covered=table.printed.between(table[f"{value}_low"], table[f"{value}_high"]))
 
 
 def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
     """The mean of each value within each group, with its 95% t interval as ``_low`` and ``_high``."""
     groups = frame.groupby(by, sort=False)[values]
-    mean, half = groups.mean(), groups.sem() * stats.t.ppf(0.975, groups.count() - 1)
+    mean, half = groups.mean(), groups.sem() * stdtrit(groups.count() - 1, 0.975)
     ends = {"": mean, "_low": mean - half, "_high": mean + half}
     columns = {name + end: table[name] for name in values for end, table in ends.items()}
     for name in _RANGES.keys() & values:
@@ -38,48 +61,39 @@ def compare(scores: pd.DataFrame, pairs: Iterable[tuple], margin: float = MARGIN
     rows = [(a, b, *_t_tests((scores[a] - scores[b]).dropna(), margin)) for a, b in pairs]
     columns = ["first", "second", "repeats", "difference", "difference_low", "difference_high"]
     table = pd.DataFrame(rows, columns=[*columns, "p", "equivalence_p"])
-    table["p"], table["equivalence_p"] = holm(table.p), holm(table.equivalence_p)
+    table["p"], table["equivalence_p"] = _holm(table.p), _holm(table.equivalence_p)
     different = table.p < 0.05
     cases = [table.equivalence_p < 0.05, different & (table.difference > 0), different]
     return table.assign(verdict=np.select(cases, ["equivalent", "better", "worse"], "undecided"))
 
 
+def against(fits: pd.DataFrame, reference: str, value: str, by: list[str]) -> pd.DataFrame:
+    """`compare` each ``method`` with the reference, within each group of fits."""
+    parts = {}
+    for key, rows in fits.groupby(by):
+        scores = rows.pivot(index="repeat", columns="method", values=value)
+        table = compare(scores, [(name, reference) for name in rows.method.unique() if name != reference])
+        parts[key] = table if len(scores) >= FEWEST_REPEATS else table.assign(verdict="not tested")
+    return pd.concat(parts, names=by).reset_index(by).reset_index(drop=True)
+
+
 def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
-    n, mean = len(d), d.mean()
-    if n < 2:
-        return n, mean, np.nan, np.nan, np.nan, np.nan
-    se, t = max(d.sem(), 1e-150), stats.t(n - 1)
-    half = t.ppf(0.975) * se
-    return (
-        n,
-        mean,
-        mean - half,
-        mean + half,
-        2 * t.sf(abs(mean) / se),
-        t.sf((margin - abs(mean)) / se),
-    )
+    if len(d) < 2:
+        return len(d), d.mean(), np.nan, np.nan, np.nan, np.nan
+    if not np.ptp(d):  # as when two models are the same one
+        return len(d), d.mean(), d.mean(), d.mean(), float(d.mean() == 0), float(abs(d.mean()) >= margin)
+    tests = DescrStatsW(d.to_numpy(float))
+    return len(d), d.mean(), *t_interval(d), tests.ttest_mean()[1], tests.ttost_mean(-margin, margin)[0]
 
 
 def verdict(row: pd.Series, column: str, margin: float = MARGIN) -> str:
     """The same four readings of one estimate, from its normal 95% interval in ``_low`` and ``_high``."""
     value, low, high = (row[column + end] for end in ("", "_low", "_high"))
-    if abs(value) + (high - low) / 2 * stats.norm.ppf(0.95) / stats.norm.ppf(0.975) < margin:
+    if abs(value) + (high - low) / 2 * ndtri(0.95) / ndtri(0.975) < margin:
         return "equivalent"
     return "better" if low > 0 else "worse" if high < 0 else "undecided"
 
 
-def holm(p: Iterable[float]) -> np.ndarray:
-    """Holm's adjustment. A missing p-value counts as a test, and stays missing."""
-    values = np.fromiter(p, float)
-    order = np.argsort(values)
-    adjusted = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
-    return np.minimum(adjusted, 1)[np.argsort(order)]
-
-
-def two_proportions(
-    first: float, n_first: int, second: float, n_second: int
-) -> tuple[float, float]:
-    """The pooled z test of two independent proportions: z and its two-sided p."""
-    pooled = (first * n_first + second * n_second) / (n_first + n_second)
-    z = (first - second) / np.sqrt(pooled * (1 - pooled) * (1 / n_first + 1 / n_second))
-    return z, 2 * stats.norm.sf(np.abs(z))
+def _holm(p: pd.Series) -> pd.Series:
+    """A missing p-value counts as a test, and stays missing."""
+    return p if len(p) < 2 else p.where(p.isna(), multipletests(p.fillna(1), method="holm")[1])

@@ -1,0 +1,81 @@
+"""Panels of results that are computed already, with their intervals in ``_low`` and ``_high``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from pisalab import words
+from pisalab.plots import style
+from pisalab.stats.paired import MARGIN
+
+
+def intervals(ax: Axes, rows: pd.DataFrame, value: str, names: str, hue: str = "") -> Axes:
+    """A forest plot: a line for each name, with its value as a dot on its interval."""
+    order, own = pd.Index(rows[names].unique()), names in words.NAMED
+    parts = list(rows.groupby(hue or (names if own else np.zeros(len(rows))), sort=False))
+    for i, (key, part) in enumerate(parts):
+        shift = 0.6 * (i - (len(parts) - 1) / 2) / len(parts) if hue else 0
+        y = order.get_indexer(part[names]) + shift
+        look: Any = style.look(key) if hue else {"marker": "o", "color": style.colour(key if own else "network")}
+        ax.hlines(y, part[f"{value}_low"], part[f"{value}_high"], color=look["color"], lw=1.6)
+        ax.plot(part[value], y, ls="", ms=4.5, **look)
+    labels = [words.name(name) if own else style.wrap(str(name)) for name in order]
+    ax.set_yticks(range(len(order)), labels)
+    ax.set_ylim(max(len(order), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="x")
+    return ax
+
+
+def margin(ax: Axes) -> Axes:
+    """The band around zero in which a difference is too small to matter."""
+    ax.axvspan(-MARGIN, MARGIN, color=style.PALE, zorder=0, label=f"Too small to matter (± {MARGIN})")
+    ax.axvline(0, color=style.GREY, lw=0.8, zorder=1)
+    ax.grid(False)
+    return ax
+
+
+def band(ax: Axes, rows: pd.DataFrame, x: str, y: str, name: Any, **line: Any) -> Axes:
+    """A model's line inside the band of its interval."""
+    low, high = rows[f"{y}_low"], rows[f"{y}_high"]
+    ax.fill_between(rows[x], low, high, color=style.colour(name), alpha=0.2, lw=0)
+    ax.plot(rows[x], rows[y], **style.look(name) | line)
+    return ax
+
+
+def quantile_plot(ax: Axes, rows: pd.DataFrame) -> Axes:
+    """A Q–Q plot of the table that `pisalab.stats.normality.quantiles` makes."""
+    normal: Any = {"color": style.ORANGE, "alpha": 0.45, "lw": 0, "label": "95% range if normal"}
+    ax.fill_between(rows.normal, rows.low, rows.high, **normal)
+    ax.plot(rows.normal, rows.observed, ".", ms=3, label="Observed percentiles", rasterized=True)
+    return ax
+
+
+def regression(ax: Axes, target: Any, output: Any, fit: Mapping[str, float], name: Any = "network") -> Axes:
+    """The regression plot of MATLAB's toolbox, with the ``slope`` and ``intercept`` in ``fit``."""
+    dot: Any = {"ms": 1.5, "alpha": 0.35} if len(target) > 200 else {"ms": 3.5, "alpha": 0.8}
+    # Rasterized, or a vector file would store each student's score.
+    ax.plot(target, output, "o", mew=0, color=style.colour(name), rasterized=True, **dot)
+    ends = np.quantile(target, [0.005, 0.995])
+    ax.plot(ends, ends, ":", color=style.GREY, label="Output equals target")
+    line = fit["intercept"] + fit["slope"] * ends
+    ax.plot(ends, line, color=style.INK, label="Least-squares line of output on target")
+    return ax
+
+
+def confusion(ax: Axes, row: Mapping[str, Any]) -> Axes:
+    """The toolbox's confusion matrix, with the predicted class in rows, from the four shares."""
+    names = [["true_fail", "false_fail"], ["false_pass", "true_pass"]]
+    ax.imshow([[row[name] for name in line] for line in names], "Blues", vmin=0, vmax=1, aspect="auto")
+    for (y, x), name in np.ndenumerate(names):
+        half = (row[f"{name}_high"] - row[f"{name}_low"]) / 2
+        text = f"{row[name]:.1%}" + ("" if np.isnan(half) else f"\n± {100 * half:.1f}")
+        ax.text(x, y, text, ha="center", va="center", color="white" if row[name] > 0.6 else style.INK)
+    ax.set_xticks([0, 1], ["Fail", "Pass"])
+    ax.set_yticks([0, 1], ["Fail", "Pass"], rotation=90, va="center")
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return ax
