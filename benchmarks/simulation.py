@@ -89,13 +89,17 @@ def survey(curve: float, rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame(np.hstack(values), columns=names).assign(w=weight, school=school)
 
 
-def plausible_values(score: np.ndarray, X: np.ndarray, rest: float, rng: np.random.Generator) -> np.ndarray:
+def plausible_values(
+    score: np.ndarray, X: np.ndarray, rest: float, rng: np.random.Generator
+) -> np.ndarray:
     """Draws from each student's posterior, given a noisy test, the school and a fitted regression."""
     tested = score + np.sqrt(ERROR) * rng.standard_normal(len(score))
     terms = np.column_stack([np.ones(len(X)), X, X[:, 0] ** 2])
     residual = (tested - terms @ np.linalg.lstsq(terms, tested)[0]).reshape(SCHOOLS, SIZE)
     gain = ERROR * np.linalg.inv(rest * BETWEEN + (rest * (1 - BETWEEN) + ERROR) * np.eye(SIZE))
-    doubt = rng.multivariate_normal(np.zeros(SIZE), ERROR * (np.eye(SIZE) - gain), (len(DRAWS), SCHOOLS))
+    doubt = rng.multivariate_normal(
+        np.zeros(SIZE), ERROR * (np.eye(SIZE) - gain), (len(DRAWS), SCHOOLS)
+    )
     return (tested - (residual @ gain + doubt).reshape(len(DRAWS), -1)).T
 
 

@@ -109,7 +109,15 @@ def usable_folds(sample: Sample, folds: int) -> int:
     return min(groups, folds)
 
 
-def _fold(model: Any, design: Design, dealt: Array, k: int, seed: int, columns: Columns | None, everyone: bool) -> Fold:
+def _fold(
+    model: Any,
+    design: Design,
+    dealt: Array,
+    k: int,
+    seed: int,
+    columns: Columns | None,
+    everyone: bool,
+) -> Fold:
     training = design.rows(dealt != k)
     if training.y.dtype == bool and (training.y.all() or not training.y.any()):
         raise InputError(

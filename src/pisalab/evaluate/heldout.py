@@ -70,7 +70,11 @@ class HeldOut:
         shaken = [Draw(self.y[0], _at(self.shaken, [k]), self.dealt[:1]) for k in moves]
         with np.errstate(divide="ignore", invalid="ignore"):  # a replicate may miss a rare class
             found = held_out_estimates(
-                lambda draw, W: cells(statistic(draw, W)), draws, shaken, self.weightings, self.groups
+                lambda draw, W: cells(statistic(draw, W)),
+                draws,
+                shaken,
+                self.weightings,
+                self.groups,
             )
         table = widen(found, keys, se)
         for name in RANGES.keys() & set(table):
@@ -98,33 +102,50 @@ class HeldOut:
                     "rmse": np.sqrt(mse[name]),
                     "mae": average(np.abs(runs - draw.y).mean(axis=0), W),
                 }
-                | ({"over_splines": (mse["splines"] - mse[name]) / spread} if "splines" in mse else {})
+                | (
+                    {"over_splines": (mse["splines"] - mse[name]) / spread}
+                    if "splines" in mse
+                    else {}
+                )
                 for name, runs in draw.predicted.items()
             }
 
         table = self.table(statistic, se=["gain"])
         rivals = table[~table.model.isin([baseline, "constant"])]
         p = 2 * stats.t.sf((rivals.gain / rivals.gain_se).abs(), rivals.gain_df)
-        return table.assign(gain_p=pd.Series(holm(p), rivals.index))
+        return table.assign(gain_p=holm(pd.Series(p, rivals.index)))
 
     def between_and_within(self, baseline: str = "regression") -> pd.DataFrame:
         """R² of the groups' means, and of the differences from them.
 
         The two average to the whole R², with ``share_between`` as the weight of the first.
         """
-        baseline, groups, weight = self._named(baseline), self.sample.groups(), self.sample.weights()
+        baseline, groups, weight = (
+            self._named(baseline),
+            self.sample.groups(),
+            self.sample.weights(),
+        )
 
         def parts(x: Array, W: Array) -> Array:
             """The mean squares of the rows of ``x``: between groups, and within them."""
-            means = np.array([np.bincount(groups, weight * row) for row in x]) / np.bincount(groups, weight)
+            means = np.array([np.bincount(groups, weight * row) for row in x]) / np.bincount(
+                groups, weight
+            )
             return average(np.mean([means[:, groups] ** 2, (x - means[:, groups]) ** 2], axis=1), W)
 
         def statistic(draw: Draw, W: Array) -> dict:
             within, total = parts(draw.y[None], W)[1], variance(draw.y, W)
             spread = np.array([total - within, within])
-            r2 = {name: 1 - parts(runs - draw.y, W) / spread for name, runs in draw.predicted.items()}
+            r2 = {
+                name: 1 - parts(runs - draw.y, W) / spread for name, runs in draw.predicted.items()
+            }
             columns = ["share_between", "r2_between", "r2_within", "gain_between", "gain_within"]
-            return {name: dict(zip(columns, [1 - within / total, *r2[name], *(r2[name] - r2[baseline])])) for name in r2}
+            return {
+                name: dict(
+                    zip(columns, [1 - within / total, *r2[name], *(r2[name] - r2[baseline])])
+                )
+                for name in r2
+            }
 
         return self.table(statistic)
 
@@ -136,7 +157,8 @@ class HeldOut:
             found = {}
             for name, runs in draw.predicted.items():
                 each = [
-                    agreement(draw.y, chance, W) | {"auc": _within_folds(_area, draw.y, chance, dealt, W)}
+                    agreement(draw.y, chance, W)
+                    | {"auc": _within_folds(_area, draw.y, chance, dealt, W)}
                     for chance, dealt in zip(runs, draw.dealt)
                 ]
                 found[name] = {key: np.mean([run[key] for run in each], axis=0) for key in each[0]}
@@ -158,7 +180,9 @@ class HeldOut:
             return {
                 (name, rate): {"true_rate": height}
                 for name in models
-                for rate, height in zip(rates, _within_folds(heights, draw.y, draw.predicted[name][0], draw.dealt[0], W))
+                for rate, height in zip(
+                    rates, _within_folds(heights, draw.y, draw.predicted[name][0], draw.dealt[0], W)
+                )
             }
 
         return self.table(statistic, ["model", "false_rate"])
@@ -177,7 +201,10 @@ class HeldOut:
             return np.sort(errors)[-rows:].sum() / errors.sum()
 
         table = pd.DataFrame(
-            [(name, rows, share(p), share(self.unlimited[name])) for name, p in self.predicted.items()],
+            [
+                (name, rows, share(p), share(self.unlimited[name]))
+                for name, p in self.predicted.items()
+            ],
             columns=["model", "rows", "share", "unlimited"],
         ).assign(usual=stats.chi2.sf(stats.chi2.isf(rows / n, 1), 3))
         return table.assign(dominate=table[["share", "unlimited"]].max(axis=1) > table.usual + 0.25)
@@ -194,7 +221,9 @@ def _area(false: Array, true: Array) -> Any:
     return np.trapezoid(true, false, axis=0)
 
 
-def _within_folds(read: Callable[[Array, Array], Array], passed: Array, chance: Array, dealt: Array, W: Array) -> Array:
+def _within_folds(
+    read: Callable[[Array, Array], Array], passed: Array, chance: Array, dealt: Array, W: Array
+) -> Any:
     """A reading of each fold's ROC curve, averaged by the fold's pairs of a pass and a fail.
 
     Pooling the folds would rank the chances of different models against each other, which gives a

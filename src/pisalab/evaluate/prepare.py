@@ -49,7 +49,14 @@ class Fitted:
     value. ``model`` is the fitted copy of the estimator. `fit` makes one from a sample.
     """
 
-    def __init__(self, model: Any, training: Design, seed: int, columns: Columns | None = None, **preparation: Any) -> None:
+    def __init__(
+        self,
+        model: Any,
+        training: Design,
+        seed: int,
+        columns: Columns | None = None,
+        **preparation: Any,
+    ) -> None:
         if is_classifier(model) != (training.y.dtype == bool):
             raise InputError(
                 f"{type(model).__name__} does not suit the outcome. A classifier needs "
@@ -102,7 +109,12 @@ def fit(model: Any, sample: Sample, seed: int = 0) -> Fitted:
     """
     check_predictable(sample)
     designs = draw_designs(sample)
-    return Fitted(model, designs[0] if has_drawn_predictor(sample) else together(designs), seed, raw_columns(sample))
+    return Fitted(
+        model,
+        designs[0] if has_drawn_predictor(sample) else together(designs),
+        seed,
+        raw_columns(sample),
+    )
 
 
 def draw_designs(sample: Sample) -> list[Design]:

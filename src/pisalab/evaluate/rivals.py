@@ -61,7 +61,9 @@ def rivals(
     given = {k: v for k, v in ({"hidden_layer_sizes": tuple(hidden)} | asked).items() if v}
     if given:
         if "network" not in made:
-            raise InputError("hidden, transfer, trainer and normalizer need network among the models.")
+            raise InputError(
+                "hidden, transfer, trainer and normalizer need network among the models."
+            )
         made["network"] = _single_network(classify, given)
     return made
 
@@ -71,7 +73,9 @@ def _single_network(classify: bool, given: dict[str, Any]) -> Any:
     if single.normalizer != "median":
         return single
     ones_and_twos = FunctionTransformer(partial(np.add, 1))  # which have a median to divide by
-    return make_pipeline(make_column_transformer((ones_and_twos, _flags), remainder="passthrough"), single)
+    return make_pipeline(
+        make_column_transformer((ones_and_twos, _flags), remainder="passthrough"), single
+    )
 
 
 def _flags(X: np.ndarray) -> np.ndarray:
@@ -96,7 +100,11 @@ def _single_words(values: dict[str, Any]) -> str:
     sizes = np.atleast_1d(values["hidden_layer_sizes"]).tolist()
     layers = "a hidden layer" if len(sizes) == 1 else "hidden layers"
     stopped = values["validation_fraction"] and not TRAINERS[values["trainer"]].regularized
-    stop = f"stopped on {values['validation_fraction']:.0%} held out" if stopped else "not stopped early"
+    stop = (
+        f"stopped on {values['validation_fraction']:.0%} held out"
+        if stopped
+        else "not stopped early"
+    )
     return (
         f"one network with {layers} of {listing(sizes)} {words.word(values['transfer'])} neurons, "
         f"trained by {words.word(values['trainer'])} and {stop} "
@@ -106,7 +114,9 @@ def _single_words(values: dict[str, Any]) -> str:
 
 def _rbf_words(values: dict[str, Any]) -> str:
     units = values["units"] or "a tuned number of"
-    return f"a radial basis function network of {units} normalized Gaussian units, placed by k-means"
+    return (
+        f"a radial basis function network of {units} normalized Gaussian units, placed by k-means"
+    )
 
 
 WORDS: dict[Any, Any] = {

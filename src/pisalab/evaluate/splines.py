@@ -7,8 +7,15 @@ from scipy.interpolate import BSpline
 
 from pisalab.network.layers import Array
 from pisalab.network.ridge import PENALTIES, best_ridge, linear
-from pisalab.network.tuning import Classifying, Regressing, Rows, SelfTuning, link, quantities, spread
-
+from pisalab.network.tuning import (
+    Classifying,
+    Regressing,
+    Rows,
+    SelfTuning,
+    link,
+    quantities,
+    spread,
+)
 
 MOST_FINE_TERMS = 800  # in all, since the cost grows with their cube
 

@@ -45,7 +45,9 @@ def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]
         for step in range(LOGISTIC_STEPS if rows.classes else 1):
             error = link(_net(ahead, Z), rows.classes) - rows.Y[:, None]
             slope = _net(error * weight, Z.T) + penalty * penalized * ahead
-            moves = [cho_solve(f, slope[:, i].T, check_finite=False).T for i, f in enumerate(factors)]
+            moves = [
+                cho_solve(f, slope[:, i].T, check_finite=False).T for i, f in enumerate(factors)
+            ]
             b, before = ahead - np.stack(moves, axis=1), b
             ahead = b + step / (step + 3) * (b - before)  # Nesterov's momentum
             if np.abs((b - before) * slope).sum() < 1e-5 * weight.sum():

@@ -61,7 +61,7 @@ def compare(scores: pd.DataFrame, pairs: Iterable[tuple], margin: float = MARGIN
     rows = [(a, b, *_t_tests((scores[a] - scores[b]).dropna(), margin)) for a, b in pairs]
     columns = ["first", "second", "repeats", "difference", "difference_low", "difference_high"]
     table = pd.DataFrame(rows, columns=[*columns, "p", "equivalence_p"])
-    table["p"], table["equivalence_p"] = _holm(table.p), _holm(table.equivalence_p)
+    table["p"], table["equivalence_p"] = holm(table.p), holm(table.equivalence_p)
     different = table.p < 0.05
     cases = [table.equivalence_p < 0.05, different & (table.difference > 0), different]
     return table.assign(verdict=np.select(cases, ["equivalent", "better", "worse"], "undecided"))
@@ -94,6 +94,6 @@ def verdict(row: pd.Series, column: str, margin: float = MARGIN) -> str:
     return "better" if low > 0 else "worse" if high < 0 else "undecided"
 
 
-def _holm(p: pd.Series) -> pd.Series:
+def holm(p: pd.Series) -> pd.Series:
     """A missing p-value counts as a test, and stays missing."""
     return p if len(p) < 2 else p.where(p.isna(), multipletests(p.fillna(1), method="holm")[1])

@@ -126,7 +126,9 @@ def widen(table: pd.DataFrame, keys: Sequence[str], se: Sequence[str] = ()) -> p
         row |= {column: cell.estimate, f"{column}_low": cell.estimate_low}
         row |= {f"{column}_high": cell.estimate_high}
         if column in se:
-            row |= {f"{column}_{name}": getattr(cell, name) for name in ("se", "df") if name in table}
+            row |= {
+                f"{column}_{name}": getattr(cell, name) for name in ("se", "df") if name in table
+            }
     return pd.DataFrame(rows.values(), columns=None if rows else keys)
 
 
