@@ -8,6 +8,7 @@ import pandas as pd
 from benchmarks.tools import cold_cache
 from pisalab import cross_predict, load_sample
 from pisalab.evaluate.heldout import HeldOut
+from pisalab.evaluate.prepare import Fitted
 from pisalab.evaluate.rivals import rivals
 from pisalab.stats.survey import Z95
 
@@ -61,7 +62,7 @@ def reported(held: HeldOut, truths: list[float]) -> dict:
     }
 
 
-def true_gain(regression, network, curve: float, rng: np.random.Generator) -> float:
+def true_gain(regression: Fitted, network: Fitted, curve: float, rng: np.random.Generator) -> float:
     """On students of fresh schools. Their noise costs both models the same, so it is left out."""
     X = rng.standard_normal((FRESH, len(PREDICTORS)))
     errors = [np.mean((m.predict(X) - expected(X, curve)) ** 2) for m in (regression, network)]

@@ -20,6 +20,8 @@ _HOMES = {
     "sweep": "evaluate.sweep",
     "experiment": "evaluate.experiment",
     "cross_predict": "evaluate.crossfit",
+    "rivals": "evaluate.rivals",
+    "compare_models": "run.compare",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

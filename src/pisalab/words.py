@@ -28,13 +28,14 @@ NAMES = {
     "carry_forward": "Last cycle carried forward",
     "network_average": "Mean of ten networks",
     "bayesian": "Bayesian network",
+    "rbf": "RBF network",
     "forest": "Random forest",
     "boosting": "Gradient boosting",
     "winner_of_the_search": "Best network of a search",
     "median_of_the_search": "Median network",
     "pooled": "Boys and girls",
 }
-_PROPER = ("Levenberg", "LEARN", "TANSIG", "LOGSIG", "PURELIN", "Bayesian", "Iris", "Qnet")
+_PROPER = ("RBF", "Levenberg", "LEARN", "TANSIG", "LOGSIG", "PURELIN", "Bayesian", "Iris", "Qnet")
 
 HEADINGS = {
     "n": "n",

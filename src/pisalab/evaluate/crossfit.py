@@ -1,6 +1,6 @@
 """Held-out predictions: the same folds, filled values and limits for every model."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -37,7 +37,7 @@ def cross_predict(
     *,
     each_draw: bool = False,
     limited: bool = True,
-    keep: bool = False,
+    keep: bool | Collection[str] = False,
     jobs: int = -1,
     scheduler: str = "",
 ) -> HeldOut:
@@ -46,7 +46,7 @@ def cross_predict(
     The groups are dealt into ``folds`` anew for each of the ``assignments``. A model is fitted
     once to all plausible values together, unless ``each_draw`` is set or a predictor has plausible
     values too. Its predictions are ``limited`` to the range of its training outcomes. With
-    ``keep``, the result holds the fitted pipelines.
+    ``keep``, the result holds the fitted pipelines: all, or those of the models named.
 
     >>> from sklearn.linear_model import LinearRegression
     >>> from pisalab import load_sample
@@ -62,12 +62,21 @@ def cross_predict(
     designs, groups = prepare.draw_designs(sample), sample.groups()
     y, apart = np.array([d.y for d in designs]), each_draw or prepare.has_drawn_predictor(sample)
     designs = designs if apart else [prepare.together(designs)]
-    columns = [prepare.raw_columns(sample, d) if keep else None for d in range(len(designs))]
+    kept = list(models) if keep is True else [name for name in models if name in (keep or ())]
+    columns = [prepare.raw_columns(sample, d) for d in range(len(designs))]
     dealt = [deal(groups, folds, seed_for(seed, a)) for a in range(assignments)]
     places = list(product(range(len(designs)), range(assignments), range(folds)))
     tasks = [
-        (model, designs[d], dealt[a], k, seed_for(seed, 1 + d, a, k), columns[d], d == a == 0)
-        for model in models.values()
+        (
+            model,
+            designs[d],
+            dealt[a],
+            k,
+            seed_for(seed, 1 + d, a, k),
+            d == a == 0,
+            columns[d] if name in kept else None,
+        )
+        for name, model in models.items()
         for d, a, k in places
     ]
     done = iter(run(_fold, tasks, "models", jobs, scheduler))
@@ -83,7 +92,7 @@ def cross_predict(
         weightings=bootstrap(sample.weights(), groups, seed) if problem else weightings,
         groups=groups,
         each_draw=apart,
-        fitted={name: [fit.fitted for fit in fits[name] if fit.fitted] for name in models if keep},
+        fitted={name: [fit.fitted for fit in fits[name] if fit.fitted] for name in kept},
         again=again,
     )
 
@@ -115,28 +124,29 @@ def _fold(
     dealt: Array,
     k: int,
     seed: int,
-    columns: Columns | None,
     everyone: bool,
+    columns: Columns | None,
 ) -> Fold:
     training = design.rows(dealt != k)
-    if training.y.dtype == bool and (training.y.all() or not training.y.any()):
+    if design.y.dtype.kind != "f" and len(np.unique(training.y)) <= max(1, design.y.max()):
         raise InputError(
-            "cut: a training fold has rows on one side of it only. Move the cut nearer the median."
+            "All rows of one class lie in one fold, so its model cannot learn that class. Move "
+            "the cut nearer the median, join the class to another, or set group to none."
         )
     fitted = Fitted(model, training, seed, columns)
-    held = fitted.predict(design.X[dealt == k], limited=False)
-    everybody = fitted.predict(design.X, limited=False) if everyone else None
+    held = fitted.outputs(fitted.prepare(design.X[dealt == k]), limited=False)
+    everybody = fitted.outputs(fitted.prepare(design.X), limited=False) if everyone else None
     return Fold(held, everybody, fitted.limits, fitted if columns else None)
 
 
 def _joined(fits: list[Fold], dealt: list[Array], draws: int, limited: bool) -> Array:
     """The folds' predictions as draws × assignments × rows. Draws fitted together share theirs."""
-    folds = dealt[0].max() + 1
-    joined = np.empty((len(fits) // folds, len(dealt[0])))
+    folds, shape = dealt[0].max() + 1, (*np.shape(dealt), *fits[0].held.shape[1:])
+    joined = np.empty((len(fits) // folds, *shape[1:]))
     for i, fit in enumerate(fits):
         held = dealt[i // folds % len(dealt)] == i % folds
         joined[i // folds, held] = np.clip(fit.held, *fit.limits) if limited else fit.held
-    return np.broadcast_to(joined.reshape(-1, *np.shape(dealt)), (draws, *np.shape(dealt)))
+    return np.broadcast_to(joined.reshape(-1, *shape), (draws, *shape))
 
 
 def _shaken(fits: list[Fold], dealt: Array, limited: bool) -> Array:
@@ -146,5 +156,5 @@ def _shaken(fits: list[Fold], dealt: Array, limited: bool) -> Array:
     differences. What remains is the influence of the fold that each of them lacks.
     """
     table = np.array([np.clip(f.everyone, *f.limits) if limited else f.everyone for f in fits])
-    own, *others = np.take_along_axis(table, (dealt + np.arange(len(fits))[:, None]) % len(fits), 0)
+    own, *others = table[(dealt + np.arange(len(fits))[:, None]) % len(fits), np.arange(len(dealt))]
     return own + (others - np.mean(others, axis=0))

@@ -1,6 +1,6 @@
 """The one way in which any estimator is fitted to rows with gaps, categories and weights."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,36 +10,53 @@ from sklearn.utils.validation import has_fit_parameter
 
 from pisalab.datasets.sample import Design, Sample
 from pisalab.errors import InputError, NotApplicable
+from pisalab.evaluate.workers import run
 from pisalab.network.base import BaseNetwork
 
 Array = np.ndarray
-Columns = dict[str, list[Any] | None]  # each predictor's name, with its categories if it has any
+Columns = dict[str, list[str] | None]  # each predictor's name, with its categories if it has any
 COPY, FEWEST_TO_TELL = 0.999, 10
+GAP = 10**9  # the code of a gap in a category, which sorts last
 
 
-class Preparer:
+class Preparer(NamedTuple):
     """Numbers with their gaps set to the mean, then any indicators of gaps, then dummies.
 
     A gap in a category is a value of its own. ``absent`` is a dummy's value outside its category.
     """
 
-    def __init__(self, training: Design, indicators: bool = True, absent: int = 0) -> None:
-        self.categorical, self.absent = np.array(training.categorical, bool), absent
-        numbers = np.asfortranarray(training.X[:, ~self.categorical])
+    categorical: Array  # for each predictor
+    means: Array  # for each quantity
+    indicated: Array  # for each quantity
+    levels: list[Array]  # for each category: the codes that get a dummy
+    absent: int = 0
+
+    @classmethod
+    def learn(cls, training: Design, indicators: bool = True, absent: int = 0) -> Self:
+        categorical = np.array(training.categorical, bool)
+        numbers = np.asfortranarray(training.X[:, ~categorical])
         gaps = np.isnan(numbers)
-        self.means = np.nansum(numbers, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
-        self.indicated = gaps.any(axis=0) & indicators
-        self.levels = [np.unique(codes) for codes in self._codes(training.X)]
+        means = np.nansum(numbers, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+        levels = [np.unique(codes) for codes in _codes(training.X[:, categorical])]
+        return cls(categorical, means, gaps.any(axis=0) & indicators, levels, absent)
 
     def __call__(self, X: Array) -> Array:
         gaps = np.isnan(numbers := X[:, ~self.categorical])
-        dummies = [
-            (c[:, None] == known) + self.absent for c, known in zip(self._codes(X), self.levels)
-        ]
+        codes = _codes(X[:, self.categorical])
+        dummies = [(c[:, None] == known) + self.absent for c, known in zip(codes, self.levels)]
         return np.hstack([np.where(gaps, self.means, numbers), gaps[:, self.indicated], *dummies])
 
-    def _codes(self, X: Array) -> Array:
-        return np.nan_to_num(X[:, self.categorical].T, nan=np.inf)
+    def sources(self) -> tuple[Array, Array]:
+        """For each prepared column: which predictor it comes from, and whether it marks a gap."""
+        numbers, categories = np.flatnonzero(~self.categorical), np.flatnonzero(self.categorical)
+        dummies = categories.repeat([len(known) for known in self.levels])
+        marks = [False] * len(numbers) + [True] * int(self.indicated.sum())
+        marks += [code == GAP for known in self.levels for code in known]
+        return np.concatenate([numbers, numbers[self.indicated], dummies]), np.array(marks)
+
+
+def _codes(X: Array) -> Array:
+    return np.nan_to_num(X.T, nan=GAP)
 
 
 class Fitted:
@@ -57,12 +74,12 @@ class Fitted:
         columns: Columns | None = None,
         **preparation: Any,
     ) -> None:
-        if is_classifier(model) != (training.y.dtype == bool):
+        if is_classifier(model) == (training.y.dtype.kind == "f"):
             raise InputError(
                 f"{type(model).__name__} does not suit the outcome. A classifier needs "
                 "sample.classes(cut), and a regressor the sample itself."
             )
-        self.columns, self.prepare = columns or {}, Preparer(training, **preparation)
+        self.columns, self.prepare = columns or {}, Preparer.learn(training, **preparation)
         self.limits = float(training.y.min()), float(training.y.max())
         self.model = clone(model)
         seeds = [name for name in self.model.get_params() if name.endswith("random_state")]
@@ -72,29 +89,46 @@ class Fitted:
         extras |= {name: v * share for name, v in extras.items() if name.endswith("sample_weight")}
         self.model.fit(self.prepare(training.X)[rows], y, **extras)
 
-    def predict(self, X: Array | pd.DataFrame, limited: bool = True) -> Array:
-        """The chance of a pass, or the prediction, held inside the range of the fitted outcomes.
+    def predict(self, X: Array | pd.DataFrame) -> Array:
+        """The `outputs` for raw columns. Of two classes, only the chance of the second: a pass."""
+        X = coded(X, self.columns) if isinstance(X, pd.DataFrame) else X
+        outputs = self.outputs(self.prepare(X))
+        return outputs[:, 1] if outputs.shape[1:] == (2,) else outputs
+
+    def outputs(self, prepared: Array, limited: bool = True) -> Array:
+        """Each class's chance, or the prediction, held inside the range of the fitted outcomes.
 
         Now and then a model answers an unusual student with thousands of points. Nobody would
         report that, and one such answer would outweigh a hundred repeats.
         """
-        prepared = self.prepare(self._coded(X) if isinstance(X, pd.DataFrame) else X)
         if is_classifier(self.model):
-            return self.model.predict_proba(prepared) @ self.model.classes_
+            return self.model.predict_proba(prepared)
         predicted = np.ravel(self.model.predict(prepared))
         return np.clip(predicted, *self.limits) if limited else predicted
 
-    def _coded(self, frame: pd.DataFrame) -> Array:
-        """Raw columns as `Design` has them. A new category gets a code that no dummy has."""
-        if absent := [name for name in self.columns if name not in frame]:
-            raise InputError(f"The model needs the columns {', '.join(absent)}.")
-        coded = [
-            np.where(frame[name].isna(), np.nan, pd.Index(levels).get_indexer(frame[name]))
-            if levels is not None
-            else frame[name].to_numpy(float, na_value=np.nan)
-            for name, levels in self.columns.items()
+
+def coded(frame: pd.DataFrame, columns: Columns) -> Array:
+    """Raw columns as `Design` has them. A new category gets the code −1, which no dummy has."""
+    if absent := [name for name in columns if name not in frame]:
+        raise InputError(f"The model needs the columns {', '.join(absent)}.")
+
+    def codes(values: pd.Series, levels: list[str]) -> Array:
+        found = pd.Index(levels).get_indexer(values.astype(object).map(_text, "ignore"))
+        return np.where(values.isna(), np.nan, found)
+
+    return np.column_stack(
+        [
+            frame[name].to_numpy(float, na_value=np.nan)
+            if levels is None
+            else codes(frame[name], levels)
+            for name, levels in columns.items()
         ]
-        return np.column_stack(coded)
+    )
+
+
+def _text(value: Any) -> str:
+    """One file holds a code as the number 1.0, and another as the text 1."""
+    return value if isinstance(value, str) else f"{value:.15g}"
 
 
 def fit(model: Any, sample: Sample, seed: int = 0) -> Fitted:
@@ -109,12 +143,8 @@ def fit(model: Any, sample: Sample, seed: int = 0) -> Fitted:
     """
     check_predictable(sample)
     designs = draw_designs(sample)
-    return Fitted(
-        model,
-        designs[0] if has_drawn_predictor(sample) else together(designs),
-        seed,
-        raw_columns(sample),
-    )
+    design = designs[0] if has_drawn_predictor(sample) else together(designs)
+    return run(Fitted, [(model, design, seed, raw_columns(sample))], "models", jobs=1)[0]
 
 
 def draw_designs(sample: Sample) -> list[Design]:
@@ -132,7 +162,7 @@ def has_drawn_predictor(sample: Sample) -> bool:
 
 def raw_columns(sample: Sample, draw: int = 0) -> Columns:
     names = [draws[draw % len(draws)] for draws in sample.roles.predictors]
-    return {n: list(sample.levels(n)) if sample.is_categorical(n) else None for n in names}
+    return {n: [*map(_text, sample.levels(n))] if sample.is_categorical(n) else None for n in names}
 
 
 def _targets(y: Array, weighted: bool) -> tuple[Any, Array, Any]:

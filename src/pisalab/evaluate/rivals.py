@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.compose import make_column_transformer
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 from pisalab import network, words
 from pisalab.display import listing
@@ -19,7 +19,6 @@ from pisalab.network.base import BaseNetwork, choose
 from pisalab.network.ensemble import BaseEnsemble
 from pisalab.network.rbf import BaseRBF
 from pisalab.network.trainers import TRAINERS
-from pisalab.network.tuning import quantities
 
 #: Each rival's regressor and classifier.
 KINDS: dict[str, tuple[Any, Any]] = {
@@ -70,16 +69,18 @@ def rivals(
 
 def _single_network(classify: bool, given: dict[str, Any]) -> Any:
     single = (network.NetworkClassifier if classify else network.NetworkRegressor)(**given)
-    if single.normalizer != "median":
-        return single
-    ones_and_twos = FunctionTransformer(partial(np.add, 1))  # which have a median to divide by
-    return make_pipeline(
-        make_column_transformer((ones_and_twos, _flags), remainder="passthrough"), single
-    )
+    return make_pipeline(OnesAndTwos(), single) if single.normalizer == "median" else single
 
 
-def _flags(X: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(~quantities(X))
+class OnesAndTwos(TransformerMixin, BaseEstimator):
+    """Adds 1 to each dummy, which then has a median to divide by."""
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.shift_ = ((X == 0) | (X == 1)).all(axis=0)
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return X + self.shift_
 
 
 def describe(model: Any) -> str:

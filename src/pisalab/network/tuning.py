@@ -55,10 +55,7 @@ class Rows(NamedTuple):
 
     def loss(self, predicted: Array) -> float:
         """The mean squared error, or for classes the cross-entropy."""
-        if self.classes:
-            errors = -self.Y * np.log(predicted + 1e-12)
-        else:
-            errors = (self.Y - predicted) ** 2
+        errors = -self.Y * np.log(predicted + 1e-12) if self.classes else (self.Y - predicted) ** 2
         return float(np.average(errors.sum(axis=0), weights=self.weight))
 
 

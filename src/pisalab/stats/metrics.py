@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 Array = np.ndarray
+PASS_OR_FAIL = ["true_fail", "false_fail", "false_pass", "true_pass"]
 
 
 def average(x: Array, weights: Array) -> Any:
@@ -29,36 +30,45 @@ def regression_scores(y: Array, predicted: Array, weights: Array) -> dict[str, f
     return {"r": r, "r2": r2, "mse": mse, "slope": slope, "intercept": intercept}
 
 
-def confusion(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
-    """The shares of the four outcomes, where a chance above one half predicts a pass."""
-    called = chance > 0.5
+def confusion(actual: Array, chances: Array, weights: Array) -> Array:
+    """The shares of rows, as predicted class × actual class. The likeliest class is predicted."""
+    count = chances.shape[1]
+    cells = chances.argmax(axis=1) * count + actual == np.arange(count**2)[:, None]
+    return average(cells, weights).reshape(count, count, *weights.shape[1:])
+
+
+def agreement(matrix: Array) -> dict[str, Any]:
+    """Accuracy and Cohen's kappa of a `confusion` matrix."""
+    accuracy, by_luck = matrix.trace(), (matrix.sum(axis=0) * matrix.sum(axis=1)).sum(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {"accuracy": accuracy, "kappa": (accuracy - by_luck) / (1 - by_luck)}
+
+
+def class_rates(matrix: Array) -> dict[str, Array]:
+    """For each class of a `confusion` matrix, against all the others."""
+    found, actual, called = matrix.diagonal().T, matrix.sum(axis=0), matrix.sum(axis=1)
     return {
-        "true_fail": average(~passed & ~called, weights),
-        "false_fail": average(passed & ~called, weights),
-        "false_pass": average(~passed & called, weights),
-        "true_pass": average(passed & called, weights),
+        "sensitivity": found / actual,
+        "specificity": 1 - (called - found) / (1 - actual),
+        "f1": 2 * found / (actual + called),
     }
 
 
-def agreement(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
-    """Accuracy, Cohen's kappa and the confusion matrix."""
-    cells = confusion(passed, chance, weights)
-    accuracy = cells["true_fail"] + cells["true_pass"]
-    actual, called = (
-        cells["true_pass"] + cells["false_fail"],
-        cells["true_pass"] + cells["false_pass"],
-    )
-    by_luck = actual * called + (1 - actual) * (1 - called)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        kappa = (accuracy - by_luck) / (1 - by_luck)
-    return {"accuracy": accuracy, "kappa": kappa} | cells
+def brier(actual: Array, chances: Array) -> Array:
+    """Each row's squared error, summed over the classes. Two classes count as one."""
+    count = chances.shape[-1]
+    return ((chances - np.eye(count)[1 * actual]) ** 2).sum(axis=-1) / (2 if count == 2 else 1)
 
 
 def classification_scores(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
-    """The `agreement`, and the area under the ROC curve."""
-    false, true = roc(passed, chance, weights)
-    first = dict.fromkeys(["accuracy", "kappa"]) | {"auc": np.trapezoid(true, false, axis=0)}
-    return first | agreement(passed, chance, weights)
+    """For a pass or a fail: the `agreement`, the ROC area and the four shares."""
+    matrix = confusion(passed, np.column_stack([1 - chance, chance]), weights)
+    shares = dict(zip(PASS_OR_FAIL, [*matrix[0], *matrix[1]]))
+    return agreement(matrix) | {"auc": area(*roc(passed, chance, weights))} | shares
+
+
+def area(false: Array, true: Array) -> Any:
+    return np.trapezoid(true, false, axis=0)
 
 
 def roc(passed: Array, chance: Array, weights: Array) -> tuple[Array, Array]:

@@ -1,0 +1,37 @@
+"""Notebook 09's main table, without the notebook."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from pisalab.errors import InputError, suggest
+from pisalab.evaluate.crossfit import cross_predict
+from pisalab.evaluate.rivals import rivals
+from pisalab.run.declared import shipped
+from pisalab.run.parameters import HANDLED, resolve
+
+NOTEBOOK = "09_model_comparison"
+
+
+def compare_models(extra: Mapping[str, Any] | None = None, **parameters: Any) -> pd.DataFrame:
+    """The ``comparison`` table for notebook 09's parameters, with your own estimators in ``extra``.
+
+    >>> from sklearn.linear_model import Ridge
+    >>> table = compare_models({"ridge": Ridge(10)}, data="stand-in", models="constant", jobs=1)
+    >>> table.model.tolist()
+    ['constant', 'regression', 'ridge']
+    """
+    known = {*HANDLED, *shipped()[NOTEBOOK].parameters}
+    for name in parameters.keys() - known:
+        raise InputError(f"There is no parameter {name!r}.{suggest(name, known)}")
+    settings = resolve(NOTEBOOK, parameters)
+    network = settings.hidden, settings.transfer, settings.trainer, settings.normalizer
+    models = rivals(
+        settings.models, *network, classify=settings.sample.design().y.dtype.kind != "f"
+    )
+    for name in models.keys() & (extra or {}).keys():
+        raise InputError(f"extra: {name!r} is the name of a built-in model. Choose another.")
+    plan = settings.folds, settings.assignments, settings.seed
+    options = settings.workers | {"each_draw": settings.each_draw}
+    return cross_predict({**models, **(extra or {})}, settings.sample, *plan, **options).scores()
