@@ -121,7 +121,10 @@ def _report(arguments: argparse.Namespace) -> None:
     from pisalab.run.batch import report
 
     # A Windows shell leaves *.ipynb to the program.
-    found = ([path] if path.exists() else sorted(path.parent.glob(path.name)) or [path] for path in arguments.notebooks)
+    found = (
+        [path] if path.exists() else sorted(path.parent.glob(path.name)) or [path]
+        for path in arguments.notebooks
+    )
     print(report([path for paths in found for path in paths], arguments.out.expanduser()))
 
 

@@ -11,4 +11,8 @@ UPGRADE = (
 
 
 def __getattr__(name: str) -> Any:
-    raise AttributeError(name) if name.startswith("_") or name.endswith("plugins") else InputError(UPGRADE)
+    raise (
+        AttributeError(name)
+        if name.startswith("_") or name.endswith("plugins")
+        else InputError(UPGRADE)
+    )

@@ -88,14 +88,22 @@ class Results:
         if any(frame.index.names):
             frame = frame.reset_index()
         frame = frame.rename(columns=str)
-        shown = frame[[c for c in frame if c.removesuffix("_low").removesuffix("_high") not in hide]]
+        shown = frame[
+            [c for c in frame if c.removesuffix("_low").removesuffix("_high") not in hide]
+        ]
         if set(shown.get("protocol", ())) == {"sound"}:  # there is no other to tell it from
             shown = shown.drop(columns="protocol")
         if self.sample and "variable" in shown and "meaning" not in shown:
             shown = shown.assign(variable=shown.variable.map(self.sample.described))
         item = self._numbered("table", name, caption) | self._write_table(name, frame)
-        item |= {"note": note.strip(), "folded": folded, **present(shown, headings or {}, formats or {})}
-        self._show({"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}, **item)
+        item |= {
+            "note": note.strip(),
+            "folded": folded,
+            **present(shown, headings or {}, formats or {}),
+        }
+        self._show(
+            {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}, **item
+        )
 
     def figure(self, name: str, figure: Any, caption: str, alt: str) -> None:
         """Show a Matplotlib or seaborn figure, and save it for print unless the run is quick."""
@@ -136,11 +144,23 @@ class Results:
     def verdicts(self, judged: Sequence[Judgement]) -> None:
         """Show and save the verdicts on a paper's claims, and then the evidence for each."""
         number, verdicts = self.settings.notebook[:2], [v for c in judged for v in c.verdicts]
-        self.table(f"verdicts_{number}", pd.DataFrame(verdicts), "Verdicts on the claims", folded=True)
+        self.table(
+            f"verdicts_{number}", pd.DataFrame(verdicts), "Verdicts on the claims", folded=True
+        )
         for claim in judged:
             caption = f"Evidence on {claim.id}: {claim.verdicts[0].claim}"
-            layout: Any = {"headings": {"estimate": "Estimate [interval]"}, "formats": {"estimate": claim.decimals}}
-            self.table(f"claim_{claim.id.lower()}_{number}", claim.evidence, caption, claim.rule, folded=True, **layout)
+            layout: Any = {
+                "headings": {"estimate": "Estimate [interval]"},
+                "formats": {"estimate": claim.decimals},
+            }
+            self.table(
+                f"claim_{claim.id.lower()}_{number}",
+                claim.evidence,
+                caption,
+                claim.rule,
+                folded=True,
+                **layout,
+            )
 
     def report(self) -> None:
         """Write the report, Word and Excel files of this notebook, and say where all files are."""
@@ -159,13 +179,17 @@ class Results:
         return _link(place, place.as_posix())
 
     def _provenance(self) -> dict[str, Any]:
-        values = self.settings.values | ({"data": self.sample.source or self.settings.data} if self.sample else {})
+        values = self.settings.values | (
+            {"data": self.sample.source or self.settings.data} if self.sample else {}
+        )
         files = [values.get(name) for name in ("data", "schools", "means")]
         return {
             "parameters": shareable(values),
             "quick": self.settings.quick,
             "synthetic": self.synthetic,
-            "own_data": not is_papers_data(self.sample) if self.sample else bool(values.get("means")),
+            "own_data": not is_papers_data(self.sample)
+            if self.sample
+            else bool(values.get("means")),
             "pisa": self.sample.is_pisa if self.sample else True,
             "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
             "reading": self.sample.reading if self.sample else {},
@@ -175,15 +199,23 @@ class Results:
     def _introduce(self) -> None:
         record, session = self._record, self.settings.session
         read = "; ".join(f"{what}: {value}" for what, value in record["reading"].items())
-        data = f"Data: {record['parameters']['data']}{f' ({read})' if read else ''}." if self.sample else ""
+        data = (
+            f"Data: {record['parameters']['data']}{f' ({read})' if read else ''}."
+            if self.sample
+            else ""
+        )
         cell = signature(session.parameter_cells()[0]) if session else ""
         self._outputs.append(markup.say(data, "run", record=record, cell=cell))
         if self.sample and self.sample.source in REGISTRY:
             self.credit(CREDIT)
         if self.synthetic:
-            self._say("The students are synthetic. Nothing about them is a result about PISA.", "warning")
+            self._say(
+                "The students are synthetic. Nothing about them is a result about PISA.", "warning"
+            )
         if self.settings.quick:
-            self._say("This is a quick run: a check that all works, and no basis for a claim.", "warning")
+            self._say(
+                "This is a quick run: a check that all works, and no basis for a claim.", "warning"
+            )
 
     def _check_folder(self) -> None:
         """A notebook may replace its own earlier results, and no others."""
@@ -200,7 +232,10 @@ class Results:
             raise InputError(STALE)
         if not (self._staged or self._writer):
             self._check_folder()
-            self._writer, record = uuid.uuid4().hex, run_record({self.settings.notebook: self._record}, {})
+            self._writer, record = (
+                uuid.uuid4().hex,
+                run_record({self.settings.notebook: self._record}, {}),
+            )
             with folder.staged(self.folder, record | {"writer": self._writer}, shared=True):
                 pass
         for name, content in files.items():
@@ -256,4 +291,7 @@ def _link(place: Path, words: str) -> None:
         f"They are in <code>{escape(words)}</code>, with every table as CSV and the figures for "
         "print. Share this report, and not JupyterLab's own HTML export, which garbles the results.</p>"
     )
-    markup.show({"text/html": html, "text/plain": f"The report is {place.as_posix()}/report.html"}, kind="files")
+    markup.show(
+        {"text/html": html, "text/plain": f"The report is {place.as_posix()}/report.html"},
+        kind="files",
+    )

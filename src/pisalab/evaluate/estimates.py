@@ -23,17 +23,35 @@ def too_few(sample: Sample, rows: Array) -> str:
     if not sample.is_pisa:
         return f"Fewer than {FEWEST_ROWS} rows: not reported." * bool(rows.sum() < FEWEST_ROWS)
     small = rows.sum() < FEWEST_STUDENTS or len(np.unique(sample.groups()[rows])) < FEWEST_SCHOOLS
-    return f"Fewer than {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools: not reported." * bool(small)
+    return (
+        f"Fewer than {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools: not reported."
+        * bool(small)
+    )
 
 
 def for_each(sample: Sample, tables: Callable[[Sample], Iterable[pd.DataFrame]]) -> pd.DataFrame:
     """The tables that a function yields for each country and cycle, as one."""
-    parts = [table.assign(country=name) for name, part in sample.parts().items() for table in tables(part)]
+    parts = [
+        table.assign(country=name)
+        for name, part in sample.parts().items()
+        for table in tables(part)
+    ]
     table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
     return table[COLUMNS]
 
 
-COLUMNS = ["country", "statistic", "estimate", "se", "estimate_low", "estimate_high", "meaning", "n", "dropped", "note"]
+COLUMNS = [
+    "country",
+    "statistic",
+    "estimate",
+    "se",
+    "estimate_low",
+    "estimate_high",
+    "meaning",
+    "n",
+    "dropped",
+    "note",
+]
 
 
 def estimates(
@@ -50,7 +68,9 @@ def estimates(
     rows, (weightings, problem) = np.any(groups, axis=0), sample.replicated()
     scores = sample.frame[sample.roles.outcome].to_numpy(float)[rows].T
     with np.errstate(divide="ignore", invalid="ignore"):  # an empty group, which is not reported
-        table = estimate(statistic, draws or scores, weightings._replace(weights=weightings.weights[rows]))
+        table = estimate(
+            statistic, draws or scores, weightings._replace(weights=weightings.weights[rows])
+        )
     table[["statistic", "meaning"]] = table.statistic.tolist()
     table = table.assign(n=rows.sum() if rows.sum() >= FEWEST_ROWS else pd.NA, dropped=0.0, note="")
     if problem := " ".join(filter(None, [problem, sample.missing_draws()])):
@@ -83,13 +103,17 @@ def regression(
     scores, weight = sample.frame[sample.roles.outcome].to_numpy(float)[rows].T, sample.weights()
     table = estimates(sample, coefficients, rows, draws=zip(scores, cycle(models)))
     failed = table.estimate.isna() & (not too_few(sample, rows))
-    return table.assign(note=table.note.mask(failed, UNSOLVABLE), dropped=weight[~rows].sum() / weight.sum())
+    return table.assign(
+        note=table.note.mask(failed, UNSOLVABLE), dropped=weight[~rows].sum() / weight.sum()
+    )
 
 
 def on_predictors(sample: Sample) -> pd.DataFrame:
     """The linear regression on the sample's predictors, with each category set against its first."""
     varies = any(len(draws) > 1 for draws in sample.roles.predictors)
-    coded = [_dummy_coded(sample, draw) for draw in range(len(sample.roles.outcome) if varies else 1)]
+    coded = [
+        _dummy_coded(sample, draw) for draw in range(len(sample.roles.outcome) if varies else 1)
+    ]
     terms = {"intercept": ("Intercept", ""), **coded[0][1], "r2": ("R²", "")}
     names = [(f"linear:{term}", words) for term, (words, _) in terms.items()]
     table = regression(sample, [X for X, _ in coded], names)
@@ -113,10 +137,16 @@ def _dummy_coded(sample: Sample, draw: int) -> tuple[Array, dict[str, tuple[str,
             columns.append(x)
             terms[name] = sample.label(name), ""
             continue
-        levels = [(too_few(sample, complete & (x == code)), code, words) for code, words in enumerate(sample.levels(name).values())]
+        levels = [
+            (too_few(sample, complete & (x == code)), code, words)
+            for code, words in enumerate(sample.levels(name).values())
+        ]
         levels = [level for level in levels if (complete & (x == level[1])).any()] or [("", 0, "")]
         first = min(levels)  # the first that is large enough to be reported
         for small, code, words in [level for level in levels if level != first] or [first]:
             columns.append(np.where(np.isnan(x), np.nan, x == code))
-            terms[f"{name}={words}"] = f"{sample.label(name)}: {words}, against {first[2]}", small or first[0]
+            terms[f"{name}={words}"] = (
+                f"{sample.label(name)}: {words}, against {first[2]}",
+                small or first[0],
+            )
     return np.column_stack(columns), terms

@@ -7,7 +7,15 @@ from scipy.interpolate import BSpline
 
 from pisalab.network.layers import Array
 from pisalab.network.ridge import best_ridge, linear
-from pisalab.network.tuning import Classifying, Regressing, Rows, SelfTuning, link, quantities, spread
+from pisalab.network.tuning import (
+    Classifying,
+    Regressing,
+    Rows,
+    SelfTuning,
+    link,
+    quantities,
+    spread,
+)
 
 
 class BaseSplines(SelfTuning):
@@ -52,4 +60,6 @@ def _ranks(x: Array, percentiles: Array) -> Array:
     """From 0 to 1. Tied values share the middle of their ranks."""
     values, which = np.unique(percentiles, return_inverse=True)
     return np.interp(x, values, np.bincount(which, np.linspace(0, 1, 101)) / np.bincount(which))
-BEND=1
+
+
+BEND = 1

@@ -137,7 +137,9 @@ class BaseBoosting(SelfTuning):
         if self.n_outputs_ == 1:
             return self.booster_.predict(self._binned(X))[None]
         chances = np.zeros((self.n_outputs_, len(X)))
-        chances[self.booster_.classes_] = self.booster_.predict_proba(self._binned(X)).T[: len(self.booster_.classes_)]
+        chances[self.booster_.classes_] = self.booster_.predict_proba(self._binned(X)).T[
+            : len(self.booster_.classes_)
+        ]
         return chances
 
 

@@ -65,7 +65,9 @@ class Adam:
         self.average += (self.w - self.average) / (2 * self.schedule.batches)
 
 
-def epochs(members: Members, inputs: Array, rows: Rows, schedule: Schedule, rng: np.random.RandomState) -> Iterator[Members]:
+def epochs(
+    members: Members, inputs: Array, rows: Rows, schedule: Schedule, rng: np.random.RandomState
+) -> Iterator[Members]:
     """The averaged weights after each epoch.
 
     All members see the same batch, in which each gives the rows of its own part no weight.
@@ -83,7 +85,9 @@ def epochs(members: Members, inputs: Array, rows: Rows, schedule: Schedule, rng:
         yield Members(*(adam.average.copy() for adam in optimizers))
 
 
-def trained(inputs: Array, rows: Rows, units: int, schedule: Schedule, rng: np.random.RandomState) -> Training:
+def trained(
+    inputs: Array, rows: Rows, units: int, schedule: Schedule, rng: np.random.RandomState
+) -> Training:
     """A member for each part, all stopped where their errors on their own parts sum to the least."""
     parts = [inputs[held] for held in rows.held]
     start = _start(len(parts), units, inputs.shape[1], len(rows.Y), rng)
@@ -98,7 +102,9 @@ def trained(inputs: Array, rows: Rows, units: int, schedule: Schedule, rng: np.r
     return best
 
 
-def _start(count: int, units: int, inputs: int, outputs: int, rng: np.random.RandomState) -> Members:
+def _start(
+    count: int, units: int, inputs: int, outputs: int, rng: np.random.RandomState
+) -> Members:
     """Random hidden weights under output weights of zero."""
     hidden = rng.uniform(-1, 1, (count, units, inputs)) / np.sqrt(inputs)
     zeros = np.zeros((count, outputs, units)), np.zeros((count, outputs, 1))

@@ -88,7 +88,9 @@ class Replica(BaseEstimator):
         return self
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
-        return self.target_.inverse_transform(self.network_.predict(self.inputs_.transform(X)))[:, 0]
+        return self.target_.inverse_transform(self.network_.predict(self.inputs_.transform(X)))[
+            :, 0
+        ]
 
 
 class ScoreReplica(RegressorMixin, Replica):

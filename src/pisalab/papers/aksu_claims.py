@@ -37,7 +37,9 @@ Rule = Callable[[pd.DataFrame, str], Ruling]
 def normality(sample: Sample, tests: pd.DataFrame) -> list[Judgement]:
     def rule(protocol: str) -> Ruling:
         p = tests[tests.protocol == protocol][["ks_p", "shapiro_p"]].max(axis=None)
-        test = Test("all six variables", "the largest p of both tests", p, p, p, YES if p < 0.01 else NO)
+        test = Test(
+            "all six variables", "the largest p of both tests", p, p, p, YES if p < 0.01 else NO
+        )
         return Ruling([test])
 
     obstacle = "The variables are not the paper's." if sample.roles.variables else _obstacle(sample)
@@ -48,7 +50,11 @@ def regression(
     sample: Sample, models: Mapping[str, Any], fits: pd.DataFrame, quick: bool = False
 ) -> list[Judgement]:
     """``fits`` has both protocols, with linear regression among the sound one's methods."""
-    rules: dict[str, Rule] = {"A2": half_explained, "A3": adjusted_is_best, "A4": minmax_like_median}
+    rules: dict[str, Rule] = {
+        "A2": half_explained,
+        "A3": adjusted_is_best,
+        "A4": minmax_like_median,
+    }
     rules |= {"A5": method_matters, "A7": partial(size_matters, value="r2", score="R²")}
     rules |= {"A8": steadier, "A9": overfits}
     return _judged(rules, sample, models, fits, WITH_RAW, quick)
@@ -73,7 +79,11 @@ def adjusted_is_best(fits: pd.DataFrame, protocol: str) -> Ruling:
     def lead(at: str, rival: str, differences: pd.Series) -> Test:
         test = above(at, f"its lead in R² over {word(rival)}", mean_of(differences), 0)
         equivalent = inside(at, "", mean_of(differences, 0.9)).verdict == YES
-        return test._replace(verdict=NO, quantity=f"{test.quantity} (equivalent)") if equivalent else test
+        return (
+            test._replace(verdict=NO, quantity=f"{test.quantity} (equivalent)")
+            if equivalent
+            else test
+        )
 
     def weakest(at: str, r2: pd.DataFrame) -> Test:
         tests = [lead(at, rival, r2[BEST] - r2[rival]) for rival in METHODS if rival != BEST]
@@ -108,7 +118,9 @@ def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
         return inside(at, "raw minus normalized accuracy", found)
 
     same = "The toolbox rescales both alike, so the two fits are the same by construction."
-    return _at_each_size(fits, protocol, "accuracy", alike)._replace(remark=same * (protocol == "paper"))
+    return _at_each_size(fits, protocol, "accuracy", alike)._replace(
+        remark=same * (protocol == "paper")
+    )
 
 
 def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> Ruling:
@@ -140,10 +152,16 @@ def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
 def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
     gap = _averaged(fits, protocol, "r2", "training") - _averaged(fits, protocol, "r2", "test")
     quantity = f"training minus held-out R² at n = {SMALL}, less that at {LARGE},"
-    printed = aksu.printed("regression").query("n == @SMALL and subset == 'test'").printed_r2.max() / 100
+    printed = (
+        aksu.printed("regression").query("n == @SMALL and subset == 'test'").printed_r2.max() / 100
+    )
     runs = _scores(fits, protocol, "r")[SMALL][METHODS].to_numpy()
     remark = f"{(runs >= printed).sum()} of our {runs.size} runs there reach the paper's best test r, {printed:.3f}"
-    remark += ", so neither overfitting nor luck is shown to explain it." if (runs >= printed).mean() < 0.01 else "."
+    remark += (
+        ", so neither overfitting nor luck is shown to explain it."
+        if (runs >= printed).mean() < 0.01
+        else "."
+    )
     test = above("both ends", quantity, mean_of(gap[SMALL] - gap[LARGE]), MARGIN)
     return Ruling([test], remark * (protocol == "paper"))
 
@@ -181,10 +199,12 @@ def _judged(
     needed = {*methods, *["regression"] * ("A8" in rules)}
     obstacles = {
         "The network is not the paper's.": not all(
-            aksu.is_papers_network(model) and model.normalizer == name for name, model in networks.items()
+            aksu.is_papers_network(model) and model.normalizer == name
+            for name, model in networks.items()
         ),
         "The run was quick.": quick,
-        f"There are fewer than {FEWEST_REPEATS} repeats.": fits["repeat"].nunique() < FEWEST_REPEATS,
+        f"There are fewer than {FEWEST_REPEATS} repeats.": fits["repeat"].nunique()
+        < FEWEST_REPEATS,
         "The sizes or methods are not the paper's.": {*SIZES} - {*fits.n} or needed - {*models},
         "The cut is not the paper's.": sample.cut not in (None, aksu.CUT),
     }

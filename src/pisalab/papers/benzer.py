@@ -44,7 +44,14 @@ class LastMean(RegressorMixin, BaseEstimator):
 class Searched(RegressorMixin, BaseEstimator):
     """The mean of several ``starts`` of a network, at the shape that inner folds of groups choose."""
 
-    def __init__(self, network: Any, shapes: list[tuple], starts: int = 1, folds: int = 4, random_state: int = 0) -> None:
+    def __init__(
+        self,
+        network: Any,
+        shapes: list[tuple],
+        starts: int = 1,
+        folds: int = 4,
+        random_state: int = 0,
+    ) -> None:
         self.network, self.shapes, self.starts = network, shapes, starts
         self.folds, self.random_state = folds, random_state
 
@@ -57,7 +64,10 @@ class Searched(RegressorMixin, BaseEstimator):
             return network.fit(X[rows], y[rows], groups=groups[rows])
 
         def error(shape: tuple) -> float:
-            misses = (fitted(shape, dealt != k, 1, k).predict(X[dealt == k]) - y[dealt == k] for k in range(self.folds))
+            misses = (
+                fitted(shape, dealt != k, 1, k).predict(X[dealt == k]) - y[dealt == k]
+                for k in range(self.folds)
+            )
             return sum(miss @ miss for miss in misses)
 
         self.shape_ = min(self.shapes, key=error)
@@ -78,6 +88,8 @@ def network_wins(won: pd.Series, held_out: pd.DataFrame, obstacle: str) -> Judge
             return Ruling([above("all rows", quantity, (won.mean(), *ends), 0.5)])
         row = held_out.set_index("model").loc["bayesian"]
         found = -row.minus_regression, -row.minus_regression_high, -row.minus_regression_low
-        return Ruling([above("held-out countries", "regression's MSE minus the Bayesian network's", found, 0)])
+        return Ruling(
+            [above("held-out countries", "regression's MSE minus the Bayesian network's", found, 0)]
+        )
 
     return judge("B1", rule, obstacle, 2)

@@ -58,15 +58,21 @@ def claims() -> pd.DataFrame:
     return published("claims").set_index("id")
 
 
-def judge(claim: str, rule: Callable[[str], Ruling], obstacle: str = "", decimals: Any = 3) -> Judgement:
+def judge(
+    claim: str, rule: Callable[[str], Ruling], obstacle: str = "", decimals: Any = 3
+) -> Judgement:
     """The rule's verdict under each protocol, unless something rules out a test."""
     rulings = {p: Ruling([], obstacle) if obstacle else rule(p) for p in PROTOCOLS}
     words, stated = claims().claim[claim], claims().rule[claim]
     verdicts = [
-        Verdict(claim, words, p, overall(t.verdict for t in found.tests), _evidence(found, decimals))
+        Verdict(
+            claim, words, p, overall(t.verdict for t in found.tests), _evidence(found, decimals)
+        )
         for p, found in rulings.items()
     ]
-    rows = [{"protocol": p, **test._asdict()} for p, found in rulings.items() for test in found.tests]
+    rows = [
+        {"protocol": p, **test._asdict()} for p, found in rulings.items() for test in found.tests
+    ]
     return Judgement(claim, f"{stated}.", verdicts, pd.DataFrame(rows), decimals)
 
 
@@ -82,10 +88,14 @@ def above(at: str, quantity: str, found: tuple[float, float, float], threshold: 
     ['yes', 'undecided', 'no']
     """
     _, low, high = found
-    return Test(at, quantity, *found, YES if low > threshold else NO if high < threshold else UNDECIDED)
+    return Test(
+        at, quantity, *found, YES if low > threshold else NO if high < threshold else UNDECIDED
+    )
 
 
-def inside(at: str, quantity: str, found: tuple[float, float, float], margin: float = MARGIN) -> Test:
+def inside(
+    at: str, quantity: str, found: tuple[float, float, float], margin: float = MARGIN
+) -> Test:
     """The test that a difference is within the margin of zero."""
     _, low, high = found
     beyond = NO if low > margin or high < -margin else UNDECIDED

@@ -19,7 +19,11 @@ def intervals(ax: Axes, rows: pd.DataFrame, value: str, names: str, hue: str = "
     for i, (key, part) in enumerate(parts):
         shift = 0.6 * (i - (len(parts) - 1) / 2) / len(parts) if hue else 0
         y = order.get_indexer(part[names]) + shift
-        look: Any = style.look(key) if hue else {"marker": "o", "color": style.colour(key if own else "network")}
+        look: Any = (
+            style.look(key)
+            if hue
+            else {"marker": "o", "color": style.colour(key if own else "network")}
+        )
         ax.hlines(y, part[f"{value}_low"], part[f"{value}_high"], color=look["color"], lw=1.6)
         ax.plot(part[value], y, ls="", ms=4.5, **look)
     labels = [words.name(name) if own else style.wrap(str(name)) for name in order]
@@ -32,7 +36,9 @@ def intervals(ax: Axes, rows: pd.DataFrame, value: str, names: str, hue: str = "
 
 def margin(ax: Axes) -> Axes:
     """The band around zero in which a difference is too small to matter."""
-    ax.axvspan(-MARGIN, MARGIN, color=style.PALE, zorder=0, label=f"Too small to matter (± {MARGIN})")
+    ax.axvspan(
+        -MARGIN, MARGIN, color=style.PALE, zorder=0, label=f"Too small to matter (± {MARGIN})"
+    )
     ax.axvline(0, color=style.GREY, lw=0.8, zorder=1)
     ax.grid(False)
     return ax
@@ -54,7 +60,9 @@ def quantile_plot(ax: Axes, rows: pd.DataFrame) -> Axes:
     return ax
 
 
-def regression(ax: Axes, target: Any, output: Any, fit: Mapping[str, float], name: Any = "network") -> Axes:
+def regression(
+    ax: Axes, target: Any, output: Any, fit: Mapping[str, float], name: Any = "network"
+) -> Axes:
     """The regression plot of MATLAB's toolbox, with the ``slope`` and ``intercept`` in ``fit``."""
     dot: Any = {"ms": 1.5, "alpha": 0.35} if len(target) > 200 else {"ms": 3.5, "alpha": 0.8}
     # Rasterized, or a vector file would store each student's score.
@@ -69,11 +77,15 @@ def regression(ax: Axes, target: Any, output: Any, fit: Mapping[str, float], nam
 def confusion(ax: Axes, row: Mapping[str, Any]) -> Axes:
     """The toolbox's confusion matrix, with the predicted class in rows, from the four shares."""
     names = [["true_fail", "false_fail"], ["false_pass", "true_pass"]]
-    ax.imshow([[row[name] for name in line] for line in names], "Blues", vmin=0, vmax=1, aspect="auto")
+    ax.imshow(
+        [[row[name] for name in line] for line in names], "Blues", vmin=0, vmax=1, aspect="auto"
+    )
     for (y, x), name in np.ndenumerate(names):
         half = (row[f"{name}_high"] - row[f"{name}_low"]) / 2
         text = f"{row[name]:.1%}" + ("" if np.isnan(half) else f"\n± {100 * half:.1f}")
-        ax.text(x, y, text, ha="center", va="center", color="white" if row[name] > 0.6 else style.INK)
+        ax.text(
+            x, y, text, ha="center", va="center", color="white" if row[name] > 0.6 else style.INK
+        )
     ax.set_xticks([0, 1], ["Fail", "Pass"])
     ax.set_yticks([0, 1], ["Fail", "Pass"], rotation=90, va="center")
     ax.tick_params(length=0)

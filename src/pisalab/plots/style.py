@@ -47,33 +47,31 @@ _PLACES |= dict.fromkeys(["winner_of_the_search", "median_of_the_search"], _PLAC
 
 _PLACES |= {words.name(name): i for name, i in _PLACES.items()}
 
-LOOK: Any = (
-    {
-        "figure.figsize": (0.75 * WIDTH, 3.0),
-        "figure.constrained_layout.use": True,
-        "axes.prop_cycle": mpl.cycler(color=_ORDER),
-        "font.size": 8.5,
-        "axes.titlesize": 9,
-        "axes.titlelocation": "left",
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.edgecolor": GREY,
-        "axes.axisbelow": True,
-        "axes.formatter.useoffset": False,
-        "figure.labelsize": 8.5,
-        "grid.color": PALE,
-        "legend.frameon": False,
-        "lines.linewidth": 1.3,
-        "lines.markersize": 4,
-        "xtick.color": GREY,
-        "ytick.color": GREY,
-        "xtick.labelcolor": INK,
-        "ytick.labelcolor": INK,
-        "text.parse_math": False,  # a label such as $x_1$ is text
-        "svg.fonttype": "none",
-        "svg.hashsalt": "pisalab",
-    }
-)
+LOOK: Any = {
+    "figure.figsize": (0.75 * WIDTH, 3.0),
+    "figure.constrained_layout.use": True,
+    "axes.prop_cycle": mpl.cycler(color=_ORDER),
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "figure.labelsize": 8.5,
+    "grid.color": PALE,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "text.parse_math": False,  # a label such as $x_1$ is text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "pisalab",
+}
 
 
 def use() -> None:
@@ -87,7 +85,11 @@ def colour(name: Any) -> str:
 
 def look(name: Any) -> dict[str, Any]:
     """Colour, marker and label: the marker tells lines apart in grey print too."""
-    return {"color": colour(name), "marker": _MARKERS[_PLACES.get(name, 0)], "label": words.name(name)}
+    return {
+        "color": colour(name),
+        "marker": _MARKERS[_PLACES.get(name, 0)],
+        "label": words.name(name),
+    }
 
 
 def hue(names: Iterable[Any]) -> dict[str, Any]:

@@ -16,7 +16,9 @@ def run_record(notebooks: Mapping[str, dict], skipped: Mapping[str, str]) -> dic
     checksums: dict[str, str] = {}
     for stem, record in notebooks.items():
         for file, digest in record.get("checksums", {}).items():
-            checksums[file if checksums.get(file, digest) == digest else f"{file} in {stem}"] = digest
+            checksums[file if checksums.get(file, digest) == digest else f"{file} in {stem}"] = (
+                digest
+            )
     flags = ("quick", "synthetic", "own_data")
     return {
         "date": date.today().isoformat(),

@@ -36,7 +36,9 @@ class Chapter(NamedTuple):
         files = {f"figures/{name}.{kind}": "" for name in names for kind in ("png", "svg")}
         for item in self.items("figure", "note"):
             files |= item.get("files", {})
-        return {name: sha for name, sha in files.items() if all(map(NAME.fullmatch, name.split("/")))}
+        return {
+            name: sha for name, sha in files.items() if all(map(NAME.fullmatch, name.split("/")))
+        }
 
 
 def item_of(output: Any) -> dict[str, Any]:
@@ -102,7 +104,9 @@ def _cells(path: Path) -> list[Any]:
     errors = [o for cell in code for o in cell.outputs if o.output_type == "error"]
     problem = f"stopped at an error ({errors[0].ename})" if errors else _staleness(code)
     if problem or not code:
-        raise InputError(f"{path.name} {problem or 'has not been run'}. Choose Run All, and save it.")
+        raise InputError(
+            f"{path.name} {problem or 'has not been run'}. Choose Run All, and save it."
+        )
     return cells
 
 
@@ -111,7 +115,9 @@ def _staleness(code: list[Any]) -> str:
         for run in (item for item in _items(cell) if item.get("kind") == "run"):
             declared = [c for c in code[:i] if _has_tag(c, "parameters")]
             edited = any(run["cell"] not in ("", signature(c.source)) for c in declared)
-            if edited or any(c.outputs and c.execution_count < cell.execution_count for c in code[i:]):
+            if edited or any(
+                c.outputs and c.execution_count < cell.execution_count for c in code[i:]
+            ):
                 return "holds results from before its parameters were last changed or read"
     return ""
 

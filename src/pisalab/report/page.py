@@ -94,7 +94,9 @@ def _plain(output: Any) -> str:
     for kind in ("image/png", "image/jpeg", "image/svg+xml"):
         if kind in data:
             coded = b64encode(data[kind].encode()).decode() if "svg" in kind else data[kind]
-            return f"<figure>{_image(kind, coded, 'A figure that the code above it draws')}</figure>"
+            return (
+                f"<figure>{_image(kind, coded, 'A figure that the code above it draws')}</figure>"
+            )
     if prose := data.get("text/markdown") or data.get("text/latex"):
         return str(_prose(prose))
     if "<script" not in data.get("text/html", "<script"):

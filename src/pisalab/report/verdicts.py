@@ -12,7 +12,11 @@ _COLUMNS = {"paper": "reproduced", "sound": "holds"}
 
 def claims_table(tables: list[dict[str, Any]]) -> pd.DataFrame:
     """A claim that rests on two notebooks needs both, unless one of them refutes it."""
-    frames = {t["name"].split("_")[1]: frame_of(t) for t in tables[::-1] if t["name"].startswith("verdicts_")}
+    frames = {
+        t["name"].split("_")[1]: frame_of(t)
+        for t in tables[::-1]
+        if t["name"].startswith("verdicts_")
+    }
     saved = {
         (number, row.id, row.protocol): (row.verdict, row.evidence)
         for number, frame in frames.items()

@@ -54,7 +54,9 @@ def report(paths: Sequence[Path], out: Path) -> Path:
 
 def _execute(plan: Plan, staging: Path, named: bool) -> list[str]:
     """The names of the notebooks that ran. One that finds that it does not apply is left out."""
-    texts = {value for step in plan.steps for value in step.given.values() if isinstance(value, str)}
+    texts = {
+        value for step in plan.steps for value in step.given.values() if isinstance(value, str)
+    }
     files = {path: fingerprint(path) for path in map(Path, texts) if os.path.isfile(path)}  # noqa: PTH113
     if STAND_IN in texts:
         _say(

@@ -72,7 +72,9 @@ def used_names(sources: list[str]) -> set[str]:
     read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
     stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     stored |= {n.arg for n in nodes if isinstance(n, ast.arg)}
-    taken = {n.attr for n in nodes if isinstance(n, ast.Attribute) and "settings" in ast.dump(n.value)}
+    taken = {
+        n.attr for n in nodes if isinstance(n, ast.Attribute) and "settings" in ast.dump(n.value)
+    }
     return (read - stored) | taken
 
 

@@ -37,9 +37,13 @@ def execute(step: Step, staging: Path) -> None:
             lead = "stopped." if error.ename == "InputError" else fault
             raise RunFailed(f"{lead} {error.evalue.rstrip('.')}.") from None
         except RuntimeError as error:
-            unborn = "before replying to kernel_info" in str(error) or "didn't respond" in str(error)
+            unborn = "before replying to kernel_info" in str(error) or "didn't respond" in str(
+                error
+            )
             if not (unborn and tries_left):
-                raise RunFailed(f"lost its kernel ({error}). If memory ran out, set jobs to 1.") from None
+                raise RunFailed(
+                    f"lost its kernel ({error}). If memory ran out, set jobs to 1."
+                ) from None
     (staging / "notebooks").mkdir(exist_ok=True)
     nbformat.write(_tidied(notebook, step), staging / "notebooks" / step.notebook.path.name)
 
@@ -57,7 +61,10 @@ def _papermill(step: Step, staging: Path) -> Any:
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"],
+            extra_arguments=[
+                "--IPKernelApp.log_level=CRITICAL",
+                "--HistoryManager.hist_file=:memory:",
+            ],
         )
 
 
@@ -106,7 +113,9 @@ def _end(kernels: list[int]) -> None:
             for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
                 with suppress(psutil.Error):
                     process.kill()
-        with suppress(OSError, AttributeError):  # the workers of a dead kernel; Windows has no groups
+        with suppress(
+            OSError, AttributeError
+        ):  # the workers of a dead kernel; Windows has no groups
             os.killpg(pid, signal.SIGKILL)
 
 

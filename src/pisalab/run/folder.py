@@ -47,7 +47,9 @@ def add(out: Path, name: str, content: bytes, writer: str) -> None:
     with _locked(out):
         record, path = read_record(out), out / name
         if record.get("writer") != writer:
-            raise InputError(f"out: another run has written to {out} since this one began. Choose Run All.")
+            raise InputError(
+                f"out: another run has written to {out} since this one began. Choose Run All."
+            )
         if path.exists() and sha256(path) != record["sha256"].get(name):
             path.rename(_beside(path))
         path.parent.mkdir(exist_ok=True)
@@ -87,7 +89,9 @@ def _locked(out: Path) -> Iterator[None]:
         try:
             cleanup.enter_context(FileLock(out / _LOCK, timeout=0))
         except Timeout:
-            raise InputError(f"out: another run is writing to {out}. Wait, or choose another folder.") from None
+            raise InputError(
+                f"out: another run is writing to {out}. Wait, or choose another folder."
+            ) from None
         cleanup.callback(_quietly, (out / _LOCK).unlink)
         for work in list(out.glob(f"{_STAGING}*")):
             if (work / "new" / RECORD).exists():

@@ -162,8 +162,14 @@ def _check_values(values: Mapping[str, Any]) -> None:
         for item in value if isinstance(value, list) else [value]:
             if name in CHOICES and item:
                 choose(name, item, CHOICES[name])
-            if name in RANGES and item is not None and not RANGES[name][0] <= item <= RANGES[name][1]:
+            if (
+                name in RANGES
+                and item is not None
+                and not RANGES[name][0] <= item <= RANGES[name][1]
+            ):
                 low, high = RANGES[name]
-                raise InputError(f"{name} must be at least {low} and at most {high:,}, not {item:,}.")
+                raise InputError(
+                    f"{name} must be at least {low} and at most {high:,}, not {item:,}."
+                )
     if values.get("jobs") == 0:
         raise InputError("jobs must be the number of processes, or -1 for one on each core.")

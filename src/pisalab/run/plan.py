@@ -88,7 +88,9 @@ def left_out(stem: str, reason: Exception, named: bool) -> str:
 def _path(name: str, known: list[Path]) -> Path:
     if name.endswith(".ipynb") and Path(name).is_file():
         return Path(name).absolute()
-    found = [p for p in known if name in (p.stem, p.name, p.stem[3:]) or name.zfill(2) == p.stem[:2]]
+    found = [
+        p for p in known if name in (p.stem, p.name, p.stem[3:]) or name.zfill(2) == p.stem[:2]
+    ]
     stems = [path.stem for path in found or known]
     if len(found) > 1:
         raise InputError(f"{name} could be {' or '.join(stems)}. Give the whole name.")

@@ -101,8 +101,15 @@ class Session:
         if result.success:
             self._made |= dict.fromkeys(written, "stale" if self.stale else self._read)
         history = self.shell.history_manager.outputs.get(result.execution_count, ())
-        printed = [{"text": "".join(o.bundle["stream"])} for o in history if o.output_type == "out_stream"]
-        cell = {"cell_type": "code", "source": source, "metadata": {}, "outputs": printed + self._outputs}
+        printed = [
+            {"text": "".join(o.bundle["stream"])} for o in history if o.output_type == "out_stream"
+        ]
+        cell = {
+            "cell_type": "code",
+            "source": source,
+            "metadata": {},
+            "outputs": printed + self._outputs,
+        }
         key = result.info.cell_id or source
         self.cells[key] = cell
         if not result.success:

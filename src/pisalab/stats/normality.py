@@ -54,4 +54,6 @@ def quantiles(values: pd.Series) -> pd.DataFrame:
     ends = stats.beta.interval(0.95, share * (len(x) + 1), (1 - share) * (len(x) + 1))
     low, high = stats.norm.ppf(ends)
     observed = (x.quantile(share).to_numpy() - x.mean()) / x.std()
-    return pd.DataFrame({"normal": stats.norm.ppf(share), "observed": observed, "low": low, "high": high})
+    return pd.DataFrame(
+        {"normal": stats.norm.ppf(share), "observed": observed, "low": low, "high": high}
+    )

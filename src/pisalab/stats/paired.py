@@ -36,7 +36,9 @@ def spread(frame: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
 def place(printed: pd.DataFrame, runs: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
     """Each row's ``printed`` value beside the spread of its runs, and whether that has ``covered`` it."""
     table = printed.merge(spread(runs, by, value), on=by)
-    return table.assign(covered=table.printed.between(table[f"{value}_low"], table[f"{value}_high"]))
+    return table.assign(
+        covered=table.printed.between(table[f"{value}_low"], table[f"{value}_high"])
+    )
 
 
 def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
@@ -72,7 +74,9 @@ def against(fits: pd.DataFrame, reference: str, value: str, by: list[str]) -> pd
     parts = {}
     for key, rows in fits.groupby(by):
         scores = rows.pivot(index="repeat", columns="method", values=value)
-        table = compare(scores, [(name, reference) for name in rows.method.unique() if name != reference])
+        table = compare(
+            scores, [(name, reference) for name in rows.method.unique() if name != reference]
+        )
         parts[key] = table if len(scores) >= FEWEST_REPEATS else table.assign(verdict="not tested")
     return pd.concat(parts, names=by).reset_index(by).reset_index(drop=True)
 
@@ -81,9 +85,22 @@ def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
     if len(d) < 2:
         return len(d), d.mean(), np.nan, np.nan, np.nan, np.nan
     if not np.ptp(d):  # as when two models are the same one
-        return len(d), d.mean(), d.mean(), d.mean(), float(d.mean() == 0), float(abs(d.mean()) >= margin)
+        return (
+            len(d),
+            d.mean(),
+            d.mean(),
+            d.mean(),
+            float(d.mean() == 0),
+            float(abs(d.mean()) >= margin),
+        )
     tests = DescrStatsW(d.to_numpy(float))
-    return len(d), d.mean(), *t_interval(d), tests.ttest_mean()[1], tests.ttost_mean(-margin, margin)[0]
+    return (
+        len(d),
+        d.mean(),
+        *t_interval(d),
+        tests.ttest_mean()[1],
+        tests.ttost_mean(-margin, margin)[0],
+    )
 
 
 def verdict(row: pd.Series, column: str, margin: float = MARGIN) -> str:
