@@ -4,6 +4,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_scalar
 
 from pisalab.network.layers import Array
@@ -50,9 +51,11 @@ class BaseEnsemble(SelfTuning):
         self._check_parameters()
         self._place_ramps(rows.X)
         inputs, schedule = self._inputs(rows.X).astype(np.float32), self._schedule(len(rows.X))
-        members, bent, losses = trained(inputs, rows, self.units, schedule, rng)
+        members, bent, losses, training = trained(inputs, rows, self.units, schedule, rng)
         self.hidden_, self.output_, self.bias_ = (w.astype(float) for w in members)
-        self.validation_loss_, self.best_epoch_ = np.array(losses), int(np.argmin(losses)) + 1
+        epochs = pd.RangeIndex(1, len(losses) + 1, name="epoch")
+        self.history_ = pd.DataFrame({"training": training, "validation": losses}, epochs)
+        self.best_epoch_ = int(np.argmin(losses)) + 1
         self.hidden_share_ = _share(rows, self._fit_linear_path(rows), bent)
 
     def _place_ramps(self, X: Array) -> None:
@@ -110,9 +113,9 @@ class NetworkEnsemble(Regressing, BaseEnsemble):
     Attributes
     ----------
     hidden_share_ : from 0, where the linear path alone predicts, to 1, where the members do.
-    validation_loss_, best_epoch_ : the members' held-out error after each epoch (a share of the
-        outcome's variance), and the epoch whose weights were kept.
-    hidden_, output_, bias_, linear_ : the weights. Everything fitted is a number or an array.
+    history_, best_epoch_ : the members' ``training`` and ``validation`` error after each epoch (a
+        share of the outcome's variance), and the epoch whose weights were kept.
+    hidden_, output_, bias_, linear_ : the weights.
 
     >>> x = np.linspace(-3, 3, 1000)[:, None]
     >>> network = NetworkEnsemble().fit(x, 450 + 80 * np.abs(x[:, 0]))

@@ -44,6 +44,7 @@ class Training(NamedTuple):
     members: Members
     held_out: Array  # each row's prediction by the member that was not trained on it
     losses: list[float]  # of those predictions, after each epoch
+    training_losses: list[float]  # the same by a member that was trained on the row
 
 
 class Adam:
@@ -92,11 +93,14 @@ def trained(
     parts = [inputs[held] for held in rows.held]
     start = _start(len(parts), units, inputs.shape[1], len(rows.Y), rng)
     losses: list[float] = []
+    training_losses = []
     for members in islice(epochs(start, inputs, rows, schedule, rng), schedule.max_epochs):
         predicted = _held_out(members, parts, rows)
         losses.append(rows.loss(predicted))
+        neighbours = Members(*(np.roll(w, 1, axis=0) for w in members))
+        training_losses.append(rows.loss(_held_out(neighbours, parts, rows)))
         if len(losses) == 1 or losses[-1] < min(losses[:-1]):
-            best = Training(members, predicted, losses)
+            best = Training(members, predicted, losses, training_losses)
         if len(losses) - 1 - np.argmin(losses) >= schedule.patience:
             break
     return best

@@ -34,12 +34,13 @@ def confusion(actual: Array, chances: Array, weights: Array) -> Array:
     """The shares of rows, as predicted class × actual class. The likeliest class is predicted."""
     count = chances.shape[1]
     cells = chances.argmax(axis=1) * count + actual == np.arange(count**2)[:, None]
-    return average(cells, weights).reshape(count, count, *weights.shape[1:])
+    return np.reshape([average(cell, weights) for cell in cells], (count, count, *weights.shape[1:]))
 
 
 def agreement(matrix: Array) -> dict[str, Any]:
     """Accuracy and Cohen's kappa of a `confusion` matrix."""
-    accuracy, by_luck = matrix.trace(), (matrix.sum(axis=0) * matrix.sum(axis=1)).sum(axis=0)
+    accuracy, actual, called = matrix.trace(), matrix.sum(axis=0)[1:], matrix.sum(axis=1)[1:]
+    by_luck = (actual * called).sum(axis=0) + (1 - actual.sum(axis=0)) * (1 - called.sum(axis=0))
     with np.errstate(divide="ignore", invalid="ignore"):
         return {"accuracy": accuracy, "kappa": (accuracy - by_luck) / (1 - by_luck)}
 
