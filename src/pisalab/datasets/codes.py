@@ -1,24 +1,27 @@
-"""Numbers that stand for "no answer": PISA's own, the user's, and those that look like one."""
+"""Values that stand for "no answer". What is known becomes a gap; what is suspected, a question."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
-from pisalab.datasets import pisa
-from pisalab.datasets.roles import find
+from pisalab.datasets.cells import as_number, as_text
+from pisalab.datasets.conventions import CYCLES, is_design
+from pisalab.datasets.cycles import Part
+from pisalab.datasets.formats.source import Variable
+from pisalab.datasets.lookalikes import lookalikes
+from pisalab.datasets.names import find, rejoined
 from pisalab.errors import InputError
 
 NONE = "none"
-INDEX_REACH = 20  # no index comes near this, so in one every run of nines is a code
-_LABELS = re.compile(
-    r"valid skip|not reached|not applicable|invalid|no response|missing|miss|n/a", re.IGNORECASE
-)
-_GRADE = "ST01Q01"  # 7, 8 and 9 are answers
-_SMALL_SCALES = {*pisa.GENDER_COLUMNS, "IMMIG", "REPEAT", "FAMSTRUC", "ISCEDL", "ISCEDD", "ISCEDO"}
+#: The labels that say of a value that it is no answer.
+NO_ANSWER = {"missing", "miss", "mis", "system missing", "missing value", "m/r", "n/a", "invalid"}
+NO_ANSWER |= {"valid skip", "not reached", "not applicable", "logically not applicable"}
+NO_ANSWER |= {"no response", "no answer", "not answered", "refused", "not administered"}
+NO_ANSWER |= {"omitted", "omitted or invalid", "keine angabe", "fehlend", "cevapsız", "kayıp"}
 
 
 def declared(missing: Any, names: list[str]) -> dict[str, set[str]]:
@@ -32,77 +35,84 @@ def declared(missing: Any, names: list[str]) -> dict[str, set[str]]:
     else:
         items = [] if missing is None else coerce("missing", missing, list[str]) or [NONE]
     said: dict[str, set[str]] = {name: set() for name in names}
-    for item in items:
+    for item in rejoined(items, names):
         column, equals, value = item.rpartition("=")
         for name in [find(column.strip(), names, "missing")] if equals else names:
             said[name].add(value.strip().casefold())
     return said
 
 
-def numbers(words: Iterable[str]) -> list[float]:
-    return pd.to_numeric(pd.Series(list(words), dtype=object), errors="coerce").dropna().tolist()
+def no_answers(
+    column: pd.Series, variable: Variable, said: set[str], part: Part, is_quantity: bool
+) -> list[Any]:
+    """The values in these rows that the user, their labels or the codebooks call gaps."""
+    values = pd.Series((column := column[part.rows]).dropna().unique())
+    gaps = _among(values, said - {NONE})
+    if NONE in said or is_design(variable.name, part.cycles):
+        return values[gaps].tolist()
+    labelled = [code for code, words in variable.codes.items() if _says_no_answer(words)]
+    found = values[gaps | values.isin(labelled)].tolist()
+    if books := {c.year: codes for c in part.cycles if (codes := c.codes(variable.name))}:
+        listed = values[_among(values, {*chain(*books.values())}) & ~values.isin(found)]
+        is_explained = variable.declares_missing or bool(labelled)
+        found += _by_codebook(listed, variable, books, part.is_certain, is_explained)
+    if is_quantity and is_numeric_dtype(column) and not variable.declares_missing:
+        _refuse_lookalikes(column[column.notna() & ~column.isin(found)], variable, part, bool(books))
+    return found
 
 
-def pisa_codes(column: pd.Series, labels: dict[Any, str], recent: bool) -> list[float]:
-    """The values that are PISA's missing codes: by their labels, or else by their shape.
+def _refuse_lookalikes(column: pd.Series, variable: Variable, part: Part, is_listed: bool) -> None:
+    """A codebook vouches for every value, except negative ones and another cycle's long codes."""
+    suspects = lookalikes(column, list(variable.codes), part.is_certain)
+    if suspects and is_listed:
+        others = {as_number(code) for cycle in CYCLES for code in cycle.codes(variable.name) or []}
+        suspects = [value for value in suspects if value < 0 or (value > 9 and value in others)]
+    if suspects:
+        raise _question(variable.name, suspects, "apart from its other values, as a missing code is")
 
-    From 2015 on a variable's codes are 5–9, 95–99, 995–999 and so on, the first such run above
-    its scale. Before, they are the last three of a run.
-    """
-    name, values = str(column.name).upper(), np.unique(column.dropna())
-    if pisa.is_design(name) or not len(values):
+
+def _says_no_answer(label: str) -> bool:
+    return label.strip(" .()[]<>-").casefold() in NO_ANSWER
+
+
+def _among(values: pd.Series, codes: Collection[str]) -> pd.Series:
+    """Which values are these codes, as text or as numbers: ``07`` is 7."""
+    if not codes:
+        return pd.Series(False, values.index)
+    numbers = [number for code in codes if pd.notna(number := as_number(code))]
+    if is_numeric_dtype(values):
+        return values.isin(numbers)
+    return values.str.casefold().isin([*map(str.casefold, codes)]) | values.map(as_number).isin(
+        numbers
+    )
+
+
+def _by_codebook(
+    listed: pd.Series,
+    variable: Variable,
+    books: dict[int, list[str]],
+    is_certain: bool,
+    is_explained: bool,
+) -> list[Any]:
+    """The values that are codes in every possible cycle. Of the others, the file must tell."""
+    if listed.empty:
         return []
-    if labels:
-        return [value for value in values if _LABELS.fullmatch(labels.get(value, ""))]
-    if codes := _run_of_nines(values):
-        rest = values[: -len(codes)]
-        if codes[0] < 1000 and pisa.domain_of(name):  # a score of 995 is rare, but possible
-            return []
-        lower = _run_of_nines(rest)
-        if lower and rest[: -len(lower)].max(initial=0) < INDEX_REACH:
-            return lower + codes
-        return codes if rest.max(initial=0) < 0.92 * codes[0] else []
-    if set(values) <= set(range(10)) and _has_one_digit_codes(name, values, recent):
-        return values[values >= (5 if recent else 7)].tolist()
-    return []
+    votes = pd.DataFrame({year: _among(listed, codes) for year, codes in books.items()})
+    agreed = votes.all(axis=1) & is_certain
+    disputed = ~agreed & ~listed.isin(list(variable.codes))
+    if disputed.any() and not is_explained:
+        years = ", ".join(map(str, votes.columns[votes[disputed].any()]))
+        reason = (
+            f"which means no answer in PISA {years}. Set year to say which cycle the file is from"
+        )
+        raise _question(variable.name, sorted(listed[disputed]), reason)
+    return listed[agreed].tolist()
 
 
-def _has_one_digit_codes(name: str, values: np.ndarray, recent: bool) -> bool:
-    """A question with few answers has them. One that counts something runs on without a gap."""
-    if name in _SMALL_SCALES:
-        return True
-    question = re.match(r"(ST|IC|EC|PA|WB|FL)\d+Q", name) and name != _GRADE
-    schooling = not recent and re.fullmatch("[HMF]ISCED", name)
-    counts = recent and {5, 6, 7} <= set(values) and 4 in values
-    return bool(question or schooling) and values[-1] >= 7 and not counts
-
-
-def refuse_lookalikes(column: pd.Series) -> None:
-    """Stop at a 99, 999 or −99 that sits far outside the rest of its column."""
-    for sign in (1, -1):
-        values = np.unique(sign * column.dropna())
-        codes = _run_of_nines(values)
-        if not codes or len(codes) == len(values):
-            continue
-        rest = sign * column[sign * column < codes[0]]
-        gap = codes[0] - rest.max()
-        if gap > codes[0] / 2 or (gap > codes[0] / 5 and gap > 3 * rest.std()):
-            name, code = column.name, f"{sign * codes[-1]:.0f}"
-            raise InputError(
-                f"Column {name} holds {code}, far outside its other values "
-                f"({(sign * rest).min():g} "
-                f"to {(sign * rest).max():g}). If that means no answer, set missing to "
-                f"{name}={code}. "
-                f"If it is a real value, set missing to {name}={NONE}."
-            )
-
-
-def _run_of_nines(values: np.ndarray) -> list[float]:
-    """The highest of the sorted values, as far as they look like 95–99, 995–999 and so on."""
-    codes: list[float] = []
-    for value in values[::-1]:
-        same_run = not codes or codes[-1] - value < 5
-        if not (same_run and re.fullmatch(r"9+[5-9]", f"{value:.15g}")):
-            break
-        codes.append(value)
-    return codes[::-1]
+def _question(name: str, codes: list[Any], reason: str) -> InputError:
+    values = [as_text(code) for code in codes]
+    return InputError(
+        f"Column {name} holds {', '.join(values)}, {reason}. "
+        f"If such values mean no answer, set missing to {','.join(f'{name}={v}' for v in values)}. "
+        f"If they are real values, set missing to {name}={NONE}."
+    )

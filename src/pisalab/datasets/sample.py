@@ -1,5 +1,6 @@
 """The rows and columns that a study works on, with a record of what was left out."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from textwrap import shorten
@@ -9,13 +10,17 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from pisalab.datasets import pisa
+from pisalab.datasets import gender, replication
+from pisalab.datasets.cells import as_text
+from pisalab.datasets.conventions import CYCLES, DOMAINS, domain_of, is_category
+from pisalab.datasets.cycles import Cycles, possible, recognized
 from pisalab.datasets.registry import STAND_IN
 from pisalab.datasets.roles import Roles
 from pisalab.errors import InputError
-from pisalab.stats.survey import Weightings, fay
+from pisalab.stats.survey import Weightings
 
 FEWEST_IN_CLASS = 10
+YEAR = "Year of the cycle"  # a column of the frame, while that holds several cycles
 
 
 class Design(NamedTuple):
@@ -46,10 +51,12 @@ class Sample:
     file_columns: list[str]
     country: str | None  # the column, in a PISA file
     source: str  # a registered name or a path; empty for a DataFrame
-    year: int | None  # the cycle, where it is known
+    year: int | None  # the cycle, where it is known and there is only one
     reading: dict[str, Any] = field(default_factory=dict)  # what the reader decided
     cut: float | None = None  # if set, the outcome is whether the score is above it
     without_outcome: tuple[str, ...] = ()  # countries that dropped out whole
+    replication: str = ""  # how the replicate weights were made, if the user said so
+    unreadable: dict[str, str] = field(default_factory=dict)  # why, for gender and ESCS
 
     @property
     def outcome(self) -> str:
@@ -68,11 +75,41 @@ class Sample:
 
     @property
     def domain(self) -> str | None:
-        return pisa.domain_of(self.outcome) if self.roles.outcome else None
+        """The scale of which the outcome's columns are plausible values, such as ``SCIE``."""
+        return domain_of(self.outcome) if self.roles.outcome else None
+
+    @property
+    def subject(self) -> str:
+        """The domain in words, or else the outcome's name."""
+        return DOMAINS.get(self.domain or "", self.outcome)
+
+    @property
+    def code(self) -> str:
+        """The country's code, or ``all`` unless the sample is of one named country."""
+        codes = self.frame[self.country].unique() if self.country else []
+        return as_text(codes[0]) if len(codes) == 1 else "all"
+
+    @property
+    def populations(self) -> list[str]:
+        """The columns whose values are never pooled: the country, and the year if there are several."""
+        return [column for column in (self.country, YEAR) if column and column in self.frame]
 
     @cached_property
     def is_pisa(self) -> bool:
-        return pisa.is_pisa(self.file_columns)
+        return bool(recognized(self.file_columns))
+
+    @cached_property
+    def cycles(self) -> Cycles:
+        """The conventions that may hold for these rows: one record, if the year is known.
+
+        ST03Q01 is the gender up to 2003 and later the month of birth, so its values can tell.
+        """
+        cycles = possible(recognized(self.file_columns), self.file_columns, self.year)
+        for name in sorted(set(self.roles.genders) & set(self.frame), key=str.upper):
+            fitting = tuple(cycle for cycle in cycles if name.upper() in cycle.genders)
+            if fitting and gender.coding(self.frame[name], self.value_labels.get(name, {})):
+                return cycles if YEAR in self.frame else fitting
+        return cycles
 
     @property
     def synthetic(self) -> bool:
@@ -80,14 +117,24 @@ class Sample:
 
     @property
     def limits(self) -> tuple[float, ...]:
-        """The lower limits of proficiency Levels 2 to 6, if the outcome has levels."""
-        return pisa.LEVELS.get(self.domain or "", ())
+        """The lower limits of the proficiency levels from Level 2 up, where they are known."""
+        limits = {cycle.limits(self.domain) for cycle in self.cycles}
+        return limits.pop() if len(limits) == 1 else ()
 
     @property
     def boy(self) -> np.ndarray | None:
         """1 for a boy, 0 for a girl and NaN for a gap, if the file tells them apart."""
-        coded = (g for g in self.roles.genders if set(self.frame[g].dropna()) <= {1, 2})
-        return next((self.frame[g].to_numpy(float) - 1 for g in coded), None)
+        if YEAR in self.frame:
+            years = self.frame.groupby(YEAR)
+            found = pd.concat(self.part(rows)._boys().set_axis(rows.index) for _, rows in years)
+        else:
+            found = self._boys()
+        return found.sort_index().to_numpy() if found.notna().any() else None
+
+    @property
+    def escs(self) -> np.ndarray | None:
+        """PISA's index of economic, social and cultural status, if the file has it."""
+        return self._optional(self.roles.escs).to_numpy(float) if self.roles.escs else None
 
     @property
     def unit(self) -> str:
@@ -104,9 +151,9 @@ class Sample:
 
     def label(self, column: str) -> str:
         """A column in words."""
-        domain = pisa.domain_of(column)
-        if domain in pisa.DOMAINS:
-            return f"{pisa.DOMAINS[domain].capitalize()} score"
+        domain = domain_of(column)
+        if domain in DOMAINS:
+            return f"{DOMAINS[domain].capitalize()} score"
         return self.labels.get(column) or column
 
     def described(self, column: str) -> str:
@@ -116,17 +163,20 @@ class Sample:
 
     def is_named_category(self, column: str) -> bool:
         """Whether PISA's conventions or the user say that its numbers are codes."""
-        coded = self.is_pisa and column.upper() in pisa.CATEGORIES
-        return coded or column in (*self.roles.categorical, *self.roles.genders)
+        named = (*self.roles.categorical, *self.roles.genders)
+        return column in named or is_category(column, self.cycles)
 
     def is_categorical(self, column: str) -> bool:
         return self.is_named_category(column) or not is_numeric_dtype(self.frame[column])
 
     def levels(self, column: str) -> dict[Any, str]:
-        """The values of a categorical column, in the order of their codes, each in words."""
-        words = self.value_labels.get(column, {})
-        values = sorted(self.frame[column].dropna().unique())
-        return {v: words.get(v) or (v if isinstance(v, str) else f"{v:.15g}") for v in values}
+        """The values of a categorical column, in the order of their codes, each in words of its own."""
+        labels = self.value_labels.get(column, {})
+        words = {
+            v: labels.get(v) or as_text(v) for v in sorted(self.frame[column].dropna().unique())
+        }
+        uses = Counter(words.values())
+        return {v: w if uses[w] == 1 else f"{w} ({as_text(v)})" for v, w in words.items()}
 
     def weights(self) -> np.ndarray:
         return (
@@ -136,15 +186,13 @@ class Sample:
         )
 
     def groups(self) -> np.ndarray:
-        """A number for each school, which a school of another country never shares."""
+        """A number for each school of each country and cycle. A row without one stands alone."""
         if not self.roles.group:
             return np.arange(len(self.frame))
-        keys = [self.country, self.roles.group]
-        return (
-            self.frame.groupby(list(dict.fromkeys(filter(None, keys))), dropna=False)
-            .ngroup()
-            .to_numpy()
-        )
+        keys = list(dict.fromkeys([*self.populations, self.roles.group]))
+        numbers = self.frame.groupby(keys).ngroup()
+        alone = numbers.isna().cumsum() + numbers.nunique() - 1
+        return numbers.fillna(alone).to_numpy(int)
 
     def design(self, draw: int = 0) -> Design:
         """The arrays for one plausible value, with the same draw of any predictor that has them."""
@@ -182,41 +230,90 @@ class Sample:
         return replace(self, cut=cut)
 
     def parts(self) -> dict[str, Self]:
-        """The samples that must be estimated apart, by name: one for each country."""
-        if self.country is None:
+        """The samples to estimate apart: ``TUR`` for each country, ``TUR 2015`` if cycles are stacked."""
+        if not (keys := self.populations):
             return {"all": self}
-        parts = self.frame.groupby(self.country)
-        return {str(code): replace(self, frame=rows.reset_index(drop=True)) for code, rows in parts}
+        parts = self.frame.groupby(keys)
+        return {" ".join(map(as_text, key)): self.part(rows) for key, rows in parts}
+
+    def part(self, rows: pd.DataFrame) -> Self:
+        """The sample of these rows of the frame, with the year and the design that they have."""
+        roles, year = self.roles, self.year
+        if YEAR in rows and rows[YEAR].nunique() == 1:
+            year, rows = int(rows[YEAR].iloc[0]), rows.drop(columns=YEAR)
+            filled = [
+                [name for name in draws if rows[name].count()] or draws
+                for draws in [roles.outcome, *roles.predictors]
+            ]
+            roles = replace(roles, outcome=filled[0], predictors=filled[1:])
+        if roles.group and not rows[roles.group].count():
+            roles = replace(roles, group=None)
+        return replace(self, frame=rows.reset_index(drop=True), roles=roles, year=year)
 
     def alone(self) -> Self:
         """This sample, provided that it is one population."""
-        if len(codes := self.parts()) > 1:
-            raise InputError(
-                f"The file holds {len(codes)} countries, and this analysis takes one. "
-                f"Set country to one of {', '.join(codes)}. Notebook 08 alone reports on all."
-            )
+        for column in self.populations:
+            if len(values := sorted(map(as_text, self.frame[column].dropna().unique()))) > 1:
+                what, parameter = ("cycles", "year") if column == YEAR else ("countries", "country")
+                raise InputError(
+                    f"The file holds {len(values)} {what}, and this analysis takes one. "
+                    f"Set {parameter} to one of {', '.join(values)}. Notebook 08 alone reports on all."
+                )
         return self
 
     def replicated(self) -> tuple[Weightings, str]:
         """The final and replicate weights, or the final alone with what is wrong with the others."""
         weight, replicates = self.weights(), self.frame[self.roles.replicates].to_numpy(float)
-        count, problem = replicates.shape[1], ""
-        if not self.roles.weight:
-            problem = "There is no student weight."
-        elif count != pisa.N_REPLICATES:
-            problem = f"The file has {count} of the {pisa.N_REPLICATES} replicate weights."
-        elif np.isnan(replicates).any():
-            problem = "Some replicate weights are missing."
-        elif np.median(np.abs(replicates.mean(axis=1) / weight - 1)) >= 0.1:
-            problem = f"The replicate weights do not belong to the weight {self.roles.weight}."
-        return fay(weight, replicates[:, :0] if problem else replicates), problem
+        usual = (self.cycles or CYCLES)[0]
+        if replicates.size:
+            factor = replication.factor(self.replication or usual.replication, replicates)
+        if problem := self._fault(replicates, usual.n_replicates):
+            return Weightings(weight[:, None], np.nan), problem
+        return Weightings(np.column_stack([weight, replicates]), factor), ""
 
     def missing_draws(self) -> str:
         """What is lacking among the outcome's plausible values, or nothing."""
         found = len(self.roles.outcome)
-        if self.domain:
-            expected = pisa.expected_draws(self.file_columns, self.domain)
-        else:  # renamed plausible values, or an ordinary variable
-            expected = 10 if found > 5 else 5 if found > 1 else 1
+        expected = 10 if found > 5 else 5 if found > 1 or self.domain else 1
+        if self.domain and self.cycles:
+            expected = max(expected, min(cycle.n_draws for cycle in self.cycles))
         lacking = f"The outcome has {found} of the {expected} plausible values."
         return lacking if found < expected else ""
+
+    def missing_levels(self) -> str:
+        """Why a domain has no proficiency levels, or nothing."""
+        if self.limits or self.domain not in DOMAINS or not self.cycles:
+            return ""
+        if any(cycle.limits(self.domain) for cycle in self.cycles):
+            return f"The levels of {self.subject} depend on the cycle. Set year to get them."
+        return f"There were no proficiency levels of {self.subject} in this cycle."
+
+    def _fault(self, replicates: np.ndarray, usual: int) -> str:
+        """Another survey may have any number of replicates, once the user names their method."""
+        count = replicates.shape[1]
+        if not self.roles.weight:
+            return "There is no student weight."
+        if count != usual and (self.is_pisa or not self.replication or count < 2):
+            return f"The file has {count} of the {usual} replicate weights."
+        if np.isnan(replicates).any():
+            return "Some replicate weights are missing."
+        if np.median(np.abs(replicates.mean(axis=1) / self.weights() - 1)) >= 0.1 + 1 / count:
+            return f"The replicate weights do not belong to the weight {self.roles.weight}."
+        return ""
+
+    def _boys(self) -> pd.Series:
+        """Each gender column fills the gaps of the one before, unless it is another cycle's."""
+        others = {name for cycle in CYCLES for name in cycle.genders if self.cycles}
+        others -= {name for cycle in self.cycles for name in cycle.genders}
+        found = pd.Series(np.nan, self.frame.index)
+        for name in self.roles.genders:
+            if found.hasnans and (name.upper() not in others or self.roles.is_gender_named):
+                found = found.fillna(
+                    gender.boys(self._optional(name), self.value_labels.get(name, {}))
+                )
+        return found
+
+    def _optional(self, column: str) -> pd.Series:
+        if column in self.unreadable:
+            raise InputError(self.unreadable[column])
+        return self.frame[column]

@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-from pisalab.datasets import pisa
+from pisalab.datasets.conventions import CYCLES, DOMAINS
 from pisalab.paths import bundled
+
+PISA = next(c for c in CYCLES if (c.assessment, c.year) == ("PISA", 2015))
 
 
 def generate(seed: int = 0) -> pd.DataFrame:
@@ -45,7 +47,7 @@ def _measures(model: dict, school: np.ndarray, rng: np.random.Generator) -> dict
     columns: dict[str, np.ndarray] = {}
     for (name, grid), z in zip(model["quantiles"].items(), scores.T):
         values = _quantile(grid, ndtr(z / z.std()))
-        if name in pisa.DOMAINS:
+        if name in DOMAINS:
             noise = rng.normal(0, model["draw_sd"][name], (10, len(z)))
             columns |= {f"PV{i}{name}": draw for i, draw in enumerate(values + noise, 1)}
         else:
@@ -56,10 +58,10 @@ def _measures(model: dict, school: np.ndarray, rng: np.random.Generator) -> dict
 def _weights(model: dict, school: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Fay's replicates: of each pair of schools, one counts half and the other one and a half."""
     weight = _quantile(model["school_weight"], rng.random(model["schools"]))[school]
-    signs = rng.permuted(np.tile([-0.5, 0.5], (model["schools"], pisa.N_REPLICATES // 2)), axis=1)
+    signs = rng.permuted(np.tile([-0.5, 0.5], (model["schools"], PISA.n_replicates // 2)), axis=1)
     factors = 1 + signs[school // 2] * np.where(school % 2, 1, -1)[:, None]
-    replicates = {f"W_FSTURWT{i}": weight * factor for i, factor in enumerate(factors.T, 1)}
-    return {pisa.WEIGHT: weight} | replicates
+    replicates = {f"{PISA.replicate}{i}": weight * factor for i, factor in enumerate(factors.T, 1)}
+    return {PISA.weight: weight} | replicates
 
 
 def _with_gaps(frame: pd.DataFrame, model: dict, rng: np.random.Generator) -> pd.DataFrame:

@@ -1,21 +1,26 @@
 """Taking the data file out of a zip archive, into the cache."""
 
+import os
 import re
+import struct
 import zipfile
+import zlib
 from collections.abc import Container, Iterator
-from functools import partial
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import IO
 
+import inflate64
 import joblib
 
-from pisalab.datasets.formats.source import check_limit
+from pisalab.datasets.formats.source import MOST_EXPANSION, check_limit, most_unpacked
 from pisalab.errors import InputError
 from pisalab.paths import cache_folder, fingerprint
+from pisalab.progress import progress
 
 DEFLATE64 = 9
-MOST_EXPANSION = 200  # survey data shrink to between a third and a thirtieth
-PIECE = 1 << 20
+PIECE = 1 << 16  # small, since Deflate64 can expand a piece thousands of times
 
 
 def members(path: Path) -> list[zipfile.ZipInfo]:
@@ -30,10 +35,11 @@ def members(path: Path) -> list[zipfile.ZipInfo]:
         ) from None
     size = sum(member.file_size for member in found)
     check_limit(path, "bytes", size)
-    if size > max(100 * PIECE, MOST_EXPANSION * path.stat().st_size):
+    if size > most_unpacked(path):
         raise InputError(
-            f"{path.name} expands to {size:,} bytes, past the limit of {MOST_EXPANSION} times its "
-            "own size. If you trust it, unzip it and give the data file."
+            f"{path.name} expands to {size:,} bytes, "
+            f"past the limit of {MOST_EXPANSION} times its own size. "
+            "If you trust it, unzip it and give the data file."
         )
     return found
 
@@ -41,16 +47,16 @@ def members(path: Path) -> list[zipfile.ZipInfo]:
 def unpack(path: Path, suffixes: Container[str]) -> Path:
     """The extracted data file. Only the last part of a member's name is ever used."""
     member = _choose(path, members(path), suffixes)
+    if member.flag_bits & 1:
+        raise InputError(
+            f"{path.name} is protected by a password. Unzip it and give the data file."
+        )
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(member.filename).name)
     target = cache_folder() / "unzipped" / joblib.hash(fingerprint(path)) / name
     if not target.exists():
         target.parents[1].mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=target.parents[1]) as folder:
-            with (whole := Path(folder, name)).open("wb") as file:
-                for piece in _pieces(path, member):
-                    file.write(piece)
-                    if file.tell() > member.file_size:
-                        raise zipfile.BadZipFile("a member is longer than the archive says")
+            _extract(path, member, whole := Path(folder, name))
             target.parent.mkdir(exist_ok=True)
             whole.replace(target)
     return target
@@ -65,20 +71,43 @@ def _choose(path: Path, found: list[zipfile.ZipInfo], suffixes: Container[str]) 
     if len(chosen) != 1:
         raise InputError(
             f"{path.name} holds {'several data files' if chosen else 'no data file'}: "
-            f"{', '.join(m.filename for m in list(names.values())[:20])}. Unzip it and give the "
-            f"file to read."
+            f"{', '.join(m.filename for m in list(names.values())[:20])}. "
+            "Unzip it and give the file to read."
         )
     return names[chosen[0]]
 
 
-def _pieces(path: Path, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    if member.compress_type == DEFLATE64:  # the OECD's from 2025 on, which zipfile cannot read
-        from stream_unzip import stream_unzip
+def _extract(path: Path, member: zipfile.ZipInfo, target: Path) -> None:
+    """Write the member, and stop as soon as it differs from what the archive says of it."""
+    pieces = _deflate64 if member.compress_type == DEFLATE64 else _ordinary
+    checksum = 0
+    with target.open("wb") as file, suppress(zipfile.BadZipFile, zlib.error, EOFError, ValueError):
+        for piece in pieces(path, member):
+            file.write(piece)
+            checksum = zlib.crc32(piece, checksum)
+            if file.tell() > member.file_size:
+                break
+    if (checksum, target.stat().st_size) != (member.CRC, member.file_size):
+        raise InputError(
+            f"{path.name} is damaged: {member.filename} does not match its checksum (CRC). "
+            "Download it again."
+        )
 
-        with path.open("rb") as file:
-            file.seek(member.header_offset)
-            for _, _, pieces in stream_unzip(iter(partial(file.read, PIECE), b"")):
-                yield from pieces
-                return
+
+def _ordinary(path: Path, member: zipfile.ZipInfo) -> Iterator[bytes]:
     with zipfile.ZipFile(path) as archive, archive.open(member) as stream:
-        yield from iter(partial(stream.read, PIECE), b"")
+        yield from _pieces(stream, member.file_size, path)
+
+
+def _deflate64(path: Path, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """The OECD's method from 2025 on, which zipfile lacks."""
+    with path.open("rb") as file:
+        file.seek(member.header_offset + 26)  # the lengths of the name and of the extra field
+        file.seek(sum(struct.unpack("<HH", file.read(4))), os.SEEK_CUR)
+        yield from map(inflate64.Inflater().inflate, _pieces(file, member.compress_size, path))
+
+
+def _pieces(stream: IO[bytes], size: int, path: Path) -> Iterator[bytes]:
+    starts = range(0, size, PIECE)
+    for start in progress(starts, f"Unpacking {path.name}", len(starts)):
+        yield stream.read(min(PIECE, size - start))

@@ -1,23 +1,31 @@
 """R's .rda and .rds files, with the labels that the haven package leaves on columns."""
 
+import bz2
+import gzip
+import lzma
 import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pisalab.cache import Store
-from pisalab.datasets.formats.source import Filter, Variable, check_limit, plain, select
+from pisalab.datasets.formats import source
+from pisalab.datasets.formats.source import Filter, Options, Variable, check_limit, select
 from pisalab.errors import InputError
 from pisalab.paths import fingerprint
+
+MOST_BYTES = 4_000_000_000  # unpacked, since the file is parsed in memory
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 
 
 class RData:
     """The format can only be parsed whole, so that is done once."""
 
-    def __init__(self, path: Path, encoding: str | None) -> None:
+    def __init__(self, path: Path, options: Options) -> None:
         self.frame, self.described = Store("tables").remember(
-            lambda: _parse(path, encoding), fingerprint(path), encoding
+            lambda: _parse(path, options.encoding), fingerprint(path), options.encoding
         )
         check_limit(path, "rows", len(self.frame))
 
@@ -31,28 +39,55 @@ class RData:
 def _parse(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list[Variable]]:
     import rdata  # slow to import, and not needed once the table is in the cache
 
+    _check_size(path)
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Missing constructor|Unknown encoding|Wrong extension|Unknown file type"
-        )
+        warnings.filterwarnings("ignore", "Missing constructor|Wrong extension|Unknown file type")
+        warnings.filterwarnings("error", "Exception while decoding")
         parsed = rdata.parser.parse_file(path)
-        convert = rdata.conversion.SimpleConverter(default_encoding=encoding or "utf-8").convert
-        objects = _pairs(parsed.object) or {path.stem: parsed.object}
-        tables = {
-            name: item for name, item in objects.items() if "row.names" in _pairs(item.attributes)
-        }
-        if len(tables) != 1:
+        native = (parsed.extra.encoding or "").upper()  # R names it from version 3.6 on
+        encoding = encoding or (native if native.startswith(("CP", "ISO")) else "utf-8")
+        convert = rdata.conversion.SimpleConverter(default_encoding=encoding).convert
+        try:
+            return _table(_only_frame(path, parsed.object), convert)
+        except UserWarning as warning:
+            raise UnicodeError from warning
+
+
+def _check_size(path: Path) -> None:
+    most = min(source.most_unpacked(path), MOST_BYTES)
+    with path.open("rb") as file:
+        opener = _OPENERS.get(file.read(2), open)
+    with opener(path, "rb") as stream:
+        stream.seek(most)
+        if stream.read(1):
             raise InputError(
-                f"{path.name} holds {len(tables)} data frames among {', '.join(objects)}. "
-                "In R, save the one to analyse with saveRDS()."
+                f"{path.name} expands past the limit for R files, which is "
+                f"{source.MOST_EXPANSION} times their own size and {MOST_BYTES:,} bytes. "
+                "In R, save the countries and variables that you need, or save it as Parquet."
             )
-        [table] = tables.values()
-        names = convert(_pairs(table.attributes)["names"]).tolist()
-        described = [
-            _variable(name, _pairs(x.attributes), convert) for name, x in zip(names, table.value)
-        ]
-        frame = pd.DataFrame({name: _column(x, convert) for name, x in zip(names, table.value)})
-    return plain(frame), described
+
+
+def _only_frame(path: Path, root: Any) -> Any:
+    objects = _pairs(root) or {path.stem: root}
+    tables = [item for item in objects.values() if "row.names" in _pairs(item.attributes)]
+    if len(tables) != 1:
+        raise InputError(
+            f"{path.name} holds {len(tables)} data frames among {', '.join(objects)}. "
+            "In R, save the one to analyse with saveRDS()."
+        )
+    return tables[0]
+
+
+def _table(table: Any, convert: Any) -> tuple[pd.DataFrame, list[Variable]]:
+    """The columns that hold one value for each row, which lists and wide matrices do not."""
+    described, columns = [], {}
+    for name, x in zip(convert(_pairs(table.attributes)["names"]).tolist(), table.value):
+        attributes = _pairs(x.attributes)
+        is_wide = "dim" in attributes and np.prod(attributes["dim"].value[1:]) > 1
+        if x.info.type.name != "VEC" and not is_wide:
+            described.append(_variable(name, attributes, convert))
+            columns[name] = _column(x, attributes, convert)
+    return pd.DataFrame(columns), described
 
 
 def _pairs(node: Any) -> dict[str, Any]:
@@ -60,20 +95,26 @@ def _pairs(node: Any) -> dict[str, Any]:
     items = {}
     while node is not None and node.info.type.name == "LIST":
         symbol = node.tag.referenced_object or node.tag
-        items[symbol.value.value.decode()], node = node.value
+        items[symbol.value.value.decode(errors="replace")], node = node.value
     return items
 
 
-def _column(column: Any, convert: Any) -> pd.Series:
+def _column(column: Any, attributes: dict[str, Any], convert: Any) -> pd.Series:
     """The values, less those that haven keeps as SPSS's user-missing."""
-    values, attributes = pd.Series(convert(column)), _pairs(column.attributes)
+    if "class" in attributes and "integer64" in convert(attributes["class"]):
+        return _integer64(np.asarray(column.value).view(np.int64))
+    values = convert(column)
+    values = pd.Series(np.ravel(values) if "dim" in attributes else values)  # as scale() leaves it
     if "na_range" in attributes:
         values = values.mask(values.between(*convert(attributes["na_range"])))
-    return (
-        values.mask(values.isin(convert(attributes["na_values"])))
-        if "na_values" in attributes
-        else values
-    )
+    if "na_values" in attributes:
+        values = values.mask(values.isin(convert(attributes["na_values"])))
+    return values
+
+
+def _integer64(values: np.ndarray) -> pd.Series:
+    """bit64 keeps integers in the bits of doubles. As digits, they stay exact past 2⁵³."""
+    return pd.Series(values).astype("str").mask(values == np.iinfo(np.int64).min)
 
 
 def _variable(name: str, attributes: dict[str, Any], convert: Any) -> Variable:

@@ -10,11 +10,21 @@ from pisalab.errors import InputError
 
 #: Five times or more what the OECD's largest student file has.
 LIMITS = {"bytes": 20_000_000_000, "rows": 5_000_000, "columns": 10_000}
+MOST_EXPANSION = 200  # survey data shrink to between a third and a thirtieth
 
 Filter = tuple[str, str] | None  # a column, and the value in capitals that a row must have
 
 
+class Options(NamedTuple):
+    """What the user says about a file. A format ignores what does not concern it."""
+
+    encoding: str | None = None
+    sheet: str | None = None
+
+
 class Variable(NamedTuple):
+    """A column's name, its label, the labels of its values, and whether it declares codes."""
+
     name: str
     label: str
     codes: dict[Any, str]
@@ -26,31 +36,47 @@ class Source(Protocol):
         """The columns in file order."""
 
     def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
-        """The rows in file order. Columns of type ``object`` hold cells as they were typed."""
+        """The rows in file order, indexed by their number.
+
+        A column holds floats, text, or as ``object`` cells that may yet be numbers. ``attrs`` may
+        hold the decisions of the ``reading``, and the ``style`` of typed cells.
+        """
 
 
 def check_limit(path: Path, what: str, count: int) -> None:
     if count > LIMITS[what]:
         raise InputError(
-            f"{path.name} is past the limit of {LIMITS[what]:,} {what}. Save the countries and "
-            "variables that you need as a file of their own."
+            f"{path.name} is past the limit of {LIMITS[what]:,} {what}. "
+            "Save the countries and variables that you need as a file of their own."
         )
+
+
+def most_unpacked(path: Path) -> int:
+    """How many bytes a compressed file may expand to."""
+    return max(100 << 20, MOST_EXPANSION * path.stat().st_size)
+
+
+def matches(column: pd.Series, value: str) -> pd.Series:
+    """The rows that a `Filter` keeps."""
+    if is_numeric_dtype(column):
+        return column == pd.to_numeric(value, errors="coerce")
+    return column.astype("str").str.strip().str.upper().isin([value, f"{value}.0"])
 
 
 def select(frame: pd.DataFrame, columns: list[str], only: Filter) -> pd.DataFrame:
     """`Source.read` for a table that is in memory."""
-    rows = frame[only[0]].astype("str").str.strip().str.upper() == only[1] if only else slice(None)
-    return plain(frame.loc[rows, columns].reset_index(drop=True))
-
-
-def plain(frame: pd.DataFrame) -> pd.DataFrame:
-    """Every column as floats or as text, with NaN for a gap and for blank text."""
-    return pd.DataFrame({name: _plain(column) for name, column in frame.items()})
+    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    rows = matches(_plain(frame[only[0]]), only[1]) if only else slice(None)
+    return pd.DataFrame({name: _plain(frame.loc[rows, name]) for name in columns})
 
 
 def _plain(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype == object:
-        column = column.astype(object).convert_dtypes()
+    """Floats or text, with NaN for a gap. A factor stays text even if its levels are digits."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        words = column.cat.categories.astype("str").str.strip().str.removesuffix(".0")
+        return column.map(dict(zip(column.cat.categories, words))).astype("str").replace("", None)
+    if column.dtype == object:
+        column = column.convert_dtypes()
     if not is_numeric_dtype(column):
-        return column.astype("str").str.strip().replace("", None)
+        return column.astype("str").str.strip().replace("", None).astype(object)
     return column.astype(float).mask(column.isna())  # R's NA is a NaN on which NumPy would warn

@@ -1,0 +1,70 @@
+"""What CSV files and workbooks share: rows of cells, with the table somewhere among them."""
+
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pisalab.datasets.cells import Style, as_text, proven_mark
+from pisalab.datasets.formats.header import Row, count_descriptions, find_header
+from pisalab.datasets.formats.source import Filter, Variable, matches
+from pisalab.datasets.formats.summaries import notes, summaries
+from pisalab.errors import InputError
+
+HEAD = 200  # the rows in which the header, the separator and the decimal mark are looked for
+
+
+class Sheet:
+    """Finds the table between any title and any totals, given the first filled rows by number."""
+
+    def __init__(self, path: Path, head: dict[int, Row], separator: str = "") -> None:
+        numbers, rows = list(head), list(head.values())
+        if (place := find_header(rows)) is None:
+            raise InputError(
+                f"{path.name} has no header: there is no row of column names above its data. Add one."
+            )
+        start = place + 1 + count_descriptions(rows[place + 1 :])
+        self.path, self.header, self.first_rows = path, rows[place], rows[start:]
+        self.labels = rows[place + 1] if start > place + 1 else []
+        self.above = numbers[start - 1]  # the number of the last row above the cases
+        self.skipped = numbers[:place] + numbers[place + 1 : start]
+        self.style = Style(separator, proven_mark(zip_longest(*self.first_rows, fillvalue="")))
+        self.reading: dict[str, Any] = {"header row": numbers[place]}
+
+    def cells(self, places: list[int], only: Filter) -> pd.DataFrame:
+        """These columns by place and row number. Rows that ``only`` rules out may be left out."""
+        raise NotImplementedError
+
+    def variables(self) -> list[Variable]:
+        pairs = zip_longest(self.header, self.labels, fillvalue="")
+        return [Variable(_name(name), _name(label), {}) for name, label in pairs if _name(name)]
+
+    def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
+        places = {_name(cell): i for i, cell in enumerate(self.header) if _name(cell)}
+        wanted, key = [places[name] for name in columns], [places[only[0]]] if only else []
+        named = list(places.values())
+        margins = named[:15] + named[-5:]  # where a total's label is, and numbers to check it by
+        frame = self.cells(sorted({*wanted, *key, *margins}), only).apply(_floats_or_cells)
+        if only:
+            frame = frame[matches(frame[key[0]], only[1])]
+        skipped = self._other_rows(frame)
+        frame = frame.drop(skipped)[wanted].set_axis(columns, axis=1)
+        reading = self.reading | {"rows skipped": sorted(map(int, self.skipped + skipped))}
+        frame.attrs = {"style": self.style, "reading": reading}
+        return frame
+
+    def _other_rows(self, frame: pd.DataFrame) -> list[int]:
+        """Headers that recur where files were stacked, then notes, then totals."""
+        found = list(frame.index[frame.eq([self.header[i] for i in frame]).all(axis=1)])
+        found += notes(frame.drop(found))
+        return found + summaries(frame.drop(found), self.style.mark)
+
+
+def _floats_or_cells(column: pd.Series) -> pd.Series:
+    is_typed = pd.api.types.infer_dtype(column) in ("floating", "integer", "mixed-integer-float")
+    return column.astype(float if is_typed else object)
+
+
+def _name(cell: Any) -> str:
+    return " ".join(as_text(cell).split())
