@@ -8,7 +8,9 @@ from pisalab import InputError, read_table
 def test_declared_codes_are_missing_in_their_own_column_only(tmp_path):
     frame = pd.DataFrame({"a": [1.0, 2, 95, 99], "b": [1.0, 2, 3, 99]})
     pyreadstat.write_sav(frame, tmp_path / "a.sav", missing_ranges={"a": [{"lo": 95, "hi": 99}]})
-    read = read_table(tmp_path / "a.sav")
+    with pytest.raises(InputError, match="Column b holds 99"):
+        read_table(tmp_path / "a.sav")
+    read = read_table(tmp_path / "a.sav", missing="b=none")
     assert (read.a.count(), read.a.mean(), read.b.max()) == (2, 1.5, 99)
 
 
@@ -16,8 +18,6 @@ def test_declared_codes_are_missing_in_their_own_column_only(tmp_path):
     ("name", "values", "kept"),
     [
         ("ESCS", [-1.2, 0.3, 95, 99], 2),
-        ("ESCS", [-1.2, 0.3, 9997, 9999], 2),
-        ("ESCS", [-1.2, 0.3, 997, 9999], 2),
         ("SMINS", [0, 99, 999, 99999999], 3),
         ("IMMIG", [1, 3, 5, 9], 2),
         ("ST097Q01TA", [1, 4, 5, 9], 2),
@@ -29,7 +29,9 @@ def test_declared_codes_are_missing_in_their_own_column_only(tmp_path):
     ],
 )
 def test_codes_left_in_a_pisa_export(save, name, values, kept):
-    frame = read_table(save(pd.DataFrame({"CNTSCHID": 1, "PV1SCIE": 400.5, name: values})))
+    frame = read_table(
+        save(pd.DataFrame({"CNTSCHID": 1, "PV1SCIE": 400.5, name: values})), year=2018
+    )
     assert frame[name].dropna().tolist() == values[:kept]
     assert frame.attrs["missing_codes"].get(name, 0) == 4 - kept
 

@@ -14,7 +14,7 @@ import rdata
 from pandas.testing import assert_frame_equal
 
 from pisalab import InputError, read_table
-from pisalab.datasets import table
+from pisalab.datasets import reader
 from pisalab.datasets.formats import source
 from pisalab.paths import cache_folder
 
@@ -201,7 +201,7 @@ def test_a_read_is_cached_until_the_file_changes(save, monkeypatch):
     path = Path(save("a\n1\n"))
     read_table(path)
     with monkeypatch.context() as patch:
-        patch.setattr(table, "open_source", None)
+        patch.setattr(reader, "open_source", None)
         assert read_table(path).a.item() == 1
     stamp = path.stat()
     path.write_text("a\n2\n")
@@ -229,7 +229,7 @@ def test_spss_r_and_csv_with_codes_agree_on_the_real_file(microdata, tmp_path):
         tmp_path / "a.csv", index=False
     )
     spss, r, csv = (
-        read_table(path, columns)
+        read_table(path, columns, year=2015)
         for path in (zipped, microdata("PISA_STU_2015.rda"), tmp_path / "a.csv")
     )
     assert spss.equals(r) and spss.equals(csv)  # a failure must not print the rows

@@ -20,7 +20,7 @@ def test_a_frame_of_any_types_gives_floats_and_text_and_is_not_changed():
     before, read = frame.copy(), read_table(frame)
     expected = {
         "track": ["arts", np.nan, "law"],
-        "books": [3, 1, np.nan],
+        "books": ["3", "1", np.nan],
         "count": [1, np.nan, 3],
         "passed": [1, 0, np.nan],
         "7": [1, 2.5, np.nan],

@@ -57,7 +57,9 @@ def no_answers(
         is_explained = variable.declares_missing or bool(labelled)
         found += _by_codebook(listed, variable, books, part.is_certain, is_explained)
     if is_quantity and is_numeric_dtype(column) and not variable.declares_missing:
-        _refuse_lookalikes(column[column.notna() & ~column.isin(found)], variable, part, bool(books))
+        _refuse_lookalikes(
+            column[column.notna() & ~column.isin(found)], variable, part, bool(books)
+        )
     return found
 
 
@@ -68,7 +70,9 @@ def _refuse_lookalikes(column: pd.Series, variable: Variable, part: Part, is_lis
         others = {as_number(code) for cycle in CYCLES for code in cycle.codes(variable.name) or []}
         suspects = [value for value in suspects if value < 0 or (value > 9 and value in others)]
     if suspects:
-        raise _question(variable.name, suspects, "apart from its other values, as a missing code is")
+        raise _question(
+            variable.name, suspects, "apart from its other values, as a missing code is"
+        )
 
 
 def _says_no_answer(label: str) -> bool:

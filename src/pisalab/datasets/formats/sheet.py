@@ -56,7 +56,7 @@ class Sheet:
 
     def _other_rows(self, frame: pd.DataFrame) -> list[int]:
         """Headers that recur where files were stacked, then notes, then totals."""
-        found = list(frame.index[frame.eq([self.header[i] for i in frame]).all(axis=1)])
+        found = list(frame.index[frame.isin({i: [self.header[i]] for i in frame}).all(axis=1)])
         found += notes(frame.drop(found))
         return found + summaries(frame.drop(found), self.style.mark)
 
