@@ -91,7 +91,10 @@ class HeldOut:
 
     def only(self, *names: str) -> Self:
         """The same result without the other models."""
-        return replace(self, predicted={n: p for n, p in self.predicted.items() if n in names})
+        predicted = {name: self.predicted[name] for name in names}
+        return replace(
+            self, predicted=predicted, shaken={name: self.shaken[name] for name in names}
+        )
 
     def table(
         self,

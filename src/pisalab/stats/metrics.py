@@ -34,7 +34,9 @@ def confusion(actual: Array, chances: Array, weights: Array) -> Array:
     """The shares of rows, as predicted class × actual class. The likeliest class is predicted."""
     count = chances.shape[1]
     cells = chances.argmax(axis=1) * count + actual == np.arange(count**2)[:, None]
-    return np.reshape([average(cell, weights) for cell in cells], (count, count, *weights.shape[1:]))
+    return np.reshape(
+        [average(cell, weights) for cell in cells], (count, count, *weights.shape[1:])
+    )
 
 
 def agreement(matrix: Array) -> dict[str, Any]:
