@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,10 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from pisalab.datasets.standin import generate
+from pisalab.report.chapters import item_of
+from pisalab.report.tables import frame_of
+from pisalab.results import Results
+from pisalab.run.declared import shipped
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -51,6 +57,49 @@ def save(tmp_path):
         return str(tmp_path / name)
 
     return write
+
+
+@pytest.fixture(scope="session")
+def play(tmp_path_factory):
+    """Run a notebook's cells in this process, and give its variables, `text` and `tables`.
+
+    `before` maps some text to a function of the variables, called before the first cell that has
+    that text. `until` stops before such a cell. Figures are built, but not drawn.
+    """
+
+    def run(stem, before=None, until="show.report()", **parameters):
+        notebook, before = shipped()[stem], dict(before or {})
+        names = {name: found.default for name, found in notebook.parameters.items()}
+        if parameters.get("quick"):
+            names |= {name: p.quick for name, p in notebook.parameters.items() if p.quick}
+        names |= {"jobs": 1} if "jobs" in names else {}
+        names |= {"__name__": "__main__", "out": str(tmp_path_factory.mktemp("out")), **parameters}
+        figures = {}
+
+        def figure(self, name, figure, caption, *args, **options):
+            plt.close(figure.figure)
+            figures[name] = SimpleNamespace(figure=figure.figure, caption=caption)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Results, "figure", figure)
+            for source in notebook.code:
+                if until in source:
+                    break
+                for text in [text for text in before if text in source]:
+                    before.pop(text)(names)
+                exec(compile(source, stem, "exec"), names)
+        assert not before, f"no cell has {list(before)}"
+        items = [item_of(output) for output in names["show"]._outputs]
+        return SimpleNamespace(
+            **names
+            | {
+                "text": "\n".join(item["text"] for item in items if "text" in item),
+                "tables": {item["name"]: frame_of(item) for item in items if "csv" in item},
+                "figures": figures,
+            }
+        )
+
+    return run
 
 
 @pytest.fixture

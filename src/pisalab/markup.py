@@ -12,6 +12,8 @@ _WARNING = "padding:0.5em 0.9em;border:2px solid #d55e00;background-color:rgba(2
 _LOOKS = {
     "finding": _FINDING,
     "headline": _FINDING,
+    "answer": _FINDING,
+    "methods": "",
     "advice": _FINDING.replace("#0072b2", "#009e73"),
     "warning": f"{_WARNING};font-weight:600",
     "caution": _WARNING,

@@ -105,7 +105,7 @@ class Results:
             {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}, **item
         )
 
-    def figure(self, name: str, figure: Any, caption: str, alt: str) -> None:
+    def figure(self, name: str, figure: Any, caption: str, alt: str, folded: bool = False) -> None:
         """Show a Matplotlib or seaborn figure, and save it for print unless the run is quick."""
         plt.close(figure := figure.figure)  # or the notebook would show it again
         for text in figure.findobj(Text):
@@ -116,7 +116,8 @@ class Results:
         figure.set_layout_engine("none")  # laid out already
         kinds = () if self.settings.quick else ("png", "svg")
         files = {f"figures/{name}.{kind}": _rendered(figure, kind, PRINT_DPI) for kind in kinds}
-        item = self._numbered("figure", name, caption) | {"alt": alt, "files": self._write(files)}
+        item = self._numbered("figure", name, caption) | {"alt": alt, "folded": folded}
+        item["files"] = self._write(files)
         self._show({"image/png": base64.b64encode(screen).decode(), "text/plain": alt}, **item)
         self._show({"text/html": f"<p>{markup.caption(item)}</p>"}, kind="caption")
 
@@ -127,6 +128,14 @@ class Results:
     def finding(self, sentences: str, headline: bool = False) -> None:
         """Show a result in words. The report opens with the headlines."""
         self._say(sentences, "headline" if headline else "finding")
+
+    def answer(self, sentences: str, see: str = "") -> None:
+        """Show a headline that answers the report's title. ``see`` names its table or figure."""
+        self._say(sentences, "answer", see=see)
+
+    def methods(self, sentences: str) -> None:
+        """Show what was done, in words for a paper's methods section. The Word file opens with them."""
+        self._say(sentences, "methods")
 
     def warning(self, sentences: str) -> None:
         """Show a reason to distrust the results nearby."""

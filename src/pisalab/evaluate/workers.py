@@ -44,7 +44,7 @@ def run(
     interrupted study resumes. Only this process touches the store; workers may be anywhere.
     """
     store, keys = Store("fits"), _keys(function, tasks)
-    found = [key and store.get(key) for key in keys]
+    found: list[Any] = [key and store.get(key) for key in keys]
     if todo := [i for i, outcome in enumerate(found) if not outcome]:
         store.trim()
         with _workers(len(todo), jobs, scheduler) as parallel:

@@ -10,20 +10,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 
 from pisalab.datasets.published import PREDICTORS, published
 from pisalab.datasets.sample import Design, Sample
-from pisalab.network import NetworkRegressor
 from pisalab.normalize import make_normalizer
 
 CITATION = (
     "Aksu, G., Güzeller, C. O., and Eser, M. T. (2019). The effect of the normalization method used "
     "in different sample sizes on the success of artificial neural network model. International "
-    "Journal of Assessment Tools in Education, 6(2). doi:10.21449/ijate.479404"
+    "Journal of Assessment Tools in Education, 6(2), 170–192. doi:10.21449/ijate.479404"
 )
 METHODS = ["zscore", "minmax", "median", "adjusted_minmax"]
 WITH_RAW = [*METHODS, "none"]
 BEST = "adjusted_minmax"
 SIZES = [250, 500, 1000, 1500, 2000]
 CUT = 425.0
-NETWORK = NetworkRegressor((10,), trainer="lm", max_epochs=500, validation_fraction=0.2)
+NETWORK = {"hidden_layer_sizes": (10,), "trainer": "lm", "max_epochs": 500, "validation_fraction": 0.2}
 
 
 def is_papers_data(sample: Sample) -> bool:
@@ -46,9 +45,8 @@ def is_original(sample: Sample) -> bool:
 
 def is_papers_network(network: Any) -> bool:
     """Whether a network is the paper's in all but its normalizer, and its seed."""
-    ours, theirs = network.get_params(), NETWORK.get_params()
-    fixed = theirs.keys() - {"normalizer", "random_state"}
-    return all(np.array_equal(np.ravel(ours.get(name)), np.ravel(theirs[name])) for name in fixed)
+    ours, theirs = network.get_params(), type(network)(**NETWORK).get_params()
+    return all(ours[name] == theirs[name] for name in theirs.keys() - {"normalizer", "random_state"})
 
 
 def printed(table: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from pisalab import words
@@ -50,7 +51,7 @@ _PLACES |= {words.name(name): i for name, i in _PLACES.items()}
 LOOK: Any = {
     "figure.figsize": (0.75 * WIDTH, 3.0),
     "figure.constrained_layout.use": True,
-    "axes.prop_cycle": mpl.cycler(color=_ORDER),
+    "axes.prop_cycle": cycler(color=_ORDER),
     "font.size": 8.5,
     "axes.titlesize": 9,
     "axes.titlelocation": "left",

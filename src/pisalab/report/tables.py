@@ -39,7 +39,6 @@ def frame_of(table: dict[str, Any]) -> pd.DataFrame | None:
         dtype=dict.fromkeys(texts, "str"),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     frame.columns = frame.columns.str.replace(f"^'{_FORMULA}", r"\1", regex=True)
     for column in frame.columns.intersection(table["texts"]):

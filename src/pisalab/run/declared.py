@@ -61,8 +61,8 @@ def declarations(source: str) -> dict[str, Parameter]:
                 continue
         quick = re.search(r"#.*\(quick: (\d+)\)", lines[node.lineno - 1])
         default = _literal(value)
-        optional = kind and default is None
-        found[name] = Parameter(default, kind | None if optional else kind, quick and int(quick[1]))
+        kind = kind | None if kind and default is None else kind
+        found[name] = Parameter(default, kind, int(quick[1]) if quick else None)
     return found
 
 

@@ -125,8 +125,8 @@ def settle(
         sample = settings.sample
         scaled = [name for name in sample.variables if name != sample.outcome or "cut" not in full]
         full["methods"] = usable_methods(sample.frame[scaled], full["methods"])
-    if "data" in full and full.get("cut") is not None:
-        settings.everyone.classes(full["cut"])
+    if "data" in full and full.get("cut") not in (None, []):
+        settings.everyone.classes(*full["cut"] if isinstance(full["cut"], list) else [full["cut"]])
     return settings
 
 
