@@ -182,7 +182,7 @@ class Results:
         if self._staged:
             return _link(Path(".."), "the folder above this notebook's")
         record = run_record({settings.notebook: self._record}, {})
-        self._write(publish([chapter(settings.notebook, cells)], record))
+        self._write(publish([chapter(settings.notebook, cells)], record, self.folder))
         here = self.folder.absolute().anchor == Path.cwd().anchor  # Windows has several drives
         place = Path(os.path.relpath(self.folder) if here else self.folder)
         return _link(place, place.as_posix())

@@ -22,7 +22,12 @@ WITH_RAW = [*METHODS, "none"]
 BEST = "adjusted_minmax"
 SIZES = [250, 500, 1000, 1500, 2000]
 CUT = 425.0
-NETWORK = {"hidden_layer_sizes": (10,), "trainer": "lm", "max_epochs": 500, "validation_fraction": 0.2}
+NETWORK = {
+    "hidden_layer_sizes": (10,),
+    "trainer": "lm",
+    "max_epochs": 500,
+    "validation_fraction": 0.2,
+}
 
 
 def is_papers_data(sample: Sample) -> bool:
@@ -46,7 +51,9 @@ def is_original(sample: Sample) -> bool:
 def is_papers_network(network: Any) -> bool:
     """Whether a network is the paper's in all but its normalizer, and its seed."""
     ours, theirs = network.get_params(), type(network)(**NETWORK).get_params()
-    return all(ours[name] == theirs[name] for name in theirs.keys() - {"normalizer", "random_state"})
+    return all(
+        ours[name] == theirs[name] for name in theirs.keys() - {"normalizer", "random_state"}
+    )
 
 
 def printed(table: str) -> pd.DataFrame:

@@ -156,10 +156,11 @@ def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
         aksu.printed("regression").query("n == @SMALL and subset == 'test'").printed_r2.max() / 100
     )
     runs = _scores(fits, protocol, "r")[SMALL][METHODS].to_numpy()
-    remark = f"{(runs >= printed).sum()} of our {runs.size} runs there reach the paper's best test r, {printed:.3f}"
+    reach = (runs >= printed).sum()
+    remark = f"{reach} of our {runs.size} runs there reach the paper's best test r, {printed:.3f}"
     remark += (
         ", so neither overfitting nor luck is shown to explain it."
-        if (runs >= printed).mean() < 0.01
+        if reach < 0.01 * runs.size
         else "."
     )
     test = above("both ends", quantity, mean_of(gap[SMALL] - gap[LARGE]), MARGIN)

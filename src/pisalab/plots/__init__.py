@@ -1,7 +1,21 @@
 """The style, and the few panels that seaborn lacks. Each draws on the Axes that it is given."""
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
 from pisalab.plots.drawings import band, confusion, intervals, margin, quantile_plot, regression
 from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wrap
 
-__all__ = ["band", "colour", "confusion", "hue", "intervals", "legend", "log_axis", "look"]
+__all__ = [
+    "Axes",
+    "Figure",
+    "band",
+    "colour",
+    "confusion",
+    "hue",
+    "intervals",
+    "legend",
+    "log_axis",
+    "look",
+]
 __all__ += ["margin", "panels", "quantile_plot", "regression", "wrap"]

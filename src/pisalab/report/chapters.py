@@ -30,6 +30,20 @@ class Chapter(NamedTuple):
         """The parameters, data and software that it was run with."""
         return next((item["record"] for item in self.items("run")), {})
 
+    def figures(self) -> list[tuple[dict[str, Any], str]]:
+        """Each figure with its picture for the screen, a PNG in base 64."""
+        outputs = (output for cell in self.cells for output in cell.get("outputs", ()))
+        return [
+            (item_of(o), o["data"]["image/png"])
+            for o in outputs
+            if item_of(o).get("kind") == "figure"
+        ]
+
+    def find(self, name: str) -> dict[str, Any]:
+        """The figure or else the table of this name, or nothing."""
+        found = (*self.items("figure"), *self.items("table"))
+        return next((item for item in found if item["name"] == name), {})
+
     def files(self) -> dict[str, str]:
         """What it saved beside its tables, with each file's SHA-256 if that was noted."""
         names = [item["name"] for item in self.items("figure")]

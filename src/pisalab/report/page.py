@@ -3,16 +3,26 @@
 import re
 from base64 import b64encode
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import jinja2
 import mistune
+import pandas as pd
 from latex2mathml.converter import convert
 
 from pisalab import markup
+from pisalab.display import listing
 from pisalab.report.chapters import Chapter, item_of
 
 _LEFTOVER = re.compile(r"\[?<.*>\]?|Text\(.*\)", re.DOTALL)  # what a plotting call returns
+_VERBS = {
+    "yes": ("holds", "hold"),
+    "partly": ("holds in part", "hold in part"),
+    "no": ("does not", "do not"),
+    "undecided": ("is undecided", "are undecided"),
+    "not tested": ("was not tested", "were not tested"),
+}
 
 
 class _Prose(mistune.HTMLRenderer):
@@ -31,26 +41,50 @@ class _Prose(mistune.HTMLRenderer):
 _prose = mistune.create_markdown(renderer=_Prose(escape=True), plugins=["table", "math"])
 
 
-def render(chapters: list[Chapter], claims: list[dict], record: dict[str, Any]) -> str:
+def render(chapters: list[Chapter], claims: pd.DataFrame, record: dict[str, Any]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pisalab.report", "."), autoescape=True, trim_blocks=True
     )
-    environment.filters |= {"prose": _prose, "output": _output, "code": _code}
-    anchors = {item["name"]: _anchor(item) for c in chapters for item in c.items("table", "figure")}
+    environment.filters |= {"prose": _prose, "output": _output, "code": _code, "anchor": _anchor}
+    environment.filters |= {"passages": _passages, "tally": _tally}
+    answers = [(c, item) for c in chapters for item in c.items("answer")]
+    shown = ((f, png) for c, item in answers for f, png in c.figures() if f["name"] == item["see"])
     return environment.get_template("page.html").render(
         chapters=chapters,
+        answers=answers,
+        picture=next(shown, None),
+        advice=[(c, item) for c in chapters for item in c.items("advice")],
         claims=claims,
-        anchors=anchors,
+        evidence={t["name"]: t for c in chapters[::-1] for t in c.items("table")},
         record=record,
-        warnings=warnings(chapters),
+        warnings=said(chapters, "warning"),
         parameters=_parameters(record),
-        credits=dict.fromkeys(item["text"] for c in chapters for item in c.items("credit")),
+        credits=sorted(said(chapters, "credit")),
     )
 
 
-def warnings(chapters: list[Chapter]) -> list[str]:
-    """What no reader of these results may miss."""
-    return list(dict.fromkeys(item["text"] for c in chapters for item in c.items("warning")))
+def said(chapters: list[Chapter], kind: str) -> list[str]:
+    """The sentences of one kind, each once."""
+    return list(dict.fromkeys(item["text"] for c in chapters for item in c.items(kind)))
+
+
+def _tally(claims: pd.DataFrame) -> str:
+    """
+    >>> _tally(pd.DataFrame({"holds": ["no", "yes", "no"]}))
+    '1 holds and 2 do not'
+    """
+    counts = claims.holds.value_counts()
+    return listing(
+        f"{n} {forms[int(n > 1)]}" for v, forms in _VERBS.items() if (n := counts.get(v))
+    )
+
+
+def _passages(cells: list[Any]) -> list[tuple[bool, list[Any]]]:
+    """Runs of prose and of code in turn, so that the code between two paragraphs has one fold."""
+    shown = (cell for cell in cells if cell["cell_type"] != "raw")
+    return [
+        (code, [*run]) for code, run in groupby(shown, lambda cell: cell["cell_type"] == "code")
+    ]
 
 
 def _anchor(item: dict[str, Any]) -> str:
@@ -68,23 +102,24 @@ def _output(output: Any) -> str:
         case None:
             return _plain(output)
         case "table":
-            return _table(item)
+            return _folded(
+                item, f'<div class="table" id="{escape(_anchor(item))}">{markup.table(item)}</div>'
+            )
         case "figure":
             caption = f"<figcaption>{markup.caption(item)}</figcaption>"
             image = _image("image/png", data["image/png"], item["alt"])
-            return f'<figure id="{escape(_anchor(item))}">{image}{caption}</figure>'
-        case "finding" | "headline" | "advice" | "caution" | "note" as kind:
+            return _folded(item, f'<figure id="{escape(_anchor(item))}">{image}{caption}</figure>')
+        case "finding" | "headline" | "answer" | "advice" | "caution" | "note" | "methods" as kind:
             return markup.paragraph(item["text"], kind)
         case "data" | "run":
             return markup.paragraph(data["text/plain"], "note")
     return ""  # the page's head and foot and the figures hold the rest
 
 
-def _table(item: dict[str, Any]) -> str:
-    """A link to a folded table leads inside the fold, which makes a browser open it."""
-    table = f'<div class="table" id="{escape(_anchor(item))}">{markup.table(item)}</div>'
-    fold = f'<details class="fold"><summary>{markup.caption(item)}</summary>{table}</details>'
-    return fold if item.get("folded") else table
+def _folded(item: dict[str, Any], html: str) -> str:
+    """A link to a folded item leads inside the fold, which makes a browser open it."""
+    fold = f'<details class="fold"><summary>{markup.caption(item)}</summary>{html}</details>'
+    return fold if item.get("folded") else html
 
 
 def _plain(output: Any) -> str:

@@ -37,6 +37,11 @@ def claims_table(tables: list[dict[str, Any]]) -> pd.DataFrame:
             row[column] = all_of(verdict for verdict, _ in parts)
             evidence[f"evidence_{protocol}"] = " ".join(dict.fromkeys(text for _, text in parts))
         row["evidence"] = "Authors' method: {} Sound method: {}".format(*evidence.values())
-        about = {"source": claim.source, "rule": claim.rule, "notebooks": claim.notebooks}
+        about = {
+            "source": claim.source,
+            "rule": claim.rule,
+            "notebooks": claim.notebooks,
+            "main": claim.main,
+        }
         rows.append(row | evidence | about | {"judged": any(key[1] == name for key in saved)})
     return pd.DataFrame(rows)

@@ -1,47 +1,64 @@
-"""Every table in one Word document, in APA style."""
+"""The methods paragraphs, the tables and the figures in one Word document, in APA style."""
 
 import io
 import re
+from html import escape
 from typing import Any
 
 from docx import Document
 from docx.enum.section import WD_ORIENT
-from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
-from docx.oxml.ns import qn
-from docx.shared import Cm, Pt
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Cm, Length, Pt
 
 from pisalab.markup import legal
 
 PAGE = (Cm(21), Cm(29.7))
 MARGIN = Cm(2.5)
 CHARACTER = Pt(4.3)  # the mean width of one at 9 points
-_SYMBOLS = re.compile(r"((?<![\w'’-])(?:n|p|r|z|D|W|R|SD|SE)(?![A-Za-z'’-]))")
+_SYMBOLS = re.compile(r"((?<![\w'’-])(?:n|p|r|t|z|B|D|W|R|SD|SE)(?![A-Za-z'’-]))")
 
 
-def write(tables: list[dict[str, Any]], warnings: list[str]) -> bytes:
+def write(
+    methods: list[str], tables: list[dict], figures: list[tuple[dict, bytes]], warnings: list[str]
+) -> bytes:
     document = Document()
     document.core_properties.author, document.core_properties.comments = "pisalab", ""
     style = document.styles["Normal"]
     style.font.name, style.font.size = "Times New Roman", Pt(11)
-    style.paragraph_format.space_after = Pt(0)
-    cells = document.styles.add_style("Table text", style.type)
+    style.paragraph_format.space_after = Pt(6)
+    cells = document.styles.add_style("TableText", style.type)
     cells.base_style, cells.font.size = style, Pt(9)
     cells.paragraph_format.space_before = cells.paragraph_format.space_after = Pt(2)
     _lay_out(document.sections[0], wide=False)
     document.sections[0].header.paragraphs[0].text = " ".join(warnings)
+    if methods:
+        document.add_paragraph().add_run("Method").bold = True
+    for paragraph in methods:
+        _append(document, _paragraph(_runs(paragraph), ""))
     for table in tables:
         widths = _widths(table)
-        wide = sum(widths) > PAGE[0] - 2 * MARGIN
-        if wide != (document.sections[-1].orientation == WD_ORIENT.LANDSCAPE):
-            _lay_out(document.add_section() if document.tables else document.sections[0], wide)
-        _add(
-            document,
-            table,
-            [int(width * (PAGE[wide] - 2 * MARGIN) / sum(widths)) for width in widths],
-        )
+        room = _turn(document, wide=sum(widths) > PAGE[0] - 2 * MARGIN)
+        _title(document, table)
+        _append(document, _table(table, [Length(width * room // sum(widths)) for width in widths]))
+        if table["note"]:
+            _append(document, _paragraph(_run("Note. ", True) + _runs(table["note"])))
+    for figure, png in figures:
+        room = _turn(document, wide=False)
+        _title(document, figure)
+        picture = document.add_picture(io.BytesIO(png))
+        shrink = min(1, room / picture.width, Cm(21) / picture.height)
+        picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
+        picture._inline.docPr.set("descr", legal(figure["alt"]))
     document.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def _turn(document: Any, wide: bool) -> int:
+    """Go on upright or sideways, and return the width between the margins."""
+    if wide != (document.sections[-1].orientation == WD_ORIENT.LANDSCAPE):
+        _lay_out(document.add_section() if document.paragraphs else document.sections[0], wide)
+    return PAGE[wide] - 2 * MARGIN
 
 
 def _lay_out(section: Any, wide: bool) -> None:
@@ -55,57 +72,54 @@ def _widths(table: dict[str, Any]) -> list[int]:
     widths = []
     for heading, numeric, *cells in zip(table["header"], table["numeric"], *table["rows"]):
         longest = max(map(len, cells))
-        length = max(
-            0.9 * longest if numeric else min(longest, 22 + longest / 8),
-            *(1.3 * len(word) for word in re.split("[ –-]", heading)),
-            1,
-        )
+        body = 0.9 * longest if numeric else min(longest, 22 + longest / 8)
+        length = max(body, *(1.3 * len(word) for word in re.split("[ –-]", heading)), 1)
         widths.append(int(length * CHARACTER + Cm(0.42)))
     return widths
 
 
-def _add(document: Any, table: dict[str, Any], widths: list[int]) -> None:
+def _title(document: Any, item: dict[str, Any]) -> None:
     number, title = document.add_paragraph(), document.add_paragraph()
-    number.add_run(f"Table {table['number']}").bold = True
-    title.add_run(legal(table["caption"])).italic = True
-    number.paragraph_format.space_before, title.paragraph_format.space_after = Pt(22), Pt(6)
+    number.add_run(f"{item['kind'].capitalize()} {item['number']}").bold = True
+    title.add_run(legal(item["caption"])).italic = True
+    number.paragraph_format.space_before, number.paragraph_format.space_after = Pt(22), Pt(0)
     number.paragraph_format.keep_with_next = title.paragraph_format.keep_with_next = True
-    grid = document.add_table(0, len(widths))
-    grid.autofit = False
-    for column, width in zip(grid.columns, widths):
-        column.width = width
-    rows = [table["header"], *table["rows"]]
-    for i, texts in enumerate(rows):
-        row, rules = (
-            grid.add_row(),
-            ["top", "bottom"] if i == 0 else ["bottom"] if i == len(rows) - 1 else [],
-        )
-        for cell, text, numeric in zip(row.cells, texts, table["numeric"]):
-            paragraph = cell.paragraphs[0]
-            paragraph.style = "Table text"
-            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric else WD_ALIGN_PARAGRAPH.LEFT
-            paragraph.paragraph_format.keep_with_next = len(rows) < 30 and (
-                i < len(rows) - 1 or bool(table["note"])
-            )
-            _write(paragraph, text, symbols=i == 0)
-            _rule(cell, rules)
-    grid.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # repeated on each page
-    if table["note"]:
-        note = document.add_paragraph(style="Table text")
-        note.add_run("Note. ").italic = True
-        _write(note, table["note"], symbols=True)
 
 
-def _write(paragraph: Any, text: str, symbols: bool) -> None:
+def _append(document: Any, xml: str) -> None:
+    """Tables are written as XML, since python-docx's own calls take a millisecond for each cell."""
+    document.element.body.sectPr.addprevious(parse_xml(f"<x {nsdecls('w')}>{xml}</x>")[0])
+
+
+def _table(table: dict[str, Any], widths: list[Length]) -> str:
+    def row(i: int, texts: list[str]) -> str:
+        last = i == len(table["rows"])
+        edges = ["top", "bottom"] if i == 0 else ["bottom"] * last
+        rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
+        keep = "<w:keepNext/>" * (len(table["rows"]) < 30 and (not last or bool(table["note"])))
+        cells = ""
+        for text, numeric, width in zip(texts, table["numeric"], widths):
+            side = f'<w:jc w:val="{"right" if numeric else "left"}"/>'
+            look = f'<w:tcW w:w="{width.twips}" w:type="dxa"/><w:tcBorders>{rules}</w:tcBorders>'
+            content = _paragraph(_run(text) if i else _runs(text), layout=keep + side)
+            cells += f"<w:tc><w:tcPr>{look}</w:tcPr>{content}</w:tc>"
+        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * (i == 0)}</w:trPr>{cells}</w:tr>"
+
+    grid = "".join(f'<w:gridCol w:w="{width.twips}"/>' for width in widths)
+    rows = "".join(row(i, texts) for i, texts in enumerate([table["header"], *table["rows"]]))
+    fixed = '<w:tblPr><w:tblW w:w="0" w:type="auto"/><w:tblLayout w:type="fixed"/></w:tblPr>'
+    return f"<w:tbl>{fixed}<w:tblGrid>{grid}</w:tblGrid>{rows}</w:tbl>"
+
+
+def _paragraph(runs: str, style: str = "TableText", layout: str = "") -> str:
+    return f'<w:p><w:pPr><w:pStyle w:val="{style or "Normal"}"/>{layout}</w:pPr>{runs}</w:p>'
+
+
+def _runs(text: str) -> str:
     """APA sets the symbols of statistics in italics."""
-    for i, part in enumerate(_SYMBOLS.split(legal(text)) if symbols else [legal(text)]):
-        paragraph.add_run(part).italic = i % 2 == 1 or None
+    return "".join(_run(part, i % 2 == 1) for i, part in enumerate(_SYMBOLS.split(text)))
 
 
-def _rule(cell: Any, edges: list[str]) -> None:
-    if edges:
-        borders = OxmlElement("w:tcBorders")
-        borders.extend(
-            OxmlElement(f"w:{edge}", {qn("w:val"): "single", qn("w:sz"): "6"}) for edge in edges
-        )
-        cell._tc.get_or_add_tcPr().append(borders)
+def _run(text: str, italic: bool = False) -> str:
+    look = "<w:rPr><w:i/></w:rPr>" * italic
+    return f'<w:r>{look}<w:t xml:space="preserve">{escape(legal(text))}</w:t></w:r>'

@@ -3,20 +3,23 @@
 import os
 import shutil
 import sys
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
 from pisalab.datasets.registry import STAND_IN
+from pisalab.display import counted
 from pisalab.errors import InputError, NotApplicable, RunFailed
 from pisalab.paths import fingerprint
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
 from pisalab.run.declared import Notebook
-from pisalab.run.execute import execute
+from pisalab.run.execute import Runner
 from pisalab.run.folder import sha256, staged
 from pisalab.run.plan import Plan, left_out, make_plan
+
+LANES = 2  # notebooks at a time: one can fit while the other imports or draws
 
 
 def run(notebooks: Sequence[Notebook], values: Mapping[str, Any], out: Path, named: bool) -> Path:
@@ -65,27 +68,48 @@ def _execute(plan: Plan, staging: Path, named: bool) -> list[str]:
         )
     for stem, reason in plan.skipped.items():
         _say(f"Leaving out {stem}. {reason}")
-    done = []
-    for i, step in enumerate(plan.steps, 1):
-        stem, start = step.notebook.path.stem, time.monotonic()
-        _say(f"[{i}/{len(plan.steps)}] {stem}")
+    _say(f"Running {counted(len(plan.steps), 'notebook')}.")
+    runner, lanes = (
+        Runner(staging),
+        1 if any(s.given.get("jobs") == 1 for s in plan.steps) else LANES,
+    )
+    with ThreadPoolExecutor(lanes) as pool:
+        running = {pool.submit(runner.execute, s): s.notebook.path.stem for s in plan.steps}
         try:
-            execute(step, staging)
-            done.append(step.notebook.path.name)
-            _say(f"      done in {time.monotonic() - start:.0f} s")
-        except NotApplicable as reason:
-            plan.skipped[stem] = left_out(stem, reason, named)
-            _say(f"Leaving out {stem}. {reason}")
-        except (RunFailed, KeyboardInterrupt) as error:
-            raise type(error)(f"{stem} {str(error) or 'was interrupted.'}") from None
-        for path in (path for path, before in files.items() if fingerprint(path) != before):
-            raise RunFailed(f"{path.name} was changed while the notebooks ran. Run them again.")
-    return done
+            for i, future in enumerate(_as_finished(running), 1):
+                stem = running[future]
+                try:
+                    future.result()
+                    _say(f"[{i}/{len(running)}] {stem}")
+                except NotApplicable as reason:
+                    plan.skipped[stem] = left_out(stem, reason, named)
+                    _say(f"Leaving out {stem}. {reason}")
+                except RunFailed as error:
+                    raise RunFailed(f"{stem} {error}") from None
+                for path in (path for path, before in files.items() if fingerprint(path) != before):
+                    raise RunFailed(
+                        f"{path.name} was changed while the notebooks ran. Run them again."
+                    )
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(
+                f"{next(iter(runner.kernels), 'The run')} was interrupted."
+            ) from None
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            runner.stop()
+    return [s.notebook.path.name for s in plan.steps if s.notebook.path.stem not in plan.skipped]
+
+
+def _as_finished(futures: Iterable[Future]) -> Iterator[Future]:
+    waiting = set(futures)
+    while waiting:  # in short waits, since Ctrl-C cannot end a long one on Windows
+        finished, waiting = wait(waiting, 0.2, FIRST_COMPLETED)
+        yield from finished
 
 
 def _publish(chapters: list[Chapter], staging: Path, skipped: dict[str, str]) -> dict[str, Any]:
     record = run_record({chapter.stem: chapter.record for chapter in chapters}, skipped)
-    for name, content in publish(chapters, record).items():
+    for name, content in publish(chapters, record, staging).items():
         (staging / name).parent.mkdir(exist_ok=True)
         (staging / name).write_bytes(content)
     return record
@@ -97,4 +121,4 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(f"\r{message:78}" if sys.stderr.isatty() else message, file=sys.stderr, flush=True)
