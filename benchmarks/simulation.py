@@ -1,19 +1,22 @@
 """Is notebook 09's interval honest? 400 surveys of 160 schools of 12, under each of three truths."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from benchmarks.tools import cold_cache
 from pisalab import cross_predict, load_sample
+from pisalab.datasets.sample import Sample
 from pisalab.evaluate.heldout import HeldOut
 from pisalab.evaluate.prepare import Fitted
 from pisalab.evaluate.rivals import rivals
 from pisalab.stats.survey import Z95
 
-SCHOOLS, SIZE, SURVEYS, FRESH = 160, 12, 400, 4000
-CURVES = (0.0, 0.02, 0.055)  # shares of the variance, of which the network finds a part
+SCHOOLS, SIZE, SURVEYS, THRICE, FRESH = 160, 12, 400, 100, 4000
+CURVES = (0.0, 0.024, 0.055)  # shares of the variance, of which the network finds a part
 LINEAR, BETWEEN, ERROR = 0.2, 0.45, 0.1  # of the variance, of the rest, and the test's own error
 PREDICTORS, DRAWS = [f"x{i}" for i in range(5)], [f"draw{i}" for i in range(10)]
 
@@ -42,16 +45,21 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def trial(curve: float, seed: int) -> pd.DataFrame:
-    """One survey, analysed as notebook 09 does, and again on its first assignment as in a quick run."""
+    """One survey, analysed as notebook 09 does: with one assignment, and some also with three."""
     rng = np.random.default_rng([seed, round(1000 * curve)])
-    design = {"plausible_values": DRAWS, "weight": "w", "replicates": "rep", "group": "school"}
-    sample = load_sample(survey(curve, rng), predictors=PREDICTORS, **design)
-    with cold_cache():
-        held = cross_predict(rivals(["network"]), sample, seed=seed, keep=True, jobs=1)
-    truths = [true_gain(*pair, curve, rng) for pair in zip(*held.fitted.values())]
-    first = replace(held, predicted={name: p[:, :1] for name, p in held.predicted.items()})
-    rows = [reported(held, truths), reported(first, truths[: held.folds])]
+    sample, assignments = replace(template(), frame=survey(curve, rng)), 3 if seed < THRICE else 1
+    with cold_cache(), threadpool_limits(1):
+        held = cross_predict(rivals(["network"]), sample, 5, assignments, seed, keep=True, jobs=1)
+        truths = [true_gain(*pair, curve, rng) for pair in zip(*held.fitted.values())]
+        first = replace(held, predicted={name: p[:, :1] for name, p in held.predicted.items()})
+        rows = [reported(first, truths[:5]), *([reported(held, truths)] if seed < THRICE else [])]
     return pd.DataFrame(rows).assign(curve=curve)
+
+
+@cache
+def template() -> Sample:
+    design = {"plausible_values": DRAWS, "weight": "w", "replicates": "rep", "group": "school"}
+    return load_sample(survey(0, np.random.default_rng(0)), predictors=PREDICTORS, **design)
 
 
 def reported(held: HeldOut, truths: list[float]) -> dict:

@@ -1,0 +1,108 @@
+"""Notebook 09's models: held-out R² on five folds of whole schools, and CPU seconds on one thread."""
+
+import time
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.neural_network import MLPRegressor
+
+from benchmarks.tools import cold_cache
+from pisalab import NetworkEnsemble, cross_predict, load_sample, rivals
+from pisalab.datasets.sample import Sample
+from pisalab.evaluate.crossfit import deal
+
+READING = """ESCS HOMEPOS HISEI PARED ICTRES CULTPOSS HEDRES JOYREAD SCREADCOMP SCREADDIFF PISADIFF
+UNDREM METASUM METASPAM DISCLIMA TEACHSUP DIRINS BELONG GFOFAIL MASTGOAL BSMJ LMINS GRADE ST004D01T
+REPEAT""".split()  # noqa: SIM905
+
+
+class FivePerceptrons(RegressorMixin, BaseEstimator):
+    """The ensemble's recipe with scikit-learn's own networks: the same ramps, parts and schedule."""
+
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any, groups: Any) -> Self:
+        self.recipe_, self.centre_, self.scale_ = NetworkEnsemble(), y.mean(), y.std()
+        self.recipe_._place_ramps(X)
+        rows = self._encoded(X), ((y - self.centre_) / self.scale_).astype("f4"), sample_weight
+        part = deal(np.unique(groups, return_inverse=True)[1], 5, self.random_state)
+        self.members_ = [self._member(rows, part == k, k) for k in range(5)]
+        return self
+
+    def _member(self, rows: tuple, held: np.ndarray, seed: int) -> MLPRegressor:
+        """scikit-learn divides its penalty by the batch size, and cannot stop on whole groups."""
+        plan = self.recipe_._schedule(len(held))
+        options = {
+            "alpha": 256 * plan.decay,
+            "batch_size": 256,
+            "learning_rate_init": plan.rate / 2,
+        }
+        network, scores = (
+            MLPRegressor(hidden_layer_sizes=32, random_state=seed, **options),
+            [-np.inf],
+        )
+        training, validation = ([part[which] for part in rows] for which in (~held, held))
+        while (
+            len(scores) - 1 - np.argmax(scores) < plan.patience and len(scores) <= plan.max_epochs
+        ):
+            scores.append(network.partial_fit(*training).score(*validation))
+            if scores[-1] == max(scores):
+                best = [[w.copy() for w in ws] for ws in (network.coefs_, network.intercepts_)]
+        network.coefs_, network.intercepts_ = best
+        return network
+
+    def _encoded(self, X: np.ndarray) -> np.ndarray:
+        return self.recipe_.encode(X).astype("f4")
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        Z = self._encoded(X)
+        return self.centre_ + self.scale_ * np.mean([m.predict(Z) for m in self.members_], axis=0)
+
+
+def measure() -> pd.DataFrame:
+    tuned_on = {
+        "2018 reading, 25 predictors": load_sample(
+            "pisa2018-tur", outcome="READ", predictors=READING
+        ),
+        "The paper's five": load_sample("pisa2015-tur"),
+    }
+    everyone = rivals(["splines", "network", "forest", "boosting"]) | {
+        "five MLPs": FivePerceptrons()
+    }
+    rows = [scored(data, sample, everyone) for data, sample in tuned_on.items()]
+    rows += [scored(data, sample, rivals(["network"])) for data, sample in others()]
+    return pd.concat(rows)
+
+
+def scored(data: str, sample: Sample, models: dict[str, Any]) -> pd.DataFrame:
+    rows = []
+    for name, model in models.items():
+        with cold_cache():
+            start = time.process_time()
+            held = cross_predict({name: model}, sample, jobs=1)
+            rows.append((data, name, time.process_time() - start, held.scores().r2[0]))
+    table = pd.DataFrame(rows, columns=["data", "model", "cpu_s", "r2"])
+    return table.assign(gain=table.r2 - table.r2[0])
+
+
+def others() -> Iterator[tuple[str, Sample]]:
+    """Other domains and predictors, small tables, and truths in which nothing bends."""
+    science = "ESCS,ST004D01T,GRADE,BELONG,ANXTEST,MOTIVAT,EMOSUPS,JOYSCIE,EPIST,TDTEACH,IBTEACH"
+    yield "2015 mathematics", load_sample("pisa2015-tur", outcome="MATH", predictors=science)
+    wellbeing = "EUDMO,SWBP,RESILIENCE,COMPETE,WORKMAST,BEINGBULLIED,AGE,WEALTH"
+    yield "2018 science", (sample := load_sample("pisa2018-tur", predictors=wellbeing))
+    for size in (60, 200):
+        rows = np.random.default_rng(size).permutation(len(sample.frame)) < size
+        yield f"{size} rows of 2018 science", sample.keep(rows, "Drawn")
+    for size, r2 in [(60, 0.5), (200, 0.3), (200, 0.9), (5000, 0.3), (60_000, 0.3)]:
+        rng, names = np.random.default_rng(size), list("abcdefgh")
+        frame = pd.DataFrame(rng.standard_normal((size, 8)), columns=names)
+        y = frame.sum(axis=1) * np.sqrt(r2 / 8) + np.sqrt(1 - r2) * rng.standard_normal(size)
+        yield (
+            f"Linear, {size:,} rows, R² {r2}",
+            load_sample(frame.assign(y=y), outcome="y", predictors=names),
+        )

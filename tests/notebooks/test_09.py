@@ -1,0 +1,88 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+STEM = "09_model_comparison"
+pytestmark = pytest.mark.xdist_group("09")
+
+
+@pytest.fixture(scope="module")
+def planted(play):
+    """A line and a curve of 0.25 of R² each. The curve differs between schools only."""
+    rng, school = np.random.default_rng(0), np.arange(600) // 10
+    line, curve = rng.uniform(-1, 1, 600) * 3**0.5, np.linspace(-1, 1, 60)[school] * 3**0.5
+    y = 0.4 * line + 0.5 * (curve**2 - 1) / 0.8**0.5 + rng.normal(0, 0.5**0.5, 600)
+    frame = pd.DataFrame({"noise": rng.normal(size=600), "line": line, "curve": curve})
+    roles = {"outcome": "y", "predictors": "noise,line,curve", "group": "school", "folds": 3}
+    given = {"data": frame.assign(y=y, school=school), "models": "splines,network", **roles}
+    return lambda **more: play(STEM, **given | {"assignments": 1} | more)
+
+
+def test_a_planted_curve_is_found_located_and_credited(planted):
+    run = planted()
+    scores, ladder = run.tables["comparison"].set_index("model"), run.tables["ladder"]
+    assert scores.gain_low.network < 0.25 < scores.gain_high.network
+    assert ladder.gain.iloc[-1] == pytest.approx(scores.gain.network)
+    assert ladder.gain_se.iloc[-1] == pytest.approx(scores.gain_se.network)
+    assert run.tables["dependence"].variable.unique().tolist() == ["curve", "line", "noise"]
+    for words in ["by enough to matter", "leans on most is curve", "apart where curve is"]:
+        assert words in run.text
+    assert "Let regression bend" in run.text and "with errors that resample groups" in run.text
+    assert not re.search("PISA|plausible|dominate|did not answer", run.text)
+    assert {"network_diagram", "training_curve", "predicted_observed"} <= run.figures.keys()
+
+
+@pytest.mark.parametrize(
+    ("gain", "half", "words", "advised"),
+    [
+        (0.05, 0.02, "(better, by enough to matter)", True),
+        (0.02, 0.015, "(better, perhaps by too little to matter)", True),
+        (0.002, 0.005, "(as good as equal)", False),
+        (0.01, 0.03, "(undecided)", False),
+        (-0.05, 0.02, "(worse, by enough to matter)", False),
+    ],
+)
+def test_the_answer_follows_the_gain(planted, gain, half, words, advised):
+    def plant(names):
+        scores = names["scores"]
+        scores.loc[scores.model == "network", ["gain", "gain_low", "gain_high"]] = (
+            gain,
+            gain - half,
+            gain + half,
+        )
+
+    text = planted(before={"best = ": plant}, until="worst_rows").text
+    assert re.search(r"gain on linear regression is [^(]*" + re.escape(words), text)
+    assert ("Let regression bend" in text) == advised
+
+
+def test_a_plain_network_is_fitted_and_described_and_a_cut_leads(planted):
+    run = planted(hidden=[3], trainer="scg", models="network", cut=[0], group="none")
+    assert run.net.hidden_layer_sizes == (3,) and "layer of 3 TANSIG" in run.text
+    assert "ensemble" not in run.text and "ladder" not in run.tables
+    assert next(iter(run.tables)) == "comparison_classification"
+    rates = run.tables["comparison_classification"].set_index("model")
+    assert f"classifies {rates.accuracy.network:.1%}" in run.text
+    assert rates.accuracy_gain_low.network > 0 and "importance_classification" in run.tables
+
+
+def test_noise_gets_no_praise_and_a_typo_gets_a_warning(play, pupils):
+    noise = pupils[:40].assign(grade=np.random.default_rng(0).normal(size=40))
+    given = {
+        "outcome": "grade",
+        "predictors": "hours,sleep,track",
+        "models": "splines",
+        "quick": True,
+    }
+    text = play(STEM, data=noise, **given).text
+    assert "no model clearly beats a constant" in text and "No predictor's values clearly" in text
+    typo = pupils.assign(hours=pupils.hours.mask(pupils.index == 5, 625))
+    assert "A few rows dominate" in play(STEM, data=typo, **given, until="predicted_observed").text
+
+
+def test_only_categories_and_few_groups(play, pupils):
+    given = {"outcome": "grade", "predictors": "track", "group": "room", "models": "regression"}
+    run = play(STEM, data=pupils.assign(room=pupils.index % 4), **given)
+    assert run.held.folds == 4 and "4 cross-validation folds that kept groups whole" in run.text
