@@ -25,7 +25,7 @@ from matplotlib.text import Text
 from pisalab import markup
 from pisalab.cache import Store
 from pisalab.datasets.registry import CREDIT, REGISTRY, checksum, locate
-from pisalab.display import present
+from pisalab.display import counted, present
 from pisalab.errors import InputError
 from pisalab.papers.aksu import is_papers_data
 from pisalab.papers.claims import Judgement
@@ -65,7 +65,7 @@ class Results:
         """Save a table that is too long to show."""
         if len(frame):
             about = self._write_table(name, frame)
-            self._say(f"Saved as tables/{name}.csv: {len(frame):,} rows.", "data", **about)
+            self._say(f"Saved as tables/{name}.csv: {counted(len(frame), 'row')}.", "data", **about)
 
     def table(
         self,

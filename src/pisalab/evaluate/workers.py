@@ -86,7 +86,8 @@ def _threads() -> ThreadpoolController:
 def _code(modules: list[str]) -> str:
     """The package's numerical code as this process has it, with any patch or added trainer."""
     members = (item for module in modules for item in vars(import_module(module)).items())
-    return digest([value for name, value in members if not name.startswith("__")])
+    skipped = ("__", "Sample")  # which only annotates, and reaches all of the readers
+    return digest([value for name, value in members if not name.startswith(skipped)])
 
 
 @contextmanager

@@ -140,7 +140,8 @@ def _evidence(ruling: Ruling, decimals: Any) -> str:
             first = tests[0]
             value = f"{first.quantity} is {interval(first._asdict(), 'estimate', decimals)}"
             places = listing(test.at for test in tests).replace(" n = ", " ")
-            example = f"at {first.at}, {value}" if len(tests) > 1 else value
-            lead = f"{verdict.capitalize()} at {places}: {example}"
+            example = f". At {first.at}, {value}" if len(tests) > 1 else f", where {value}"
+            mixed = len(tests) < len(ruling.tests)
+            lead = f"{verdict.capitalize() if mixed else 'So'} at {places}{example}"
             parts.append(f"{lead if len(ruling.tests) > 1 else value[0].upper() + value[1:]}.")
     return " ".join(filter(None, [*parts, ruling.remark]))

@@ -96,9 +96,10 @@ def look(name: Any) -> dict[str, Any]:
 def hue(names: Iterable[Any]) -> dict[str, Any]:
     """The ``hue`` of a seaborn plot, with each of the package's names in words and in its colour."""
     labels = pd.Series(names).map(words.name)
-    palette = {label: colour(label) for label in labels.unique()}
-    spare = (shade for shade in _ORDER if shade not in {*palette.values()})
-    palette |= {label: next(spare, GREY) for label in palette if label not in _PLACES}
+    palette: dict[str, str] = {}
+    for label in sorted(labels.unique(), key=lambda label: label not in _PLACES):
+        wishes = [colour(label)] * (label in _PLACES) + [*_ORDER, GREY]
+        palette[label] = next((shade for shade in wishes if shade not in palette.values()), "#BBB")
     return {"hue": labels, "palette": palette}
 
 

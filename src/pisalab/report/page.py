@@ -111,8 +111,8 @@ def _output(output: Any) -> str:
             return _folded(item, f'<figure id="{escape(_anchor(item))}">{image}{caption}</figure>')
         case "finding" | "headline" | "answer" | "advice" | "caution" | "note" | "methods" as kind:
             return markup.paragraph(item["text"], kind)
-        case "data" | "run":
-            return markup.paragraph(data["text/plain"], "note")
+        case "run" if item["record"].get("reading"):
+            return markup.paragraph(item["text"], "note")
     return ""  # the page's head and foot and the figures hold the rest
 
 
