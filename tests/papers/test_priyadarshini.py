@@ -1,0 +1,77 @@
+"""Each rule, on planted results that must decide it either way."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pisalab.papers import priyadarshini as paper
+
+KEYS = ["protocol", "dataset", "trainer", "transfer", "repeat"]
+
+
+def cells(trainers, transfers=("logsig",), protocols=("paper", "sound")):
+    return pd.DataFrame(
+        product(protocols, paper.DATASETS, trainers, transfers, range(20)), columns=KEYS
+    )
+
+
+def as_claimed():
+    races = cells(paper.TRAINERS).assign(converged=True)
+    lm, wide = races.trainer == "lm", races.dataset == "breast_cancer"
+    cost = np.where(lm, np.where(wide, 500, 5), 50) + races.repeat % 3 * lm
+    strict = cells(["scg", "lm"], paper.TRANSFERS)
+    passes = cells(["learngd", "learngdm"], protocols=["sound"])
+    return {
+        "races": races.assign(epochs_needed=cost, cost_needed=cost),
+        "strict": strict.assign(converged=strict.transfer == "logsig"),
+        "passes": passes.assign(mse=np.where(passes.trainer == "learngd", 0.1, 0.05)),
+    }
+
+
+def verdicts(tables):
+    return {c.id: [v.verdict for v in c.verdicts] for c in paper.verdicts(**tables)}
+
+
+def test_results_as_claimed_bear_out_every_claim():
+    expected = {claim: ["yes", "yes"] for claim in ("P1", "P2", "P3")}
+    assert verdicts(as_claimed()) == expected | {"P4": ["not tested", "yes"]}
+
+
+@pytest.mark.parametrize(
+    ("table", "rows", "column", "value", "claim", "expected"),
+    [
+        ("races", "trainer == 'rp'", "cost_needed", 1, "P1", ["yes", "no"]),
+        ("races", "trainer == 'gd'", "epochs_needed", 1, "P1", ["no", "yes"]),
+        ("races", "trainer == 'rp'", "epochs_needed", 6, "P1", ["undecided", "yes"]),
+        ("races", "trainer == 'rp' and dataset == 'wine'", "cost_needed", 1, "P1", ["yes"] * 2),
+        ("races", "trainer == 'lm'", "epochs_needed", 5, "P2", ["partly", "yes"]),
+        (
+            "races",
+            "trainer == 'scg' and dataset == 'wine'",
+            "converged",
+            False,
+            "P2",
+            ["partly"] * 2,
+        ),
+        ("strict", "trainer == 'lm'", "converged", True, "P3", ["partly"] * 2),
+        ("strict", "transfer == 'tansig'", "converged", True, "P3", ["no"] * 2),
+        ("strict", "transfer == 'logsig'", "converged", False, "P3", ["no"] * 2),
+        ("strict", "repeat < 10", "converged", False, "P3", ["undecided"] * 2),
+        ("passes", "trainer == 'learngdm'", "mse", 0.0995, "P4", ["not tested", "no"]),
+    ],
+)
+def test_a_planted_result_changes_the_verdict(table, rows, column, value, claim, expected):
+    tables = as_claimed()
+    tables[table].loc[tables[table].eval(rows), column] = value
+    assert verdicts(tables)[claim] == expected
+
+
+def test_on_the_widest_set_failing_counts_as_much_as_costing_more():
+    tables = as_claimed()
+    races = tables["races"]
+    races.loc[races.trainer == "lm", ["converged", "epochs_needed"]] = False, 5
+    assert verdicts(tables)["P2"] == ["yes", "yes"]
+    races["converged"] = races.trainer == "lm"
+    assert verdicts(tables)["P2"][0] == "no"
