@@ -53,7 +53,7 @@ def test_the_answer_follows_the_gain(planted, gain, half, words, advised):
             gain + half,
         )
 
-    text = planted(before={"best = ": plant}, until="worst_rows").text
+    text = planted(before={"best = ": plant}, until="predicted_observed").text
     assert re.search(r"gain on linear regression is [^(]*" + re.escape(words), text)
     assert ("Let regression bend" in text) == advised
 
@@ -79,7 +79,8 @@ def test_noise_gets_no_praise_and_a_typo_gets_a_warning(play, pupils):
     text = play(STEM, data=noise, **given).text
     assert "no model clearly beats a constant" in text and "No predictor's values clearly" in text
     typo = pupils.assign(hours=pupils.hours.mask(pupils.index == 5, 625))
-    assert "A few rows dominate" in play(STEM, data=typo, **given, until="predicted_observed").text
+    text = play(STEM, data=typo, **given, until="predicted_observed").text
+    assert "first in hours" in text and "no verdict" in text and "better" not in text
 
 
 def test_only_categories_and_few_groups(play, pupils):

@@ -137,7 +137,8 @@ def _shuffled(
 
 
 def _refitted(held: HeldOut, rows: dict[str, tuple[int, ...]]) -> pd.DataFrame:
-    predicted, shaken = {}, {}
+    predicted: dict = {}
+    shaken: dict = {}
     for row, columns in rows.items():
         rest = [p for i, p in enumerate(held.sample.roles.predictors) if i not in columns]
         without = held.again(sample=recast(held.sample, predictors=rest), keep=False)
@@ -160,7 +161,8 @@ def _grid(x: Array, categorical: bool) -> Array:
     values, counts = np.unique(x[~np.isnan(x)], return_counts=True)
     if categorical or len(values) <= GRID_POINTS:
         return values[counts >= FEWEST_SHOWN]
-    return np.unique(np.linspace(*np.nanquantile(x, [0.025, 0.975]), GRID_POINTS))
+    low, high = np.nanquantile(x, [0.025, 0.975])
+    return np.unique(np.linspace(low, high, GRID_POINTS))
 
 
 def _curve(fitted: Fitted, some: Design, i: int, grid: Array) -> Array:

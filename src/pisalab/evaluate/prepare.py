@@ -89,10 +89,10 @@ class Fitted:
         extras |= {name: v * share for name, v in extras.items() if name.endswith("sample_weight")}
         self.model.fit(self.prepare(training.X)[rows], y, **extras)
 
-    def predict(self, X: Array | pd.DataFrame) -> Array:
+    def predict(self, X: Array | pd.DataFrame, limited: bool = True) -> Array:
         """The `outputs` for raw columns. Of two classes, only the chance of the second: a pass."""
         X = coded(X, self.columns) if isinstance(X, pd.DataFrame) else X
-        outputs = self.outputs(self.prepare(X))
+        outputs = self.outputs(self.prepare(X), limited)
         return outputs[:, 1] if outputs.shape[1:] == (2,) else outputs
 
     def outputs(self, prepared: Array, limited: bool = True) -> Array:
