@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from scipy.special import ndtri
 
 from pisalab import read_table
-from pisalab.datasets.conventions import DOMAINS, plausible_values
+from pisalab.datasets.conventions import DOMAINS, PISA
 from pisalab.datasets.published import PREDICTORS
 
 INDICES = ["ESCS", *PREDICTORS]
@@ -25,7 +25,7 @@ def quantiles(values: pd.Series, count: int) -> list[float]:
 
 
 def calibration(frame: pd.DataFrame) -> dict:
-    draws = {name: frame[list(plausible_values(frame, name).values())] for name in DOMAINS}
+    draws = {name: frame[PISA[-1].draws(frame, name)] for name in DOMAINS}
     values = frame[INDICES].assign(**{name: pv.mean(axis=1) for name, pv in draws.items()})
     scores = ndtri((values.rank() - 0.5) / values.count())
     school_means = scores.groupby(frame.CNTSCHID).transform("mean")

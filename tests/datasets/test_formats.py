@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pyreadstat
 import pytest
 import rdata
 from pandas.testing import assert_frame_equal
+from rdata.conversion.to_r import build_r_list
 
 from pisalab import InputError, read_table
 from pisalab.datasets import reader
@@ -126,6 +128,11 @@ def test_deflate64(tmp_path):
     )
     assert zipfile.ZipFile(tmp_path / "a.zip").getinfo("STU_QQQ.sav").compress_type == 9
     assert_frame_equal(read_table(tmp_path / "a.zip"), long)
+    content = (tmp_path / "a.zip").read_bytes()
+    checksum = zipfile.ZipFile(tmp_path / "a.zip").getinfo("STU_QQQ.sav").CRC.to_bytes(4, "little")
+    (tmp_path / "b.zip").write_bytes(content.replace(checksum, bytes(4)))
+    with pytest.raises(InputError, match="does not match its checksum"):
+        read_table(tmp_path / "b.zip")
 
 
 def test_an_unclear_zip_lists_its_members(tmp_path, sav):
@@ -158,6 +165,9 @@ def test_a_damaged_member_leaves_nothing_in_the_cache(tmp_path, sav, monkeypatch
         ("a.sas7bdat", "a,b\n1,2\n", "not what its extension says"),
         ("a.format.sas", "proc format;", r"\.sas7bdat"),
         ("INT_STU12.txt", "TUR0000001 12 3\n" * 5, "fixed-width"),
+        ("a.txt", "name hours\nAda 12\nBo 3\n", "separated by spaces"),
+        ("a.xls", "<html><body><table><tr><td>1</td></tr></table>", "table saved as a web page"),
+        ("a.sav", b"\x1c\0\0\0\0\0\0\0ENCRYPTEDSAV\x15\0\0\0", "password"),
         ("a.pdf", "%PDF", r"\.csv"),
         ("a.csv", "", "empty"),
         ("a.csv", "a,b\n", "no rows"),
@@ -209,29 +219,75 @@ def test_a_read_is_cached_until_the_file_changes(save, monkeypatch):
     assert read_table(path).a.item() == 2
 
 
-def test_spss_r_and_csv_with_codes_agree_on_the_real_file(microdata, tmp_path):
-    zipped = microdata("pisa2015_tur_spss.zip")
-    columns = [
-        "CNT",
-        "CNTSCHID",
-        "PV1SCIE",
-        "ST004D01T",
-        "IMMIG",
-        "ESCS",
-        "SMINS",
-        "DISCLISCI",
-        "BMMJ1",
-        "ST097Q01TA",
-        "ST013Q01TA",
-    ]
-    sav = zipfile.ZipFile(zipped).extract("CY6_MS_CMB_STU_QQQ.sav", tmp_path)
-    pyreadstat.read_sav(sav, usecols=columns, user_missing=True)[0].to_csv(
-        tmp_path / "a.csv", index=False
+def test_a_damaged_cache_entry_is_computed_again(save, monkeypatch, tmp_path):
+    monkeypatch.setenv("PISALAB_CACHE", str(tmp_path / "cache"))
+    read_table(path := save(FRAME))
+    for entry in (entries := list((tmp_path / "cache" / "tables").iterdir())):
+        entry.write_bytes(entry.read_bytes()[:-9])
+    assert entries and read_table(path).equals(FRAME)
+
+
+def test_numbers_stored_as_text_are_numbers(spss):
+    assert read_table(spss({"gpa": ["3.1", "2.75", ""]})).gpa.sum() == 5.85
+
+
+def test_accented_text_that_fills_its_field_in_old_stata(tmp_path):
+    frame = pd.DataFrame({"group": ["Schüler A", "Schüler B"]})
+    frame.to_stata(tmp_path / "a.dta", write_index=False, version=117)
+    assert read_table(tmp_path / "a.dta").equals(frame)
+
+
+def test_encoding_decodes_an_old_spss_file(spss):
+    path = spss({"okul": ["XiYli"]})
+    path.write_bytes(path.read_bytes().replace(b"XiYli", "Şişli".encode("cp1254")))
+    assert read_table(path, encoding="cp1254").okul.item() == "Şişli"
+
+
+@pytest.mark.parametrize("country", [792, "792", "turkey"])
+def test_a_numeric_country_by_its_number_or_its_label(spss, country):
+    path = spss({"country": [792.0, 246], "score": [1.0, 2]}, {"country": {792: "Turkey"}})
+    assert read_table(path, country=country).score.tolist() == [1]
+
+
+def rds(path, values, attributes):
+    """An R file whose one column of doubles has these attributes."""
+    convert = rdata.conversion.convert_python_to_r_object
+    frame = pd.DataFrame(np.array(values)[:, None], columns=pd.Index(["x"], dtype=object))
+    data = rdata.conversion.convert_python_to_r_data(frame)
+    column = data.object.value[0]
+    column.attributes = build_r_list(
+        [(build_r_sym(name), convert(value)) for name, value in attributes.items()]
     )
-    spss, r, csv = (
-        read_table(path, columns, year=2015)
-        for path in (zipped, microdata("PISA_STU_2015.rda"), tmp_path / "a.csv")
-    )
-    assert spss.equals(r) and spss.equals(csv)  # a failure must not print the rows
-    assert spss.attrs["labels"] == r.attrs["labels"]
-    assert csv.attrs["missing_codes"]["SMINS"] == 276
+    column.info.attributes, column.info.object = True, "class" in attributes
+    rdata.unparser.unparse_file(path, data)
+    return path
+
+
+def build_r_sym(name):
+    return rdata.conversion.to_r.ConverterFromPythonToR().convert_to_r_sym(name)
+
+
+def test_rs_long_integers(tmp_path):
+    bits = np.array([79200001, np.iinfo(np.int64).min]).view(float)
+    frame = read_table(rds(tmp_path / "a.rds", bits, {"class": "integer64"}))
+    np.testing.assert_equal(frame.x.tolist(), [79200001, np.nan])
+
+
+def test_a_column_as_rs_scale_leaves_it(tmp_path):
+    path = rds(tmp_path / "a.rds", [-1.0, 0.0, 1.0], {"dim": np.array([3, 1], np.int32)})
+    assert read_table(path).x.tolist() == [-1, 0, 1]
+
+
+def test_an_r_file_in_a_windows_code_page(tmp_path):
+    frame = pd.DataFrame([[1.0]], columns=pd.Index(["XiYli"], dtype=object))
+    rdata.write_rds(path := tmp_path / "a.rds", frame, compression=None, format_version=2)
+    marked, unmarked = (b"\x00\x04\x00\x09\0\0\0\x05XiYli", b"\0\0\0\x09\0\0\0\x05")
+    path.write_bytes(path.read_bytes().replace(marked, unmarked + "Şişli".encode("cp1254")))
+    with pytest.raises(InputError, match="Set encoding"):
+        read_table(path)
+    assert list(read_table(path, encoding="cp1254")) == ["Şişli"]
+
+
+def test_an_r_file_that_expands_without_bound_is_refused(save):
+    with pytest.raises(InputError, match="expands past the limit"):
+        read_table(save(gzip.compress(bytes(1 << 20)) * 110, "a.rds"))

@@ -2,7 +2,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from pisalab import InputError, read_table
+from pisalab import InputError, load_sample, read_table
+from pisalab.datasets.formats import delimited
 
 
 @pytest.mark.parametrize(
@@ -119,3 +120,109 @@ def test_a_workbook_with_notes_a_title_and_numbers_as_text(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="row 7 has 'oops'"):
         read_table(tmp_path / "a.xlsx")
+
+
+def rows(frame):
+    return [list(frame), *frame.to_numpy().tolist()]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Overall average,5.5,60,\n",
+        ",220,2400,TOTAL\n",
+        "\nClass mean:,5.50,60.00,\nSD,2.91,11.69,\nSource: our survey,,,\n",
+        "Genel toplam,220,2400,\n",
+    ],
+)
+def test_a_row_that_sums_up_the_others_is_skipped_and_named(save, roster, footer):
+    frame = read_table(save(roster.to_csv(index=False) + footer))
+    assert frame.equals(roster)
+    assert frame.attrs["reading"]["rows skipped"][0] == 42 + footer.startswith("\n")
+
+
+def test_a_total_whose_label_is_in_the_second_column(book, roster):
+    table = rows(roster.assign(no=range(40))[["no", *roster]])
+    frame = read_table(book(data=[*table, ["", "Total", 220, 2400]]), ["score"])
+    assert (len(frame), frame.score.mean()) == (40, 60)
+
+
+@pytest.mark.parametrize("last", ["Ada Lovelace,5.5,60,arts\n", "Max,10,79.5,arts\n"])
+def test_a_pupil_who_scores_the_mean_or_the_most_stays(save, roster, last):
+    assert len(read_table(save(roster.to_csv(index=False) + last))) == 41
+
+
+@pytest.mark.parametrize("last", ["Total,3,1234,\n", ",220,2400,\n"])
+def test_a_label_or_numbers_alone_are_a_question(save, roster, last):
+    with pytest.raises(InputError, match=r"Row 42 .* If it is a summary, delete it"):
+        read_table(save(roster.to_csv(index=False) + last))
+
+
+def test_lists_of_choices_are_text_and_say_nothing_of_the_decimal_mark(save):
+    frame = read_table(save('clubs,seconds\n"1,3",12.345\n2,20.215\n"2,4",16.280\n'))
+    assert frame.to_dict("list") == {
+        "clubs": ["1,3", "2", "2,4"],
+        "seconds": [12.345, 20.215, 16.28],
+    }
+
+
+def test_percentages_that_are_typed_and_formatted_come_on_one_scale(book):
+    assert read_table(book(data=[["p"], [0.8], [0.65], ["70%"]])).p.tolist() == [0.8, 0.65, 0.7]
+    with pytest.raises(InputError, match="fractions and percentages"):
+        read_table(book(data=[["p"], [0.8], [65], ["70%"]]))
+
+
+@pytest.mark.parametrize("third", ["", ",".join(['"{""ImportId"":""Q""}"'] * 4) + "\n"])
+def test_a_survey_tools_row_of_questions_gives_the_labels(save, roster, third):
+    head = "Id,Q1,Q2,Q3\nResponse ID,Hours of study,Test score,Track\n" + third
+    frame = read_table(save(head + roster.to_csv(index=False, header=False)))
+    assert (len(frame), frame.Q2.mean(), frame.attrs["labels"]["Q2"]) == (40, 60, "Test score")
+
+
+def test_rs_row_names_have_no_header(save, roster):
+    assert read_table(save(roster.to_csv(sep="\t", index_label=False), "a.tsv")).equals(roster)
+
+
+def test_a_note_in_the_margin(book, roster):
+    table = rows(roster)
+    table[5] += ["", "check this one"]
+    assert read_table(book(data=table)).equals(roster)
+
+
+def test_utf_16_that_is_longer_than_the_sample_for_its_encoding(save):
+    text = "a\tb\n" + f"{'ş' * 1000}\t2\n" * 9000
+    assert read_table(save(text.encode("utf-16"), "a.txt"), ["b"]).b.sum() == 18000
+
+
+def test_no_pupils_values_become_column_names(save, roster):
+    with pytest.raises(InputError, match="no header") as error:
+        read_table(save(roster.to_csv(index=False, header=False)))
+    assert "Pupil" not in str(error.value)
+
+
+def test_the_sheet_is_named_and_can_be_chosen(book, roster):
+    path = book(raw=rows(roster), cleaned=rows(roster[:18]))
+    reading = read_table(path).attrs["reading"]
+    assert (reading["sheet"], reading["other sheets"]) == ("raw", ["cleaned"])
+    sample = load_sample(path, outcome="score", sheet="Cleaned")
+    assert (len(sample.frame), sample.reading["sheet"]) == (18, "cleaned")
+    with pytest.raises(InputError, match="It has raw, cleaned"):
+        read_table(path, sheet="third")
+    with pytest.raises(InputError, match="Set sheet to one of them"):
+        read_table(book(raw=rows(roster), cleaned=rows(roster[:38])))
+
+
+def test_a_stray_cell_in_the_far_corner_is_named(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"], book.active["XFD1048576"] = "a", 1, "x"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="stray cell"):
+        read_table(tmp_path / "a.xlsx")
+
+
+def test_a_long_file_is_parsed_in_pieces_with_the_same_result(save, roster, monkeypatch):
+    monkeypatch.setattr(delimited, "BATCH", 28)
+    roster.loc[9, "name"] = 'Ann "A",\nB'
+    assert read_table(save(roster)).equals(roster)
+    with pytest.raises(InputError, match="row 42 has 'absent'"):
+        read_table(save(roster.to_csv(index=False) + "Bo,2,absent,arts\n"))

@@ -1,5 +1,7 @@
 """What makes a sample unfit for analysis, each with the way out."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -13,10 +15,9 @@ MOST_LEVELS = 100
 _STACKED = "If the file stacks several cycles, add a column YEAR, so that they are reported apart."
 
 
-def check_numbers(sample: Sample) -> None:
-    """Refuse text in the outcome, the weights and the variables to describe."""
-    roles = sample.roles
-    for name in filter(None, [*roles.outcome, *roles.variables, roles.weight, *roles.replicates]):
+def check_numbers(sample: Sample, names: Iterable[str | None]) -> None:
+    """Refuse text in these columns."""
+    for name in filter(None, names):
         if not is_numeric_dtype(column := sample.frame[name]):
             raise InputError(
                 f"Column {name} holds text, such as {max(column.dropna(), key=len, default='')!r}, "
@@ -72,7 +73,7 @@ def _check_categories(sample: Sample) -> None:
 
 def _check_students(sample: Sample) -> None:
     """Ids start anew in each cycle, so they recur where cycles were stacked without a word."""
-    for student in {cycle.student for cycle in sample.cycles}:
+    for student in {tuple(cycle.student) for cycle in sample.cycles if cycle.student}:
         ids = [first(sample.frame, name) for name in student]
         if all(ids) and sample.frame[[*sample.populations, *ids]].dropna().duplicated().any():
             raise InputError(f"Some students' {ids[-1]} occurs twice. {_STACKED}")

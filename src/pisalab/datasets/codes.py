@@ -1,16 +1,15 @@
 """Values that stand for "no answer". What is known becomes a gap; what is suspected, a question."""
 
 from collections.abc import Collection, Mapping
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
 from pisalab.datasets.cells import as_number, as_text
-from pisalab.datasets.conventions import CYCLES, is_design
-from pisalab.datasets.cycles import Part
+from pisalab.datasets.conventions import PISA
+from pisalab.datasets.cycles import Cycles
 from pisalab.datasets.formats.source import Variable
 from pisalab.datasets.lookalikes import lookalikes
 from pisalab.datasets.names import find, rejoined
@@ -22,6 +21,14 @@ NO_ANSWER = {"missing", "miss", "mis", "system missing", "missing value", "m/r",
 NO_ANSWER |= {"valid skip", "not reached", "not applicable", "logically not applicable"}
 NO_ANSWER |= {"no response", "no answer", "not answered", "refused", "not administered"}
 NO_ANSWER |= {"omitted", "omitted or invalid", "keine angabe", "fehlend", "cevapsız", "kayıp"}
+
+
+class Part(NamedTuple):
+    """Rows, the cycles that they may come from, and whether they surely come from one of those."""
+
+    rows: pd.Series
+    cycles: Cycles
+    is_certain: bool
 
 
 def declared(missing: Any, names: list[str]) -> dict[str, set[str]]:
@@ -43,23 +50,21 @@ def declared(missing: Any, names: list[str]) -> dict[str, set[str]]:
 
 
 def no_answers(
-    column: pd.Series, variable: Variable, said: set[str], part: Part, is_quantity: bool
+    column: pd.Series, variable: Variable, said: set[str], part: Part, is_checked: bool
 ) -> list[Any]:
     """The values in these rows that the user, their labels or the codebooks call gaps."""
     values = pd.Series((column := column[part.rows]).dropna().unique())
     gaps = _among(values, said - {NONE})
-    if NONE in said or is_design(variable.name, part.cycles):
+    if NONE in said or any(cycle.has("design", variable.name) for cycle in part.cycles):
         return values[gaps].tolist()
     labelled = [code for code, words in variable.codes.items() if _says_no_answer(words)]
     found = values[gaps | values.isin(labelled)].tolist()
-    if books := {c.year: codes for c in part.cycles if (codes := c.codes(variable.name))}:
-        listed = values[_among(values, {*chain(*books.values())}) & ~values.isin(found)]
-        is_explained = variable.declares_missing or bool(labelled)
-        found += _by_codebook(listed, variable, books, part.is_certain, is_explained)
-    if is_quantity and is_numeric_dtype(column) and not variable.declares_missing:
-        _refuse_lookalikes(
-            column[column.notna() & ~column.isin(found)], variable, part, bool(books)
-        )
+    if listed := {code for cycle in part.cycles for code in cycle.codes(variable.name)}:
+        held = values[_among(values, listed) & ~values.isin(found)]
+        found += _by_codebook(held, variable, part, variable.declares_missing or bool(labelled))
+    if is_checked and is_numeric_dtype(column) and not variable.declares_missing:
+        rest = column[column.notna() & ~column.isin(found)]
+        _refuse_lookalikes(rest, variable, part, bool(listed))
     return found
 
 
@@ -67,7 +72,7 @@ def _refuse_lookalikes(column: pd.Series, variable: Variable, part: Part, is_lis
     """A codebook vouches for every value, except negative ones and another cycle's long codes."""
     suspects = lookalikes(column, list(variable.codes), part.is_certain)
     if suspects and is_listed:
-        others = {as_number(code) for cycle in CYCLES for code in cycle.codes(variable.name) or []}
+        others = {as_number(code) for cycle in PISA for code in cycle.codes(variable.name)}
         suspects = [value for value in suspects if value < 0 or (value > 9 and value in others)]
     if suspects:
         raise _question(
@@ -81,36 +86,30 @@ def _says_no_answer(label: str) -> bool:
 
 def _among(values: pd.Series, codes: Collection[str]) -> pd.Series:
     """Which values are these codes, as text or as numbers: ``07`` is 7."""
-    if not codes:
-        return pd.Series(False, values.index)
     numbers = [number for code in codes if pd.notna(number := as_number(code))]
     if is_numeric_dtype(values):
         return values.isin(numbers)
-    return values.str.casefold().isin([*map(str.casefold, codes)]) | values.map(as_number).isin(
-        numbers
-    )
+    as_numbers = values.map(as_number).isin(numbers) if numbers else False
+    return values.str.casefold().isin([*map(str.casefold, codes)]) | as_numbers
 
 
-def _by_codebook(
-    listed: pd.Series,
-    variable: Variable,
-    books: dict[int, list[str]],
-    is_certain: bool,
-    is_explained: bool,
-) -> list[Any]:
-    """The values that are codes in every possible cycle. Of the others, the file must tell."""
-    if listed.empty:
-        return []
-    votes = pd.DataFrame({year: _among(listed, codes) for year, codes in books.items()})
-    agreed = votes.all(axis=1) & is_certain
-    disputed = ~agreed & ~listed.isin(list(variable.codes))
-    if disputed.any() and not is_explained:
-        years = ", ".join(map(str, votes.columns[votes[disputed].any()]))
-        reason = (
-            f"which means no answer in PISA {years}. Set year to say which cycle the file is from"
-        )
-        raise _question(variable.name, sorted(listed[disputed]), reason)
-    return listed[agreed].tolist()
+def _by_codebook(held: pd.Series, variable: Variable, part: Part, is_explained: bool) -> list[Any]:
+    """The values that are codes, and an answer in no possible cycle. Of others, the file must tell."""
+    name, agreed, disputed = variable.name, [], []
+    books = [cycle for cycle in part.cycles if cycle.codes(name)]
+    for value in held:
+        others = [
+            cycle for cycle in books if not _among(held[held == value], cycle.codes(name)).any()
+        ]
+        if part.is_certain and all(cycle.rules_out(name, as_number(value)) for cycle in others):
+            agreed.append(value)
+        elif not (is_explained or value in variable.codes):
+            disputed.append(value)
+    if disputed:
+        years = [str(c.year) for c in books if _among(pd.Series(disputed), c.codes(name)).any()]
+        reason = f"which means no answer in PISA {', '.join(years)}. Set year to the file's cycle"
+        raise _question(name, sorted(disputed), reason)
+    return agreed
 
 
 def _question(name: str, codes: list[Any], reason: str) -> InputError:

@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pisalab.datasets.cells import as_text
+from pisalab.datasets.cells import as_text, is_word
+from pisalab.datasets.cycles import Cycles
 from pisalab.errors import InputError
 
 GIRLS = {"female", "girl", "girls", "f", "w", "woman", "kız", "kadın", "k", "weiblich", "mädchen"}
 BOYS = {"male", "boy", "boys", "m", "man", "erkek", "e", "männlich", "junge"}
+GIRLS |= {"femme", "fille", "féminin", "mujer", "femenino", "feminino", "females", "women"}
+BOYS |= {"homme", "garçon", "masculin", "hombre", "masculino", "males", "men"}
 _WORDS = dict.fromkeys(GIRLS, 0.0) | dict.fromkeys(BOYS, 1.0)
 _WORDS |= dict.fromkeys(["other", "diverse", "divers", "non-binary", "prefer not to say"], np.nan)
 
@@ -23,7 +26,7 @@ def coding(column: pd.Series, labels: dict[Any, str]) -> dict[Any, float] | None
     words = {
         value: as_text(labels.get(value, value)).casefold() for value in column.dropna().unique()
     }
-    if _WORDS.keys() & words.values():
+    if any(map(is_word, words.values())):
         known = _WORDS
     else:
         words = {value: as_text(value) for value in words}
@@ -32,10 +35,22 @@ def coding(column: pd.Series, labels: dict[Any, str]) -> dict[Any, float] | None
     return {value: known[word] for value, word in words.items()} if is_known else None
 
 
+def fitting(cycles: Cycles, frame: pd.DataFrame, labels: dict[str, dict]) -> Cycles:
+    """The cycles that the values allow: ST03Q01 is the gender up to 2003, then the month of birth."""
+    for name in sorted(frame, key=str.upper):
+        own = tuple(cycle for cycle in cycles if name.upper() in cycle.genders)
+        if own and coding(frame[name], labels.get(name, {})):
+            return own
+        cycles = tuple(cycle for cycle in cycles if cycle not in own) or cycles
+    return cycles
+
+
 def boys(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
     """1 for a boy, 0 for a girl and NaN for a gap. A coding that is not known is refused."""
     if (known := coding(column, labels)) is None:
-        values = ", ".join(map(as_text, sorted(column.dropna().unique())[:6]))
+        values = ", ".join(
+            labels.get(v) or as_text(v) for v in sorted(column.dropna().unique())[:6]
+        )
         raise InputError(
             f"gender: {column.name} holds {values}, which does not tell who is a girl. "
             "Code it 1 for a girl and 2 for a boy, or as the words female and male. "

@@ -1,23 +1,24 @@
 """From the user's parameters to a checked sample."""
 
-import os
-from contextlib import suppress
 from dataclasses import fields, replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
-from pisalab.datasets import checks, conventions, cycles
-from pisalab.datasets.cells import as_text
+from pisalab.datasets import checks, codes, gender
+from pisalab.datasets.cells import as_text, is_word
+from pisalab.datasets.cycles import YEAR
+from pisalab.datasets.gather import Files
 from pisalab.datasets.names import find
-from pisalab.datasets.registry import settle
-from pisalab.datasets.roles import Request, Roles, assign
-from pisalab.datasets.sample import YEAR, Sample
-from pisalab.datasets.table import read_table, variables
+from pisalab.datasets.recall import recipe
+from pisalab.datasets.roles import Request, assign
+from pisalab.datasets.sample import Sample
+from pisalab.datasets.schools import MATCHED
 from pisalab.errors import InputError, suggest
 
+MOST_CLASSES, SMALLEST_CLASS = 20, 5
 FEWEST_COMPLETE = 20
 PARAMETERS = {item.name: item.type for item in fields(Request) if item.name != "data"}
 
@@ -34,88 +35,68 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
     """
     for name in parameters.keys() - PARAMETERS.keys():
         raise InputError(f"There is no parameter {name!r}.{suggest(name, PARAMETERS)}")
-    values = {name: coerce(name, value, PARAMETERS[name]) for name, value in parameters.items()}
-    request = Request(data if isinstance(data, pd.DataFrame) else settle(os.fspath(data)), **values)
-    sample = _read(request)
-    sample = _usable(sample if several else sample.alone(), request)
-    checks.check(sample, request)
-    return _listwise(sample) if request.listwise else sample
-
-
-def _read(request: Request) -> Sample:
-    """The columns that the request needs, for the rows that it asks for."""
-    names = variables(request.data, encoding=request.encoding, sheet=request.sheet)["name"].tolist()
-    roles, (column, value) = assign(request, names), _condition(request.where, names)
-    known = cycles.recognized(names)
-    is_survey = known or request.plausible_values
-    country, dating = (
-        (conventions.country(names), cycles.cycle_columns(names)) if is_survey else (None, [])
-    )
-    ids = [conventions.first(names, name) for cycle in known for name in cycle.student]
-    frame, unreadable = _table(request, roles, list(filter(None, [column, country, *dating, *ids])))
-    notes, frame.attrs = frame.attrs, {}  # pandas would copy them at every operation
-    for name, twin in roles.twins.items():
-        frame[name] = (
-            frame[name].where(frame[name].notna(), frame[twin].astype(object)).infer_objects()
-        )
-    sample = Sample(
-        frame,
-        roles,
-        [(f"Rows of {request.country}" if request.country else "Rows in the file", len(frame))],
-        **notes,
-        file_columns=names,
-        country=country if country and frame[country].count() else None,
-        source=request.data if isinstance(request.data, str) else "",
-        year=request.year,
-        replication=request.replication.casefold(),
-        unreadable=unreadable,
-    )
+    for name, value in parameters.items():
+        if not (name == "schools" and isinstance(value, pd.DataFrame)):
+            parameters[name] = coerce(name, value, PARAMETERS[name])
+    files = Files(request := Request(data, **parameters))
+    roles = assign(request, files.names, files.known)
+    column, value = _condition(request.where, [*files.names, *roles.means])
+    said = codes.declared(request.missing or None, files.names)
+    sample = _dated(files.gather(roles, said, [column] if column else []), request.year)
+    if files.schools:
+        sample = sample.keep(sample.frame.pop(MATCHED), "With their school in the school file")
     if column:
         sample = sample.keep(_matches(sample, column, value), f"With {column} = {value}")
-    return _dated(sample, cycles.years(sample.frame[dating]))
+    sample = _usable(_with_classes(sample if several else sample.alone()), request)
+    checks.check(sample, request)
+    sample = _listwise(sample) if request.listwise else sample
+    return replace(sample, recipe=recipe(sample, files, said))
 
 
-def _table(request: Request, roles: Roles, keys: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The table, and why gender or ESCS could not be read: that stops only an analysis of them."""
-    text = [*roles.categorical, roles.group, roles.by, *keys]
-    numbers = [*roles.outcome, *roles.variables, roles.weight, *roles.replicates]
-    read = partial(
-        read_table,
-        request.data,
-        country=request.country,
-        encoding=request.encoding,
-        missing=request.missing or None,
-        text=[name for name in text if name and name not in numbers],
-        numbers=list(filter(None, [*numbers, roles.escs])),
-        sheet=request.sheet,
-        year=request.year,
-    )
-    needed, optional = roles.columns() + keys, list(filter(None, [*roles.genders, roles.escs]))
-    with suppress(InputError):
-        return read(needed + optional), {}
-    unreadable = {}
-    for name in optional:
-        try:
-            read([name])
-        except InputError as error:
-            unreadable[name] = str(error)
-    return read(needed + [name for name in optional if name not in unreadable]), unreadable
-
-
-def _dated(sample: Sample, told: pd.Series) -> Sample:
+def _dated(sample: Sample, year: int | None) -> Sample:
     """The sample with its year, or with a column of years if it stacks several cycles."""
-    if sample.year and told.all() and (told != sample.year).any():
-        sample = sample.keep(told == sample.year, f"Of the cycle {sample.year}")
-        told = pd.Series(sample.year, sample.frame.index)
-    years = told.replace(0, sample.year or 0)
-    if years.any() and not years.all():
+    if (years := sample.frame.get(YEAR)) is None:
+        cycles = gender.fitting(sample.cycles, sample.frame, sample.value_labels)
+        return replace(
+            sample, cycles=cycles, year=cycles[0].year if len(cycles) == 1 else sample.year
+        )
+    if not years.all():
         raise InputError(
             f"Some rows are from {years.max()}, and others do not tell their cycle. "
-            "Set year to theirs, or add a column YEAR."
+            "Add a column YEAR that gives it for every row."
         )
-    if years.any():
-        return replace(sample, year=None).part(sample.frame.assign(**{YEAR: years}))
-    return replace(sample, year=sample.cycles[0].year if len(sample.cycles) == 1 else None)
+    if year and (years != year).any():
+        sample = sample.keep(years == year, f"Of the cycle {year}")
+    return sample.part(sample.frame)
+
+
+def _with_classes(sample: Sample) -> Sample:
+    """An outcome of text, of named categories or of labelled values only is one of classes."""
+    roles = sample.roles
+    if len(roles.outcome) != 1 or (name := sample.outcome) in roles.variables:
+        return sample
+    column, labels = sample.frame[name], sample.value_labels.get(name, {})
+    counts = column.value_counts()
+    fits = 1 < len(counts) <= MOST_CLASSES and counts.min() >= SMALLEST_CLASS
+    is_labelled = fits and all(is_word(labels.get(value, "")) for value in counts.index)
+    if counts.empty or not (is_labelled or sample.is_categorical(name)):
+        return sample
+    if not fits:
+        raise InputError(
+            f"outcome: {name} holds {len(counts)} different values, of which {as_text(counts.idxmin())!r} "
+            f"occurs {counts.min()} times. Classes are 2 to {MOST_CLASSES} values that each occur "
+            f"{SMALLEST_CLASS} times or more. Mend or merge the rare ones, or save a quantity as numbers."
+        )
+    if not is_numeric_dtype(column):
+        words = dict(enumerate(sample.levels(name).items()))
+        column = column.map({value: code for code, (value, _) in words.items()}).astype(float)
+        labels = {float(code): label for code, (_, label) in words.items()}
+    return replace(
+        sample,
+        frame=sample.frame.assign(**{name: column}),
+        roles=replace(roles, categorical=[*roles.categorical, name]),
+        value_labels=sample.value_labels | {name: labels},
+    )
 
 
 def _listwise(sample: Sample) -> Sample:
@@ -157,7 +138,7 @@ def _matches(sample: Sample, column: str, value: str) -> pd.Series:
 
 def _usable(sample: Sample, request: Request) -> Sample:
     """The rows that have an outcome, a weight, a country and any group that the user named."""
-    checks.check_numbers(sample)
+    checks.check_numbers(sample, sample.roles.numbers())
     sample = _with_outcome(sample) if sample.roles.outcome else sample
     if weight := sample.roles.weight:
         if (sample.weights() < 0).any() or not (sample.weights() > 0).any():

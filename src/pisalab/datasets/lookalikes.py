@@ -22,7 +22,7 @@ def lookalikes(column: pd.Series, labelled: list[float], is_assessment: bool) ->
         return held.tolist()  # a question that was not put to these students
     scale = np.union1d(held, labelled)
     found = [*_negative(column, scale), *-_far(-column, -scale[::-1]), *_far(column, scale)]
-    return np.intersect1d([*found, *_nine(column, scale)], held).tolist()
+    return np.intersect1d([*found, *_nine(column, scale, is_assessment)], held).tolist()
 
 
 def _far(column: pd.Series, scale: np.ndarray) -> np.ndarray:
@@ -53,10 +53,13 @@ def _negative(column: pd.Series, scale: np.ndarray) -> np.ndarray:
     return scale[: int(is_far)]
 
 
-def _nine(column: pd.Series, scale: np.ndarray) -> np.ndarray:
+def _nine(column: pd.Series, scale: np.ndarray, is_assessment: bool) -> np.ndarray:
     """7, 8 or 9 above a short scale. A count has a thin tail instead, and may reach 9 by chance."""
-    codes, rest = scale[np.isin(scale, (7, 8, 9))], scale[~np.isin(scale, (7, 8, 9))]
-    is_short = len(rest) > 1 and rest[0] in (0, 1) and rest[-1] <= 5 and all(np.diff(rest) == 1)
-    answers = column[column < 7]
-    has_end = is_short and len(answers) >= 10 and (answers == rest[-1]).mean() >= 0.1
-    return codes if has_end and 9 in codes else scale[:0]
+    breaks = np.flatnonzero((np.diff(scale) > 1) & (scale[1:] >= (6 if is_assessment else 7)))
+    if not len(breaks) or scale[-1] != 9 or scale[0] not in (0, 1) or (scale % 1).any():
+        return scale[:0]
+    rest, codes = np.split(scale, [breaks[0] + 1])
+    is_short = 1 < len(rest) == np.ptp(rest) + 1 and rest[-1] <= 5
+    has_end = len(column) >= 10 and (column[column < 7] == rest[-1]).mean() >= 0.1
+    is_apart = codes[0] > rest[-1] + 2 or (column >= 7).mean() < 0.2
+    return codes if is_assessment or (is_short and has_end and is_apart) else scale[:0]

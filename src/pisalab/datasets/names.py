@@ -1,9 +1,11 @@
 """Finding a column by its name as the user types it."""
 
 from collections.abc import Sequence
+from typing import Any
 from unicodedata import normalize
 
-from pisalab.datasets.conventions import DOMAINS, plausible_values
+from pisalab.coerce import coerce
+from pisalab.datasets.conventions import CYCLES, DOMAINS
 from pisalab.errors import InputError, suggest
 
 
@@ -11,12 +13,18 @@ def find(name: str, names: Sequence[str], parameter: str) -> str:
     """The file's spelling of a column, whatever its letter case and spaces."""
     matches = [name] if name in names else [n for n in names if _key(n) == _key(name)]
     if len(matches) != 1:
-        domains = [domain for domain in DOMAINS if plausible_values(names, domain)]
+        domains = [domain for domain in DOMAINS if any(c.draws(names, domain) for c in CYCLES)]
         raise InputError(
             f"{parameter}: the file has no column {name!r}.{suggest(name, [*names, *domains])} "
             "`pisalab variables FILE WORD` searches its names and labels."
         )
     return matches[0]
+
+
+def find_all(wanted: Any, names: Sequence[str], parameter: str) -> list[str]:
+    """The same for a list of names, or for text that has commas between them."""
+    listed = rejoined(coerce(parameter, wanted, list[str]), names)
+    return [find(name, names, parameter) for name in listed]
 
 
 def rejoined(items: list[str], names: Sequence[str]) -> list[str]:

@@ -18,6 +18,10 @@ REGISTRY = {
         "PISA_STU_2018.rda",
         "485dc0bac996202559fee0a36c056c58f012641fa8413cc4305b3bdbbd83f9f0",
     ),
+    "pisa2018-tur-schools": (
+        "PISA_SCH_2018.rda",
+        "2890df9ad2d00a42ff3c44f1a98883a60c54d41628ac92fc14244c4cece8c5ee",
+    ),
 }
 DEFAULT = "pisa2015-tur"
 STAND_IN = "stand-in"
@@ -38,7 +42,7 @@ def fetch(name: str = DEFAULT) -> Path:
     if name not in REGISTRY:
         raise InputError(
             f"No data set is called {name!r}.{suggest(name, REGISTRY)} There are "
-            f"{' and '.join(REGISTRY)}."
+            f"{', '.join(REGISTRY)}."
         )
     file, expected = REGISTRY[name]
     path = data_folder() / file

@@ -1,8 +1,9 @@
 """The rows and columns that a study works on, with a record of what was left out."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from itertools import pairwise
 from textwrap import shorten
 from typing import Any, NamedTuple, Self
 
@@ -12,15 +13,14 @@ from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets import gender, replication
 from pisalab.datasets.cells import as_text
-from pisalab.datasets.conventions import CYCLES, DOMAINS, domain_of, is_category
-from pisalab.datasets.cycles import Cycles, possible, recognized
+from pisalab.datasets.conventions import CYCLES, DOMAINS, PISA, Conventions
+from pisalab.datasets.cycles import YEAR, Cycles
 from pisalab.datasets.registry import STAND_IN
 from pisalab.datasets.roles import Roles
 from pisalab.errors import InputError
 from pisalab.stats.survey import Weightings
 
 FEWEST_IN_CLASS = 10
-YEAR = "Year of the cycle"  # a column of the frame, while that holds several cycles
 
 
 class Design(NamedTuple):
@@ -48,15 +48,16 @@ class Sample:
     labels: dict[str, str]
     value_labels: dict[str, dict[Any, str]]
     missing_codes: dict[str, int]
-    file_columns: list[str]
-    country: str | None  # the column, in a PISA file
+    cycles: Cycles  # the conventions that may hold for these rows: one record if the year is known
+    country: str | None  # the column, in an assessment's file
     source: str  # a registered name or a path; empty for a DataFrame
     year: int | None  # the cycle, where it is known and there is only one
     reading: dict[str, Any] = field(default_factory=dict)  # what the reader decided
-    cut: float | None = None  # if set, the outcome is whether the score is above it
+    cut: float | tuple[float, ...] | None = None  # if set, the outcome is the class of the score
     without_outcome: tuple[str, ...] = ()  # countries that dropped out whole
     replication: str = ""  # how the replicate weights were made, if the user said so
     unreadable: dict[str, str] = field(default_factory=dict)  # why, for gender and ESCS
+    recipe: dict[str, Any] = field(default_factory=dict)  # for `pisalab.datasets.recall.new_rows`
 
     @property
     def outcome(self) -> str:
@@ -70,13 +71,13 @@ class Sample:
     @property
     def variables(self) -> list[str]:
         """The numeric columns to describe: those asked for, or the predictors and the outcome."""
-        numeric = [name for name in self.predictors if not self.is_categorical(name)]
-        return self.roles.variables or [*numeric, self.outcome]
+        measures = [*self.predictors, *self.roles.outcome[:1]]
+        return self.roles.variables or [name for name in measures if not self.is_categorical(name)]
 
     @property
     def domain(self) -> str | None:
         """The scale of which the outcome's columns are plausible values, such as ``SCIE``."""
-        return domain_of(self.outcome) if self.roles.outcome else None
+        return self.usual.scale(self.outcome) if self.roles.outcome else None
 
     @property
     def subject(self) -> str:
@@ -94,22 +95,35 @@ class Sample:
         """The columns whose values are never pooled: the country, and the year if there are several."""
         return [column for column in (self.country, YEAR) if column and column in self.frame]
 
-    @cached_property
+    @property
+    def usual(self) -> Conventions:
+        """The latest conventions that may hold, or PISA's for any other table."""
+        return (self.cycles or PISA)[-1]
+
+    @property
+    def assessment(self) -> str:
+        """``PISA``, ``TIMSS``, ``PIRLS``, or nothing."""
+        return self.usual.assessment if self.cycles else ""
+
+    @property
     def is_pisa(self) -> bool:
-        return bool(recognized(self.file_columns))
+        """Whether the rows are students of any of these assessments."""
+        return bool(self.cycles)
 
-    @cached_property
-    def cycles(self) -> Cycles:
-        """The conventions that may hold for these rows: one record, if the year is known.
+    @property
+    def method(self) -> str:
+        """How the replicate weights were made: one of `pisalab.datasets.replication.FACTORS`."""
+        return self.replication or self.usual.replication
 
-        ST03Q01 is the gender up to 2003 and later the month of birth, so its values can tell.
-        """
-        cycles = possible(recognized(self.file_columns), self.file_columns, self.year)
-        for name in sorted(set(self.roles.genders) & set(self.frame), key=str.upper):
-            fitting = tuple(cycle for cycle in cycles if name.upper() in cycle.genders)
-            if fitting and gender.coding(self.frame[name], self.value_labels.get(name, {})):
-                return cycles if YEAR in self.frame else fitting
-        return cycles
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """The outcome's classes in the order of their codes 0, 1, ..., or none for a quantity."""
+        if self.cut is not None:
+            cuts = [f"{cut:g}" for cut in np.atleast_1d(self.cut)]
+            between = (f"{low} to {high}" for low, high in pairwise(cuts))
+            return f"Up to {cuts[0]}", *between, f"Above {cuts[-1]}"
+        is_classes = self.roles.outcome and self.outcome in self.roles.categorical
+        return tuple(self.levels(self.outcome).values()) if is_classes else ()
 
     @property
     def synthetic(self) -> bool:
@@ -117,9 +131,9 @@ class Sample:
 
     @property
     def limits(self) -> tuple[float, ...]:
-        """The lower limits of the proficiency levels from Level 2 up, where they are known."""
+        """The lower limits of PISA's levels from Level 2 up where known, or the IEA's benchmarks."""
         limits = {cycle.limits(self.domain) for cycle in self.cycles}
-        return limits.pop() if len(limits) == 1 else ()
+        return limits.pop() if self.domain and len(limits) == 1 else ()
 
     @property
     def boy(self) -> np.ndarray | None:
@@ -138,7 +152,7 @@ class Sample:
 
     @property
     def unit(self) -> str:
-        return "PISA points" if self.domain else f"units of {self.outcome}"
+        return f"{self.usual.assessment} points" if self.domain else f"units of {self.outcome}"
 
     @property
     def cases(self) -> str:
@@ -151,8 +165,7 @@ class Sample:
 
     def label(self, column: str) -> str:
         """A column in words."""
-        domain = domain_of(column)
-        if domain in DOMAINS:
+        if (domain := self.usual.scale(column)) in DOMAINS:
             return f"{DOMAINS[domain].capitalize()} score"
         return self.labels.get(column) or column
 
@@ -162,9 +175,9 @@ class Sample:
         return column if self.label(column) == column else f"{column}: {label}"
 
     def is_named_category(self, column: str) -> bool:
-        """Whether PISA's conventions or the user say that its numbers are codes."""
+        """Whether the conventions or the user say that its numbers are codes."""
         named = (*self.roles.categorical, *self.roles.genders)
-        return column in named or is_category(column, self.cycles)
+        return column in named or (self.is_pisa and self.usual.has("categories", column))
 
     def is_categorical(self, column: str) -> bool:
         return self.is_named_category(column) or not is_numeric_dtype(self.frame[column])
@@ -172,9 +185,8 @@ class Sample:
     def levels(self, column: str) -> dict[Any, str]:
         """The values of a categorical column, in the order of their codes, each in words of its own."""
         labels = self.value_labels.get(column, {})
-        words = {
-            v: labels.get(v) or as_text(v) for v in sorted(self.frame[column].dropna().unique())
-        }
+        values = sorted(self.frame[column].dropna().unique().tolist())
+        words = {value: labels.get(value) or as_text(value) for value in values}
         uses = Counter(words.values())
         return {v: w if uses[w] == 1 else f"{w} ({as_text(v)})" for v, w in words.items()}
 
@@ -200,14 +212,11 @@ class Sample:
         categorical = tuple(map(self.is_categorical, names))
         X = np.empty((len(self.frame), len(names)))
         for i, name in enumerate(names):
-            codes = (
-                {value: code for code, value in enumerate(self.levels(name))}
-                if categorical[i]
-                else None
-            )
-            X[:, i] = self.frame[name].map(codes) if codes else self.frame[name]
+            X[:, i] = self._codes(name) if categorical[i] else self.frame[name]
         y = self.frame[self.roles.outcome[draw]].to_numpy(float)
-        y = y if self.cut is None else y > self.cut
+        if count := len(self.class_names):
+            limits = [*self.levels(self.outcome)] if self.cut is None else np.atleast_1d(self.cut)
+            y = np.searchsorted(limits, y).astype(bool if count == 2 else int)
         return Design(X, y, self.weights(), self.groups(), categorical)
 
     def keep(self, rows: Any, step: str) -> Self:
@@ -219,36 +228,51 @@ class Sample:
         """What listwise deletion leaves."""
         return self.keep(self.frame[self.predictors].notna().all(axis=1), "With every predictor")
 
-    def classes(self, cut: float) -> Self:
-        """The sample whose outcome is a pass: a score above the cut, for each plausible value."""
+    def classes(self, cut: float | Sequence[float] | None) -> Self:
+        """The sample whose outcome is a class, for each plausible value. A score at a cut is below it.
+
+        Without a cut it is this sample, whose outcome may be one of classes already.
+        """
+        if not (cuts := sorted(map(float, np.atleast_1d([] if cut is None else cut)))):
+            return self
         y = self.frame[self.outcome]
-        if min((y > cut).sum(), (y <= cut).sum()) < FEWEST_IN_CLASS:
+        if np.bincount(np.searchsorted(cuts, y), minlength=len(cuts) + 1).min() < FEWEST_IN_CLASS:
             raise InputError(
-                f"cut: {cut:g} leaves fewer than {FEWEST_IN_CLASS} rows on one side. The median "
-                f"of {self.outcome} is {y.median():g}."
+                f"cut: {', '.join(map(as_text, cuts))} leaves fewer than {FEWEST_IN_CLASS} rows in "
+                f"a class. The median of {self.outcome} is {y.median():g}."
             )
-        return replace(self, cut=cut)
+        return replace(self, cut=tuple(cuts) if cuts[1:] else cuts[0])
 
     def parts(self) -> dict[str, Self]:
-        """The samples to estimate apart: ``TUR`` for each country, ``TUR 2015`` if cycles are stacked."""
+        """The samples to estimate apart: ``TUR`` for each country, ``TUR 2015`` if cycles are stacked.
+
+        A part whose rows are adjacent in the file shares their memory with this sample.
+        """
         if not (keys := self.populations):
             return {"all": self}
-        parts = self.frame.groupby(keys)
-        return {" ".join(map(as_text, key)): self.part(rows) for key, rows in parts}
+        parts = {}
+        for key, rows in self.frame[keys].reset_index(drop=True).groupby(keys):
+            at = rows.index
+            adjacent = slice(at[0], at[-1] + 1) if at[-1] - at[0] < len(at) else at
+            parts[" ".join(map(as_text, key))] = self.part(self.frame.iloc[adjacent])
+        return parts
 
     def part(self, rows: pd.DataFrame) -> Self:
-        """The sample of these rows of the frame, with the year and the design that they have."""
-        roles, year = self.roles, self.year
-        if YEAR in rows and rows[YEAR].nunique() == 1:
-            year, rows = int(rows[YEAR].iloc[0]), rows.drop(columns=YEAR)
-            filled = [
-                [name for name in draws if rows[name].count()] or draws
-                for draws in [roles.outcome, *roles.predictors]
-            ]
-            roles = replace(roles, outcome=filled[0], predictors=filled[1:])
+        """The sample of these rows of the frame, with the cycles and the design that they have."""
+        roles, year, cycles = self.roles, self.year, self.cycles
+        if YEAR in rows:
+            years = rows[YEAR].unique()
+            cycles = tuple(cycle for cycle in cycles if cycle.year in years)
+        if YEAR in rows and len(cycles) == 1:
+            year, rows = cycles[0].year, rows.drop(columns=YEAR)
+            sets = [roles.outcome, roles.replicates, *roles.predictors]
+            filled = [[n for n in names if rows[n].count()] or names for names in sets]
+            roles = replace(roles, outcome=filled[0], replicates=filled[1], predictors=filled[2:])
         if roles.group and not rows[roles.group].count():
             roles = replace(roles, group=None)
-        return replace(self, frame=rows.reset_index(drop=True), roles=roles, year=year)
+        return replace(
+            self, frame=rows.reset_index(drop=True), roles=roles, year=year, cycles=cycles
+        )
 
     def alone(self) -> Self:
         """This sample, provided that it is one population."""
@@ -257,17 +281,15 @@ class Sample:
                 what, parameter = ("cycles", "year") if column == YEAR else ("countries", "country")
                 raise InputError(
                     f"The file holds {len(values)} {what}, and this analysis takes one. "
-                    f"Set {parameter} to one of {', '.join(values)}. Notebook 08 alone reports on all."
+                    f"Set {parameter} to one of {', '.join(values)}. Notebooks 08 and 10 report on all."
                 )
         return self
 
     def replicated(self) -> tuple[Weightings, str]:
         """The final and replicate weights, or the final alone with what is wrong with the others."""
         weight, replicates = self.weights(), self.frame[self.roles.replicates].to_numpy(float)
-        usual = (self.cycles or CYCLES)[0]
-        if replicates.size:
-            factor = replication.factor(self.replication or usual.replication, replicates)
-        if problem := self._fault(replicates, usual.n_replicates):
+        factor = replication.factor(self.method, replicates) if replicates.size else np.nan
+        if problem := self._fault(replicates, self.usual.n_replicates):
             return Weightings(weight[:, None], np.nan), problem
         return Weightings(np.column_stack([weight, replicates]), factor), ""
 
@@ -293,7 +315,11 @@ class Sample:
         count = replicates.shape[1]
         if not self.roles.weight:
             return "There is no student weight."
-        if count != usual and (self.is_pisa or not self.replication or count < 2):
+        if not (usual or count):
+            return (
+                f"The file lacks {' or '.join(self.usual.zones)}, which give the replicate weights."
+            )
+        if usual and count != usual and (self.is_pisa or not self.replication or count < 2):
             return f"The file has {count} of the {usual} replicate weights."
         if np.isnan(replicates).any():
             return "Some replicate weights are missing."
@@ -312,6 +338,9 @@ class Sample:
                     gender.boys(self._optional(name), self.value_labels.get(name, {}))
                 )
         return found
+
+    def _codes(self, column: str) -> pd.Series:
+        return self.frame[column].map({value: i for i, value in enumerate(self.levels(column))})
 
     def _optional(self, column: str) -> pd.Series:
         if column in self.unreadable:

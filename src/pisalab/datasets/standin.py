@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-from pisalab.datasets.conventions import CYCLES, DOMAINS
+from pisalab.datasets.conventions import DOMAINS, PISA
 from pisalab.paths import bundled
 
-PISA = next(c for c in CYCLES if (c.assessment, c.year) == ("PISA", 2015))
+CYCLE = next(cycle for cycle in PISA if cycle.year == 2015)
 
 
 def generate(seed: int = 0) -> pd.DataFrame:
@@ -58,10 +58,10 @@ def _measures(model: dict, school: np.ndarray, rng: np.random.Generator) -> dict
 def _weights(model: dict, school: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Fay's replicates: of each pair of schools, one counts half and the other one and a half."""
     weight = _quantile(model["school_weight"], rng.random(model["schools"]))[school]
-    signs = rng.permuted(np.tile([-0.5, 0.5], (model["schools"], PISA.n_replicates // 2)), axis=1)
+    signs = rng.permuted(np.tile([-0.5, 0.5], (model["schools"], CYCLE.n_replicates // 2)), axis=1)
     factors = 1 + signs[school // 2] * np.where(school % 2, 1, -1)[:, None]
-    replicates = {f"{PISA.replicate}{i}": weight * factor for i, factor in enumerate(factors.T, 1)}
-    return {PISA.weight: weight} | replicates
+    replicates = {f"{CYCLE.replicate}{i}": weight * factor for i, factor in enumerate(factors.T, 1)}
+    return {CYCLE.weight: weight} | replicates
 
 
 def _with_gaps(frame: pd.DataFrame, model: dict, rng: np.random.Generator) -> pd.DataFrame:

@@ -134,11 +134,10 @@ def _separator(path: Path, lines: list[str]) -> str:
 
 
 def _regularity(lines: list[str], mark: str) -> int:
-    if not any(mark in line for line in lines):
-        return 0
     rows = [row for row in csv.reader(lines, delimiter=mark, skipinitialspace=True) if extent(row)]
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values()) if widths and find_header(rows) is not None else 0
+    is_table = widths.total() == len(rows) or find_header(rows) is not None
+    return max(widths.values(), default=0) * is_table
 
 
 def _spaced(path: Path, has_names: bool) -> InputError:
