@@ -60,7 +60,7 @@ def test_without_design_columns_the_codebook_only_asks():
 
 
 @pytest.mark.parametrize(
-    ("name", "values"), [("ESCS", [-1.2, 0.3, 1.1, 99]), ("ST999Q01ZA", [1, 6, 7, 9])]
+    ("name", "values"), [("ESCS", [-1.2, 0.3, 1.1, 99]), ("ST999Q01ZA", [1, 2, 3, 9])]
 )
 def test_a_cycle_without_a_codebook_loses_nothing_unasked(name, values):
     with pytest.raises(InputError, match=f"set missing to {name}={values[-1]}"):

@@ -126,7 +126,7 @@ def settle(
         scaled = [name for name in sample.variables if name != sample.outcome or "cut" not in full]
         full["methods"] = usable_methods(sample.frame[scaled], full["methods"])
     if "data" in full and full.get("cut") not in (None, []):
-        settings.everyone.classes(*full["cut"] if isinstance(full["cut"], list) else [full["cut"]])
+        settings.everyone.classes(full["cut"])
     return settings
 
 
