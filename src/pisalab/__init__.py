@@ -22,6 +22,7 @@ _HOMES = {
     "cross_predict": "evaluate.crossfit",
     "rivals": "evaluate.rivals",
     "compare_models": "run.compare",
+    "load_model": "evaluate.saved",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

@@ -15,6 +15,14 @@ from pisalab.errors import InputError, RunFailed
 from pisalab.paths import bundled
 
 MOST_CODES = 12
+READING = {
+    "schools": "a school file, if the model needs its columns",
+    "country": "a code such as FIN, to keep one country's rows",
+    "missing": "values that mean no answer, such as 99",
+    "year": "the cycle, if the file does not tell it",
+    "sheet": "of a workbook",
+    "encoding": "of a text file, such as cp1254",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     for i in range(2, len(words)):
-        if words[i - 2] == "-p" and re.match(r"-[\d.]", words[i]):
+        if (words[i - 2] == "-p" or words[i - 1] == "--missing") and re.match(r"-[\d.]", words[i]):
             words[i] = f" {words[i]}"  # or argparse would take -99,-88 for an option
     arguments, extra = (parser := _parser()).parse_known_args(words)
     if extra:
@@ -80,6 +88,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     report.set_defaults(command=_report)
 
+    predict = commands.add_parser("predict", help="apply a saved model to the rows of a file")
+    predict.add_argument("model", metavar="MODEL", help="model.json, or the run's folder")
+    predict.add_argument("file", metavar="FILE", help="a path or a registered name")
+    predict.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+    for name, meaning in READING.items():
+        predict.add_argument(f"--{name}", help=meaning)
+    predict.set_defaults(command=_predict)
+
     fetch = commands.add_parser("fetch", help="download and verify a registered data set")
     fetch.add_argument(
         "name",
@@ -126,6 +142,28 @@ def _report(arguments: argparse.Namespace) -> None:
         for path in arguments.notebooks
     )
     print(report([path for paths in found for path in paths], arguments.out.expanduser()))
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    from pisalab.evaluate.saved import load_model
+    from pisalab.report.tables import csv_of, pack
+
+    out, given = arguments.out.expanduser(), vars(arguments)
+    inputs = [Path(given[name] or "").expanduser() for name in ("model", "file", "schools")]
+    if out.suffix.lower() != ".csv" or (
+        out.exists() and any(p.exists() and p.samefile(out) for p in inputs)
+    ):
+        raise InputError(f"--out must name a .csv file other than those to be read, and not {out}.")
+    model = load_model(arguments.model)
+    table = model.predict(arguments.file, **{name: given[name] for name in READING if given[name]})
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(csv_of(pack("predicted", table)))
+    print(
+        f"{out}: {len(table):,} rows, of which {(table.gaps > 0).sum():,} have gaps and "
+        f"{table.out_of_range.sum():,} lie outside the range of the training rows."
+    )
+    if model.content["synthetic"]:
+        print("The model was fitted to synthetic students.")
 
 
 def _fetch(arguments: argparse.Namespace) -> None:

@@ -92,6 +92,10 @@ def test_a_typo_gives_no_impossible_gain_and_is_pointed_out(planted):
 def test_a_copy_of_the_outcome_is_refused(planted):
     with pytest.raises(InputError, match="noise copies the outcome"):
         contest(planted.assign(noise=(10 * planted.y + 3).round(1)))
+    codes = np.digitize(planted.y, [-0.5, 0.5])
+    words = planted.assign(y=np.take(["a", "b", "c"], codes), noise=np.take(["y", "x", "z"], codes))
+    with pytest.raises(InputError, match="noise copies the outcome"):
+        contest(words, rivals(["regression"], classify=True))
 
 
 def test_rotated_forms_are_filled_and_a_kept_pipeline_reads_raw_columns(planted):
@@ -115,9 +119,9 @@ def test_r2_splits_into_its_parts_between_and_within_groups(planted):
     assert row.share_between * row.r2_between == pytest.approx(held.scores().r2[0])
 
 
-@pytest.mark.parametrize("cuts", [[0]])
+@pytest.mark.parametrize("cuts", [[0], [-0.5, 0.5]])
 def test_the_scores_of_classes_are_scikit_learns(planted, cuts):
-    sample = load_sample(planted, **ROLES).classes(cuts[0])
+    sample = load_sample(planted, **ROLES).classes(cuts)
     held = cross_predict(rivals(["constant"], classify=True), sample, **SMALL)
     y, chances, weights = (
         1 * held.y[0],

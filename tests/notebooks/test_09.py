@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pisalab import load_model
+
 STEM = "09_model_comparison"
 pytestmark = pytest.mark.xdist_group("09")
 
@@ -87,3 +89,21 @@ def test_only_categories_and_few_groups(play, pupils):
     given = {"outcome": "grade", "predictors": "track", "group": "room", "models": "regression"}
     run = play(STEM, data=pupils.assign(room=pupils.index % 4), **given)
     assert run.held.folds == 4 and "4 cross-validation folds that kept groups whole" in run.text
+
+
+def test_a_text_outcome_with_likert_words_is_classified_and_saved(play):
+    rng, words = np.random.default_rng(0), ["Disagree", "Neutral", "Agree"]
+    likes, noise = rng.integers(0, 3, (2, 300))
+    result = np.where(likes + rng.normal(0, 0.7, 300) > 0.6, "pass", "fail")
+    frame = pd.DataFrame(
+        {"result": result, "noise": np.take(words, noise), "likes": np.take(words, likes)}
+    )
+    given = {"outcome": "result", "predictors": "noise,likes", "answers": words}
+    run = play(STEM, data=frame, **given, models="network", folds=2, quick=True)
+    assert f"the largest holds {np.mean(result == 'pass'):.1%}" in run.text
+    assert "leans on most is likes" in run.text and "linear regression" not in run.text
+    assert not re.search("PISA|student|school", run.text)
+    table = load_model(run.show.folder).predict(frame)
+    assert set(table.predicted[likes == 2]) == {"pass"} and set(table.predicted[likes == 0]) == {
+        "fail"
+    }

@@ -216,7 +216,7 @@ def check_predictable(sample: Sample) -> None:
 
 
 def _refuse_copies(sample: Sample) -> None:
-    """A copy may be in other units, rounded or incomplete, and of any draw or of their mean."""
+    """A copy may be in other units or words, rounded or incomplete, and of any draw or of their mean."""
     design, scores = sample.design(), sample.frame[sample.roles.outcome].to_numpy(float)
     outcomes = np.column_stack([scores, scores.mean(axis=1), design.y])
     for name, x in zip(sample.predictors, design.X.T):
@@ -225,8 +225,10 @@ def _refuse_copies(sample: Sample) -> None:
             continue
         with np.errstate(divide="ignore", invalid="ignore"):  # a constant copies nothing
             r = np.abs(np.corrcoef(x[known], outcomes[known].T)[0, 1:])
-        if (r > COPY).any():
+        pairs = len({*zip(x[known], design.y[known])}) if sample.class_names else 0
+        renamed = pairs == len({*x[known]}) == len(sample.class_names) == len({*design.y[known]})
+        if renamed or (r > COPY).any():
             raise InputError(
-                f"predictors: {name} copies the outcome {sample.outcome} (their correlation is "
-                f"above {COPY}), so every model would seem perfect. Leave it out."
+                f"predictors: {name} copies the outcome {sample.outcome}, so every model would "
+                "seem perfect. Leave it out."
             )

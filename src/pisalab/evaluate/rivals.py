@@ -76,7 +76,7 @@ class OnesAndTwos(TransformerMixin, BaseEstimator):
     """Adds 1 to each dummy, which then has a median to divide by."""
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        self.shift_ = ((X == 0) | (X == 1)).all(axis=0)
+        self.n_features_in_, self.shift_ = X.shape[1], ((X == 0) | (X == 1)).all(axis=0)
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:

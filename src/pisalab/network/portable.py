@@ -56,6 +56,8 @@ def paths(model: Any) -> list[dict[str, Any]]:
     *before, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     if not isinstance(last, BaseEnsemble | BaseNetwork | LinearRegression | LogisticRegression):
         raise NotApplicable(f"{type(last).__name__} cannot be written as plain weights.")
+    if any(step.n_features_in_ != last.n_features_in_ for step in before):
+        raise NotApplicable("A pipeline that makes new columns cannot be written as plain weights.")
     first = [_normalized(normalizer, last.n_features_in_) for normalizer in before]
     found = _ensemble(last) if isinstance(last, BaseEnsemble) else [(1.0, _steps(last))]
     return [{"share": share, "steps": first + steps} for share, steps in found]

@@ -27,9 +27,7 @@ def compare_models(extra: Mapping[str, Any] | None = None, **parameters: Any) ->
         raise InputError(f"There is no parameter {name!r}.{suggest(name, known)}")
     settings = resolve(NOTEBOOK, parameters)
     network = settings.hidden, settings.transfer, settings.trainer, settings.normalizer
-    models = rivals(
-        settings.models, *network, classify=settings.sample.design().y.dtype.kind != "f"
-    )
+    models = rivals(settings.models, *network, classify=bool(settings.sample.class_names))
     for name in models.keys() & (extra or {}).keys():
         raise InputError(f"extra: {name!r} is the name of a built-in model. Choose another.")
     plan = settings.folds, settings.assignments, settings.seed
