@@ -6,8 +6,8 @@ from pathlib import Path
 
 import nbformat
 import pytest
-
 from pisalab.parameters import TYPES
+
 from pisalab.report.chapters import read_chapter
 from pisalab.run.plan import Notebook
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 import pyreadstat
 import pytest
+from pisalab.parameters import TYPES
 
 from pisalab.network.trainers import TRAINERS
-from pisalab.parameters import TYPES
 from pisalab.run.plan import make_plan, read_parameters
 
 ROOT = Path(__file__).parents[1]

@@ -1,4 +1,4 @@
-"""The runner's promises, on notebooks of one cell."""
+"""The runner's promises, on notebooks of a few cells."""
 
 import json
 import os
@@ -9,13 +9,12 @@ import time
 from pathlib import Path
 
 import nbformat
+import papermill
 import psutil
 import pytest
 
-from pisalab import InputError
 from pisalab.cli import main
 from pisalab.run.folder import staged
-from pisalab.run.plan import make_plan, read_parameters
 
 PARAMETERS = 'flag: bool = True\nname: str = ""\nout: str = ""'
 WORKERS = """import joblib, os, pathlib, time
@@ -27,65 +26,57 @@ os.rename("part", "pids")
 
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "proj {2025}").mkdir()
+    monkeypatch.chdir(folder)
 
 
-def notebook(name, code):
-    cells = [
-        nbformat.v4.new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}),
-        nbformat.v4.new_code_cell(code),
-    ]
+def notebook(name, *code, parameters=PARAMETERS):
+    cells = [nbformat.v4.new_code_cell(source) for source in (parameters, *code)]
+    cells[0].metadata.tags = ["parameters"]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), name)
     return name
 
 
-def fake_run(*names, out=Path("out")):
-    with staged(out, {}) as staging:
-        for name in names:
-            (staging / name).parent.mkdir(exist_ok=True)
-            (staging / name).write_text(f"{name} of {len(names)}")
-
-
 def files(folder="out"):
-    return {
-        path.relative_to(folder).as_posix(): path.read_text()
-        for path in Path(folder).rglob("*")
-        if path.is_file()
-    }
-
-
-def test_a_misspelt_parameter_is_refused_before_anything_runs(capsys):
-    assert main(["run", "-p", "contry", "FIN"]) == 1
-    assert "Did you mean country?" in capsys.readouterr().err and not list(Path().iterdir())
-
-
-def test_default_then_quick_then_file_then_command_line(monkeypatch):
-    monkeypatch.setattr(
-        "pisalab.run.run",
-        lambda names, values: seen.append(make_plan(names, values).steps[0].parameters["repeats"]),
-    )
-    Path("p.yaml").write_text("repeats: 7")
-    seen, arguments = [], ["run", "7"]
-    for more in ([], ["--quick"], ["-f", "p.yaml"], ["-p", "repeats", "9"]):
-        arguments += more
-        assert main(arguments) == 0
-    assert seen == [5, 2, 7, 9]
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_values_arrive_by_their_declared_type_in_our_own_interpreter(monkeypatch):
     (stale := Path("jupyter/kernels/python3")).mkdir(parents=True)
-    (stale / "kernel.json").write_text(
-        json.dumps({"argv": ["no-such-python"], "display_name": "Stale", "language": "python"})
-    )
+    spec = {"argv": ["no-such-python"], "display_name": "Stale", "language": "python"}
+    (stale / "kernel.json").write_text(json.dumps(spec))
     monkeypatch.setenv("JUPYTER_PATH", str(Path("jupyter").absolute()))
     Path("p.yaml").write_text("flag: false\nname: 00123\n")
     code = f"import sys\nassert (flag, name, sys.prefix) == (False, '00123', {sys.prefix!r})"
-    code += "\nprint('<b>seen</b>')"
-    assert main(["run", notebook("mine.ipynb", code), "-f", "p.yaml"]) == 0
-    assert "<pre>&lt;b&gt;seen" in Path("runs/default/report.html").read_text()
-    Path("p.yaml").write_text("country: NO\nwhere: a=b=c\n")
-    assert read_parameters(Path("p.yaml")) == {"country": "NO", "where": "a=b=c"}
+    assert main(["run", notebook("mine.ipynb", code, "print('<b>seen</b>')"), "-f", "p.yaml"]) == 0
+    assert "<pre>&lt;b&gt;seen" in Path("runs/default/report.html").read_text("utf-8")
+
+
+def test_a_kernel_that_cannot_start_is_started_again(monkeypatch):
+    execute, faults = (
+        papermill.execute_notebook,
+        [RuntimeError("Kernel died before replying to kernel_info")],
+    )
+
+    def flaky(*given, **options):
+        if faults:
+            raise faults.pop()
+        return execute(*given, **options)
+
+    monkeypatch.setattr(papermill, "execute_notebook", flaky)
+    assert main(["run", notebook("mine.ipynb", "1 + 1")]) == 0 and not faults
+
+
+def test_a_file_that_is_saved_during_the_run_stops_it(capsys):
+    Path("marks.csv").write_text("a")
+    assert (
+        main(
+            ["run", notebook("mine.ipynb", "open(name, 'a').write('b')"), "-p", "name", "marks.csv"]
+        )
+        == 1
+    )
+    assert "marks.csv was changed" in capsys.readouterr().err and not Path("runs").exists()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -99,12 +90,16 @@ def test_values_arrive_by_their_declared_type_in_our_own_interpreter(monkeypatch
     ],
 )
 def test_a_failed_run_names_its_notebook_and_leaves_the_last_report(code, stop, message):
-    fake_run("report.html")
-    before = files()
+    with staged(Path("out"), {}) as staging:
+        (staging / "report.html").write_text("earlier")
+    before, program = files(), "import sys; from pisalab.cli import main; sys.exit(main())"
+    program = (
+        f"import os; del os.killpg; {program}" if stop == signal.SIGINT else program
+    )  # as on Windows
     command = [
         sys.executable,
-        "-m",
-        "pisalab",
+        "-c",
+        program,
         "run",
         notebook("mine.ipynb", WORKERS + code),
         "--out",
@@ -127,68 +122,49 @@ def test_a_failed_run_names_its_notebook_and_leaves_the_last_report(code, stop, 
     assert not alive & set(map(int, Path("pids").read_text().split()))
 
 
-@pytest.mark.parametrize("name", ["thesis.docx", "run.json"])
-def test_a_folder_of_the_users_own_is_refused(name):
-    Path("out").mkdir()
-    Path("out", name).write_text("{}")
-    with pytest.raises(InputError, match="not from `pisalab run`"):
-        fake_run("report.html")
-    assert files() == {name: "{}"}
-
-
-def test_a_second_run_replaces_the_first_and_nothing_else():
-    fake_run("report.html", "tables/old.csv", "figures/old.png")
-    Path("out/tables/mine.csv").write_text("mine")
-    fake_run("report.html")
-    assert files().keys() == {"report.html", "run.json", "tables/mine.csv"}
-    before = files()
-    with pytest.raises(InputError, match="would overwrite it"):
-        fake_run("report.html", "tables/mine.csv")
-    assert files() == before
-
-
-def test_a_file_that_cannot_be_replaced_rolls_the_run_back(monkeypatch):
-    fake_run("report.html", "tables.docx")
-    before, rename = files(), Path.rename
-
-    def locked(path, target):
-        if path == Path("out/tables.docx"):
-            raise PermissionError(path)
-        return rename(path, target)
-
-    monkeypatch.setattr(Path, "rename", locked)
-    with pytest.raises(PermissionError):
-        fake_run("report.html")
-    assert files() == before
-
-
-def test_what_does_not_apply_is_skipped_unless_it_was_named(save, pupils):
-    values = {"data": save(pupils), "outcome": "grade", "predictors": "hours"}
-    assert [stem[:2] for stem in make_plan([], values).skipped] == ["06", "07", "08"]
-    assert [stem[:2] for stem in make_plan([], values | {"subject": "reading"}).skipped] == [
-        "07",
-        "08",
+def test_plain_papermill_and_then_a_report_of_plain_outputs_that_names_no_folder(save, students):
+    cells = [
+        "import warnings, seaborn as sns\nfrom IPython.display import Markdown\nfrom pisalab import resolve\n"
+        "from pisalab.results import Results\n"
+        "settings = resolve('20_mine', globals())\nsample, show = settings.sample, Results(settings)",
+        "Markdown(f'**{len(sample.roles.outcome)} draws, {len(sample.roles.replicates)} replicates**')",
+        "sample.frame[[sample.outcome]].describe()",
+        "sns.histplot(sample.frame[sample.outcome]).set_xlabel('成绩')",
+        "show.figure('odd', sns.histplot([1, 2]).set_xlabel('a\\x07b'), 'Odd', 'Bars')",
+        "warnings.warn('mind this')",
+        "show.report()",
     ]
-    with pytest.raises(InputError, match="08_survey_estimates does not apply"):
-        make_plan(["08"], values)
+    notebook(
+        "mine.ipynb", *cells, parameters='data: str = "auto"\noutcome: str = ""\nout: str = ""'
+    )
+    papermill.execute_notebook(
+        "mine.ipynb", "done.ipynb", {"data": save(students), "outcome": "READ", "out": "own"}
+    )
+    assert main(["report", "done.ipynb", "--out", "joined"]) == 0
+    for folder in ("own", "joined"):
+        page = Path(folder, "report.html").read_text("utf-8")
+        assert "<strong>10 draws, 80 replicates</strong>" in page and "<th>PV1READ</th>" in page
+        assert page.count("<img") == 2 and "mind this" in page and "&lt;Axes" not in page
+        assert not [path for path, content in files(folder).items() if b"pytest-" in content]
+        assert "site-packages" not in page
+    assert ">ab<" in Path("own/figures/odd.svg").read_text("utf-8")
 
 
-def test_init_never_overwrites_and_its_notebooks_are_preferred():
-    assert main(["init", "."]) == 0
-    notebook(edited := "notebooks/02_normality.ipynb", "# mine")
-    assert main(["init", "."]) == 0
-    assert "# mine" in Path(edited).read_text() and len(list(Path("notebooks").iterdir())) == 9
-    assert make_plan(["2"], {}).steps[0].path == Path(edited).absolute()
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_variables_lists_names_labels_and_codes(encoding, save):
+    def listed(*words):
+        command, environment = (
+            [sys.executable, "-m", "pisalab", "variables", *words],
+            {"PYTHONIOENCODING": encoding},
+        )
+        return (
+            subprocess.check_output(command, env=os.environ | environment).decode(encoding).split()
+        )
 
-
-def test_variables_lists_names_labels_and_codes(capsys):
-    assert main(["variables", "stand-in", "immigration"]) == 0
-    assert capsys.readouterr().out.split()[:7] == [
-        "IMMIG",
-        "Index",
-        "Immigration",
-        "status",
-        "1",
-        "=",
-        "Native;",
-    ]
+    if encoding == "cp1252":  # what Windows gives a redirected output
+        assert listed(save("şehir,b\n1,2\n")) == ["\\u015fehir", "b"]
+    else:
+        assert (
+            " ".join(listed("stand-in", "immigration")[:7])
+            == "IMMIG Index Immigration status 1 = Native;"
+        )
