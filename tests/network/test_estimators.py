@@ -13,8 +13,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from pisalab import load_sample, sweep
 from pisalab.errors import InputError
-from pisalab.network import DivergenceWarning, NetworkClassifier, NetworkRegressor
+from pisalab.network import DivergenceWarning, NetworkClassifier, NetworkRegressor, StallWarning
 from pisalab.network.layers import Layers
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import NORMALIZERS
@@ -134,6 +135,54 @@ def test_a_diverged_fit_says_so_and_predicts_numbers(validation):
     assert np.isfinite(network.predict(X)).all()
 
 
+@pytest.mark.parametrize(
+    ("options", "patience"),
+    [
+        ({}, 6),
+        ({"trainer": "scg"}, 50),
+        ({"trainer": "rp"}, 50),
+        ({"trainer": "rp", "matlab": True}, 6),
+    ],
+)
+def test_each_trainer_has_its_own_patience(options, patience):
+    network = NetworkRegressor(**options).fit(*curve(60))
+    waited = network.history_.validation[network.best_epoch_ :]
+    assert (network.stop_reason_, (waited > waited.min()).sum()) == ("validation", patience)
+
+
+def test_a_stalled_fit_says_so():
+    X, y = curve()
+    with pytest.warns(StallWarning, match="worse than a straight line"):
+        slow = NetworkRegressor(trainer="gd", max_epochs=5).fit(X, y)
+    assert slow.stalled_ and slow.score(X, y) < LinearRegression().fit(X, y).score(X, y)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "options", [{}, {"trainer": "scg"}, {"transfer": "purelin"}, {"goal": 2}, {"trainer": "br"}]
+)
+def test_a_fit_that_did_what_it_could_has_not_stalled(options):
+    X, y = curve()
+    wide = np.random.default_rng(0).normal(size=(12, 20))
+    for rows in [(X, y), (X, X[:, 0]), (X, np.full(len(y), 7.7)), (wide, y[:12])]:
+        assert not NetworkRegressor((3,), max_epochs=100, **options).fit(*rows).stalled_
+
+
+def test_scg_matches_regression_with_its_own_patience_and_stalls_with_that_of_lm():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_t(5, (2500, 12)) + rng.normal(size=(2500, 1))).add_prefix("x")
+    score = X @ rng.normal(size=12)
+    frame = X.assign(score=score + rng.normal(0, 1.2 * score.std(), 2500))
+    sample = load_sample(frame, outcome="score", predictors=list(X))
+    design = {"trainer": "scg", "transfer": "logsig", "normalizer": "minmax"}
+    models = {"own": NetworkRegressor((8,), **design), "line": LinearRegression()}
+    models["six"] = NetworkRegressor((8,), max_fail=6, **design)
+    fits = sweep(models, sample, [2000], 6, jobs=1).query("subset == 'test'")
+    means = fits.groupby("model")[["r2", "stalled"]].mean()
+    assert means.r2.own > means.r2.line - 0.02 > means.r2.six
+    assert means.stalled.own < 0.2 and means.stalled.six > 0.6
+
+
 @pytest.mark.parametrize("output", ["tansig", "logsig"])
 def test_a_bounded_output_reaches_the_whole_target(output):
     X, y = curve()
@@ -230,7 +279,8 @@ def test_classifier_with_squared_error_and_text_labels(output):
 def test_the_toolbox_stalls_with_a_logsig_output():
     X, y = datasets.load_iris(return_X_y=True)
     options = {"trainer": "lm", "output_transfer": "logsig", "validation_fraction": 0}
-    network = NetworkClassifier(matlab=True, max_epochs=100, **options).fit(X, y)
+    with pytest.warns(StallWarning):
+        network = NetworkClassifier(matlab=True, max_epochs=100, **options).fit(X, y)
     assert network.history_.training.iloc[-1] == pytest.approx(1 / 6, abs=0.005)
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from statsmodels.regression.linear_model import WLS
 
 from pisalab.network.layers import Layers
 from pisalab.network.objective import Block, Objective
@@ -64,6 +65,14 @@ def test_the_wide_steps_equal_the_textbook_ones():
     gamma = len(w) - alpha * np.trace(np.linalg.inv(beta * A + alpha * identity))
     assert second.w == pytest.approx(w - step)
     assert second.effective_parameters == pytest.approx(gamma)
+
+
+def test_the_shortfall_is_against_adjusted_weighted_least_squares():
+    (whole, w), (cut, _) = problem((4,)), problem((4,), pieces=3)
+    inputs, targets, scale = whole.blocks[0]
+    lines = [WLS(target, inputs.T, scale[0] ** 2).fit() for target in targets]
+    left, spread = sum(line.ssr for line in lines), sum(line.centered_tss for line in lines)
+    assert cut.behind_a_line(w) == pytest.approx((whole.error(w) - left * 40 / 36) / spread)
 
 
 def test_rows_average_to_the_whole():

@@ -1,6 +1,7 @@
 """Every model on the same samples and seeds, at each sample size, many times over."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -13,6 +14,7 @@ from pisalab.datasets.sample import Design, Sample
 from pisalab.errors import InputError, NotApplicable
 from pisalab.evaluate.prepare import Fitted, check_predictable
 from pisalab.evaluate.workers import run, seed_for
+from pisalab.network import StallWarning
 from pisalab.normalize import ZeroMedian
 from pisalab.stats.metrics import classification_scores, regression_scores
 
@@ -49,7 +51,8 @@ def sweep(
     The table has a row for each ``model``, ``n``, ``repeat`` and ``subset``: the ``training``
     rows, a network's ``validation`` rows, the held-out ``test`` rows, and all of them
     (``overall``). Scores are ``r``, ``r2`` and ``mse``, or for ``sample.classes(cut)``
-    ``accuracy``, ``kappa`` and ``auc``. The outcome is the first plausible value.
+    ``accuracy``, ``kappa`` and ``auc``. Other columns tell whether a network ``diverged`` or
+    ``stalled``. The outcome is the first plausible value.
 
     >>> from sklearn.linear_model import LinearRegression
     >>> from pisalab import load_sample
@@ -105,9 +108,10 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
     if classify and len(set(known.y)) == 1:
         model = DummyClassifier()
     try:  # Dummies of 1 and 2 have a median to divide by.
-        fitted = Fitted(model, known, seed, indicators=False, absent=1)
+        with warnings.catch_warnings(action="ignore", category=StallWarning):  # the table tells
+            fitted = Fitted(model, known, seed, indicators=False, absent=1)
     except ZeroMedian:  # of this sample: a failed fit, and counted
-        yield "test", {"diverged": True}
+        yield "test", {"diverged": True, "stalled": False}
         return
     X, y, weight = (np.concatenate(pair) for pair in zip(known[:3], held[:3]))
     outputs = fitted.predict(X, limited=len(held.y) > 0)
@@ -115,6 +119,7 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
     subsets |= {"test": np.arange(n, len(y))} if len(held.y) else {}
     course = {
         "diverged": getattr(fitted.model, "diverged_", False),
+        "stalled": getattr(fitted.model, "stalled_", False),
         "epochs": getattr(fitted.model, "n_epochs_", np.nan),
     }
     if "gradient" in getattr(fitted.model, "history_", ()):

@@ -22,6 +22,7 @@ from pisalab.network.training import Stops, train
 from pisalab.network.weights import nguyen_widrow, reexpress
 from pisalab.normalize import make_normalizer
 
+STALL = 0.01  # of R²
 BLOCK_ROWS = 4096
 BLOCK_NUMBERS = 4_000_000
 LARGEST_MATRIX = 25_000_000  # numbers: 200 MB, and a step needs about four such matrices
@@ -29,6 +30,10 @@ LARGEST_MATRIX = 25_000_000  # numbers: 200 MB, and a step needs about four such
 
 class DivergenceWarning(ConvergenceWarning):
     """The training error grew without bound."""
+
+
+class StallWarning(ConvergenceWarning):
+    """Training ended before the network fitted its own rows as well as a straight line does."""
 
 
 class BaseNetwork(BaseEstimator):
@@ -45,7 +50,7 @@ class BaseNetwork(BaseEstimator):
         validation_fraction: float = 0.15,
         test_fraction: float | None = None,
         max_epochs: int = 1000,
-        max_fail: int = 6,
+        max_fail: int | None = None,
         goal: float = 0.0,
         min_grad: float | None = None,
         learning_rate: float = 0.01,
@@ -165,10 +170,11 @@ class BaseNetwork(BaseEstimator):
         trainer = TRAINERS[self.trainer]
         options = Options(rng, self.learning_rate, self.momentum, self.matlab)
         min_grad = trainer.min_grad if self.min_grad is None else self.min_grad
-        stops = Stops(self.max_epochs, self.goal, min_grad, self.max_fail)
+        patience = self.max_fail or (Stops().max_fail if self.matlab else trainer.patience)
+        stops = Stops(self.max_epochs, self.goal, min_grad, patience)
         states = trainer.algorithm(parts["training"], w, options)
         keep_last = trainer.regularized and not self.matlab
-        best, self.best_epoch_, self.stop_reason_, self.history_ = train(
+        best, self.best_epoch_, self.stop_reason_, self.history_, last = train(
             states, stops, parts.get("validation"), parts.get("test"), keep_last
         )
         self.weights_, self.effective_parameters_ = best.w, best.effective_parameters
@@ -179,6 +185,17 @@ class BaseNetwork(BaseEstimator):
                 f"Training with {self.trainer!r} diverged; the weights are those of epoch "
                 f"{self.best_epoch_}. Use a normalizer, a lower learning_rate or another trainer.",
                 DivergenceWarning,
+                stacklevel=4,
+            )
+        # A regularized trainer gives up training error on purpose, and a goal is the user's wish.
+        excused = trainer.regularized or self.stop_reason_ in ("goal", "diverged")
+        self.stalled_ = not excused and parts["training"].behind_a_line(last.w) > STALL
+        if self.stalled_:
+            warnings.warn(
+                f"Training with {self.trainer!r} stalled: the network fits its own rows worse than "
+                "a straight line does. Raise max_fail or max_epochs, or change the trainer or "
+                "the normalizer.",
+                StallWarning,
                 stacklevel=4,
             )
 
@@ -201,7 +218,8 @@ class BaseNetwork(BaseEstimator):
         for size in np.atleast_1d(self.hidden_layer_sizes).tolist():
             check_scalar(size, "hidden_layer_sizes", Integral, min_val=1)
         check_scalar(self.max_epochs, "max_epochs", Integral, min_val=0)
-        check_scalar(self.max_fail, "max_fail", Integral, min_val=1)
+        if self.max_fail is not None:
+            check_scalar(self.max_fail, "max_fail", Integral, min_val=1)
         if min(self._fractions()) < 0 or sum(self._fractions()) >= 1:
             raise InputError(
                 "validation_fraction and test_fraction must be ≥ 0 and sum to below 1."

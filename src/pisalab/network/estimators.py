@@ -28,7 +28,8 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
     validation_fraction, test_fraction : the shares of rows that stop the training, and that are
         only watched.
     max_epochs, goal, min_grad, max_fail : stop at this many epochs, this training error, this
-        gradient, or this many epochs with a validation error above the best.
+        gradient, or this many epochs with a validation error above the best. Unless set, that
+        patience is 6 for ``lm`` and under ``matlab``, 20 for incremental trainers, and else 50.
     learning_rate, momentum : for gradient descent, batch or incremental.
     matlab : follow MATLAB's toolbox in its draws, its 70/15/15 split, its scaling to [−1, 1] on
         **all** rows, and its errors in the target's units.
@@ -38,6 +39,8 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
     ----------
     n_epochs_, best_epoch_ : how many epochs ran, and the one whose weights were kept.
     stop_reason_ : ``goal``, ``epochs``, ``gradient``, ``mu``, ``validation`` or ``diverged``.
+    stalled_ : whether training ended with a larger error than a straight line leaves on the same
+        rows, by more than 0.01 of R². Such a fit gives a `StallWarning`.
     history_ : the ``training``, ``validation`` and ``test`` error and the ``gradient`` by epoch.
     split_ : the positions of the ``training``, ``validation`` and ``test`` rows.
     n_operations_ : the multiplications that training took, to leading order.
@@ -105,7 +108,7 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
         validation_fraction: float = 0.15,
         test_fraction: float | None = None,
         max_epochs: int = 1000,
-        max_fail: int = 6,
+        max_fail: int | None = None,
         goal: float = 0.0,
         min_grad: float | None = None,
         learning_rate: float = 0.01,

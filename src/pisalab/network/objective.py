@@ -65,6 +65,22 @@ class Objective:
         product = reduce(np.add, (rows @ rows.T for rows in self._jacobians(w)))
         return Linearized(product[:-1, :-1], product[-1, :-1])
 
+    def behind_a_line(self, w: Array) -> float:
+        """The R² of least squares on these rows, adjusted for its terms, minus the network's."""
+        free, products, ours = self.n_rows - len(self.blocks[0].inputs), np.zeros(1), 0.0
+        for block in self.blocks:
+            inputs, targets, scale = block
+            rows = np.vstack([inputs * scale[0], targets * scale])
+            products = products + rows @ rows.T
+            ours += np.sum(((self.layers.forward(w, inputs)[-1][:-1] - targets) * scale) ** 2)
+        k = len(inputs)  # of which the last is the constant
+        gram, joint, squares = products[:k, :k], products[:k, k:], np.trace(products[k:, k:])
+        line = squares - np.vdot(joint, np.linalg.lstsq(gram, joint)[0])
+        spread = squares - joint[-1] @ joint[-1] / gram[-1, -1]
+        if free < 1 or spread <= 1e-9 * squares:  # a line through every row, or a constant target
+            return 0.0
+        return float((ours - line * self.n_rows / free) / spread)
+
     def rows(self) -> list[Self]:
         """An objective for each case, scaled so that their mean is this one."""
         factor = np.sqrt(self.n_rows)

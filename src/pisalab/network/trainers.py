@@ -170,15 +170,16 @@ class Trainer(NamedTuple):
     min_grad: float = 1e-5
     least_squares: bool = False  # needs the Jacobian, and so a squared error
     regularized: bool = False  # needs no validation rows, and ends on its best weights
+    patience: int = 50  # epochs: small steps cross long plateaus of the validation error
 
 
 TRAINERS = {
-    "lm": Trainer(levenberg_marquardt, 1e-7, least_squares=True),
+    "lm": Trainer(levenberg_marquardt, 1e-7, least_squares=True, patience=6),
     "br": Trainer(bayesian_regularization, 1e-7, least_squares=True, regularized=True),
     "scg": Trainer(scaled_conjugate_gradient, 1e-6),
     "rp": Trainer(resilient),
     "gd": Trainer(_without_momentum(gradient_descent)),
     "gdm": Trainer(gradient_descent),
-    "learngd": Trainer(_without_momentum(incremental)),
-    "learngdm": Trainer(incremental),
+    "learngd": Trainer(_without_momentum(incremental), patience=20),
+    "learngdm": Trainer(incremental, patience=20),
 }

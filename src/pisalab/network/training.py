@@ -23,6 +23,7 @@ class Trained(NamedTuple):
     best_epoch: int
     reason: str
     history: pd.DataFrame
+    last: State
 
 
 def train(
@@ -54,7 +55,7 @@ def train(
     if not keep_last and state.error > 10 * history[0][0]:
         reason = "diverged"
     table = pd.DataFrame(np.array(history), pd.RangeIndex(len(history), name="epoch"), _COLUMNS)
-    return Trained(best, best_epoch, reason, table)
+    return Trained(best, best_epoch, reason, table, state)
 
 
 _COLUMNS = pd.Index(["training", "validation", "test", "gradient"])

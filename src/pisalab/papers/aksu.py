@@ -89,7 +89,7 @@ class Replica(BaseEstimator):
         self.target_ = make_normalizer(self.method if scores else "none").fit(np.c_[self.block.y])
         fit = clone(self.network).fit(self.inputs_.transform(X), self.target_.transform(np.c_[y]))
         self.split_, self.history_, self.n_epochs_ = fit.split_, fit.history_, fit.n_epochs_
-        self.network_, self.diverged_ = fit, fit.diverged_
+        self.network_, self.diverged_, self.stalled_ = fit, fit.diverged_, fit.stalled_
         return self
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
