@@ -39,7 +39,7 @@ def test_jacobian_matches_finite_differences(hidden, output):
     f, w = problem(hidden, output=output, n=5)
     block = f.blocks[0]
     expected = differences(
-        lambda v: (f.layers.forward(v, block.inputs)[-1][:-1] * block.scale).ravel(), w
+        lambda v: (f.layers.forward(v, block.inputs)[-1] * block.scale).ravel(), w
     )
     assert f.linearize(w).wide[0] == pytest.approx(expected, abs=1e-8)
 

@@ -31,8 +31,9 @@ def whole_groups(design: Design, n: int, seed: int) -> tuple[Design, Design]:
     rng = np.random.default_rng(seed)
     order = rng.permutation(design.groups.max() + 1)
     fits = np.cumsum(np.bincount(design.groups)[order]) <= HELD_OUT * len(design.y)
-    held = np.isin(design.groups, order[: max(1, fits.sum())])
-    return design.rows(rng.permutation(np.flatnonzero(~held))[:n]), design.rows(held)
+    held = (np.argsort(order) < max(1, fits.sum()))[design.groups]
+    known = rng.permutation(np.flatnonzero(~held))[:n]
+    return design.rows(known), design.rows(np.flatnonzero(held))
 
 
 def sweep(
@@ -123,7 +124,7 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
         "epochs": getattr(fitted.model, "n_epochs_", np.nan),
     }
     if "gradient" in getattr(fitted.model, "history_", ()):
-        course["first_gradient"] = fitted.model.history_.gradient.iloc[0]
+        course["first_gradient"] = fitted.model.history_.at[0, "gradient"]
     score = classification_scores if classify else regression_scores
     for subset, at in (subsets | {"overall": np.arange(len(y))}).items():
         if len(at):

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from pisalab.errors import InputError, suggest
 from pisalab.network.layers import TRANSFERS, Array, Layers
 from pisalab.network.objective import Block, Objective
-from pisalab.network.scaling import Scaling, chunks, limits, unchecked
+from pisalab.network.scaling import Scaling, chunks, limits, scaled, unchecked
 from pisalab.network.split import distinct_rows, split_rows, toolbox_split
 from pisalab.network.trainers import TRAINERS, Options
 from pisalab.network.training import Stops, train
@@ -205,10 +205,10 @@ class BaseNetwork(BaseEstimator):
 
     def _outputs(self, X: Any) -> Array:
         X = self._checked(X)
-        with unchecked():
+        with unchecked(), np.errstate(over="ignore"):
             inputs = self._scaled.scaled_inputs(X, np.arange(len(X)))
             pieces = (inputs[:, at] for at in chunks(len(X), BLOCK_ROWS))
-            outputs = np.hstack([self._layers.forward(self.weights_, x)[-1][:-1] for x in pieces])
+            outputs = np.hstack([self._layers.forward(self.weights_, x)[-1] for x in pieces])
             return self._scaled.targets.inverse_transform(outputs.T)
 
     def _check_parameters(self, output: str) -> None:
@@ -269,7 +269,7 @@ def _objectives(
     """The objective of each part, with its rows scaled and cut so that Jacobians stay small."""
     order = np.concatenate([rows for rows, _ in parts.values()])
     inputs = scaling.scaled_inputs(X, order)
-    targets = np.ascontiguousarray(scaling.targets.transform(Y[order]).T)
+    targets = np.ascontiguousarray(scaled(scaling.targets, Y[order]).T)
     size = max(64, min(BLOCK_NUMBERS // (layers.n_weights * len(targets)), BLOCK_ROWS))
     for name, (rows, weight) in parts.items():
         if weight.any():

@@ -4,45 +4,45 @@ Arrays hold a unit in each row and a case in each column, so that every elementw
 along contiguous memory. A layer's input ends in a row of ones, which its bias multiplies.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 Array = np.ndarray
 
 
 class Transfer(NamedTuple):
-    """A transfer function: ``apply(net, out)``, and ``pull(a, d)`` for the chain rule."""
+    """A transfer function: ``apply(net)`` in place, and ``pull(a, d)`` for the chain rule."""
 
-    apply: Callable[[Array, Array], object]
+    apply: Callable[[Array], object]
     pull: Callable[[Array, Array], Array]
     limits: tuple[float, float]
     reach: float | None  # half the width of the region in which it is not flat
 
 
-def _tanh(net: Array, out: Array) -> None:
+def _tanh(net: Array) -> None:
     """tanh as 1 − 2/(e²ˣ + 1), which takes half the time of NumPy's own on most processors."""
-    np.multiply(net, 2, out=out)
-    with np.errstate(over="ignore"):
-        np.exp(out, out=out)
-    out += 1
-    np.divide(-2, out, out=out)
-    out += 1
+    net += net
+    np.exp(net, out=net)  # an overflow gives the right answer, so callers ignore it
+    net += 1.0
+    np.divide(-2.0, net, out=net)
+    net += 1.0
+
+
+def _softmax(net: Array) -> None:
+    net -= np.maximum.reduce(net)
+    np.exp(net, out=net)
+    net /= np.add.reduce(net)
 
 
 TRANSFERS = {
-    "tansig": Transfer(_tanh, lambda a, d: d * (1 - a * a), (-1, 1), 2),
-    "logsig": Transfer(expit, lambda a, d: d * (a * (1 - a)), (0, 1), 4),
-    "purelin": Transfer(np.positive, lambda a, d: d, (-np.inf, np.inf), None),
-    "softmax": Transfer(
-        lambda net, out: np.copyto(out, softmax(net, axis=0)),
-        lambda a, d: a * (d - (a * d).sum(axis=0)),
-        (0, 1),
-        None,
-    ),
+    "tansig": Transfer(_tanh, lambda a, d: d * (1.0 - a * a), (-1, 1), 2),
+    "logsig": Transfer(lambda net: expit(net, out=net), lambda a, d: d * (a * (1.0 - a)), (0, 1), 4),
+    "purelin": Transfer(lambda net: None, lambda a, d: d, (-np.inf, np.inf), None),
+    "softmax": Transfer(_softmax, lambda a, d: a * (d - np.add.reduce(a * d)), (0, 1), None),
 }
 
 
@@ -61,38 +61,34 @@ class Layers:
         return [w[span].reshape(shape) for span, shape in zip(self.spans, self.shapes)]
 
     def forward(self, w: Array, inputs: Array) -> list[Array]:
-        """The inputs and the activations of every layer, each ending in its row of ones."""
-        activations = [inputs]
-        for weights, transfer in zip(self.unpack(w), self.transfers):
+        """The inputs and each hidden layer's activations, above their ones, and then the outputs."""
+        activations, (*hidden, last) = [inputs], self.unpack(w)
+        for weights, transfer in zip(hidden, self.transfers):
             layer = np.empty((len(weights) + 1, inputs.shape[1]))
-            layer[-1] = 1
-            net = np.matmul(weights, activations[-1], out=layer[:-1])
-            TRANSFERS[transfer].apply(net, net)
+            layer[-1] = 1.0
+            TRANSFERS[transfer].apply(weights.dot(activations[-1], out=layer[:-1]))
             activations.append(layer)
-        return activations
+        TRANSFERS[self.transfers[-1]].apply(outputs := last.dot(activations[-1]))
+        return [*activations, outputs]
 
     def gradient(self, w: Array, activations: list[Array], delta: Array) -> Array:
         """A loss's gradient, given its derivative ``delta`` by the output layer's net input."""
-        gradient = np.empty_like(w)
-        for i, d in self._backward(w, activations, delta[:, None]):
-            gradient[self.spans[i]] = (d[:, 0] @ activations[i].T).ravel()
-        return gradient
+        deltas = self._backward(w, activations, delta)
+        return np.concatenate([d.dot(a.T).ravel() for d, a in zip(deltas, activations)])
 
     def jacobian(self, w: Array, activations: list[Array], scale: Array, out: Array) -> None:
         """Fill ``out`` (weights × outputs × cases) with the derivatives of ``scale`` × output."""
-        seed = np.eye(len(scale))[:, :, None] * scale
-        delta = TRANSFERS[self.transfers[-1]].pull(activations[-1][:-1, None], seed)
-        for i, d in self._backward(w, activations, delta):
-            rows = out[self.spans[i]].reshape(*self.shapes[i], *scale.shape)
-            np.multiply(d[:, None], activations[i][:, None], out=rows)
+        for k in range(len(scale)):
+            seed = np.zeros(scale.shape)
+            seed[k] = scale[k]
+            delta = TRANSFERS[self.transfers[-1]].pull(activations[-1], seed)
+            for span, d, a in zip(self.spans, self._backward(w, activations, delta), activations):
+                np.multiply(d[:, None], a, out=out[span, k].reshape(len(d), *a.shape))
 
-    def _backward(
-        self, w: Array, activations: list[Array], d: Array
-    ) -> Iterator[tuple[int, Array]]:
-        """Carry ``d`` (units × any × cases) back through the layers, yielding it at each."""
-        matrices = self.unpack(w)
-        for i in range(len(matrices) - 1, 0, -1):
-            yield i, d
-            back = np.dot(matrices[i][:, :-1].T, d.reshape(len(d), -1)).reshape(-1, *d.shape[1:])
-            d = TRANSFERS[self.transfers[i - 1]].pull(activations[i][:-1, None], back)
-        yield 0, d
+    def _backward(self, w: Array, activations: list[Array], delta: Array) -> list[Array]:
+        """The derivative by each layer's net input, from that by the last layer's."""
+        deltas = [delta]
+        for i in range(len(self.shapes) - 1, 0, -1):
+            back = w[self.spans[i]].reshape(self.shapes[i]).T[:-1].dot(deltas[0])
+            deltas.insert(0, TRANSFERS[self.transfers[i - 1]].pull(activations[i][:-1], back))
+        return deltas

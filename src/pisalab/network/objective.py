@@ -1,10 +1,10 @@
 """The error of a network on some rows, with its derivatives: all that a trainer sees."""
 
-from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg.blas import dsyrk
 
 from pisalab.network.layers import TRANSFERS, Array, Layers
 
@@ -23,7 +23,8 @@ class Linearized(NamedTuple):
     """The Gauss–Newton model of a squared error, in whichever form is smaller.
 
     With residuals r and their Jacobian J, ``slope`` is Jᵀr and ``gram`` is JᵀJ. With fewer
-    residuals than weights, ``gram`` is JJᵀ instead, and ``wide`` holds Jᵀ and r.
+    residuals than weights, ``gram`` is JJᵀ instead, and ``wide`` holds Jᵀ and r. Only the lower
+    triangle of ``gram`` is sure to be filled.
     """
 
     gram: Array
@@ -43,28 +44,32 @@ class Objective:
         self._buffer = np.empty(0)
 
     def error(self, w: Array) -> float:
-        return sum(self._loss(block, a[-1][:-1]) for block, a in self._passes(w))
+        total = 0.0
+        for block in self.blocks:
+            total += self._loss(block, self._forward(w, block)[-1])
+        return total
 
     def gradient(self, w: Array) -> Array:
         self.operations += 2 * self.n_rows * len(w)
-        gradient = np.zeros_like(w)
-        for block, activations in self._passes(w):
-            gradient += self.layers.gradient(
-                w, activations, self._delta(block, activations[-1][:-1])
-            )
-        return gradient
+        parts = []
+        for block in self.blocks:
+            activations = self._forward(w, block)
+            parts.append(self.layers.gradient(w, activations, self._delta(block, activations[-1])))
+        return reduce(np.add, parts)
 
     def linearize(self, w: Array) -> Linearized:
         side = min(self.size, len(w))
         self.operations += self.size * len(w) * (2 + side / 2)
         if self.size < len(w):
-            stack = np.hstack([rows.copy() for rows in self._jacobians(w)])
+            stack = np.hstack([self._jacobian(w, block).copy() for block in self.blocks])
             jacobian, residuals = stack[:-1], stack[-1]
             return Linearized(jacobian.T @ jacobian, jacobian @ residuals, (jacobian, residuals))
         # With r as a last row, one symmetric product gives both JᵀJ and Jᵀr.
-        product = reduce(np.add, (rows @ rows.T for rows in self._jacobians(w)))
+        products = (dsyrk(1.0, self._jacobian(w, block).T, trans=1) for block in self.blocks)
+        product = reduce(np.add, products).T
         return Linearized(product[:-1, :-1], product[-1, :-1])
 
+    @np.errstate(over="ignore")
     def behind_a_line(self, w: Array) -> float:
         """The R² of least squares on these rows, adjusted for its terms, minus the network's."""
         free, products, ours = self.n_rows - len(self.blocks[0].inputs), np.zeros(1), 0.0
@@ -72,7 +77,7 @@ class Objective:
             inputs, targets, scale = block
             rows = np.vstack([inputs * scale[0], targets * scale])
             products = products + rows @ rows.T
-            ours += np.sum(((self.layers.forward(w, inputs)[-1][:-1] - targets) * scale) ** 2)
+            ours += np.sum(((self._forward(w, block)[-1] - targets) * scale) ** 2)
         k = len(inputs)  # of which the last is the constant
         gram, joint, squares = products[:k, :k], products[:k, k:], np.trace(products[k:, k:])
         line = squares - np.vdot(joint, np.linalg.lstsq(gram, joint)[0])
@@ -90,27 +95,26 @@ class Objective:
             for i in range(x.shape[1])
         ]
 
-    def _passes(self, w: Array) -> Iterator[tuple[Block, list[Array]]]:
-        """Each block with its activations, which a lone block keeps for the next call at ``w``."""
-        for block in self.blocks:
-            if w is not self._latest[0] or len(self.blocks) > 1:
-                self._latest = (w, self.layers.forward(w, block.inputs))
-                self.operations += block.inputs.shape[1] * len(w)
-            yield block, self._latest[1]
+    def _forward(self, w: Array, block: Block) -> list[Array]:
+        """A block's activations, which a lone block keeps for the next call at ``w``."""
+        if w is not self._latest[0] or len(self.blocks) > 1:
+            self._latest = (w, self.layers.forward(w, block.inputs))
+            self.operations += block.inputs.shape[1] * len(w)
+        return self._latest[1]
 
-    def _jacobians(self, w: Array) -> Iterator[Array]:
-        """Jᵀ above r for each block, in one buffer that the next block overwrites."""
-        for block, activations in self._passes(w):
-            if self._buffer.shape[1:] != block.scale.shape:
-                self._buffer = np.empty((len(w) + 1, *block.scale.shape))
-            self.layers.jacobian(w, activations, block.scale, self._buffer[:-1])
-            np.multiply(activations[-1][:-1] - block.targets, block.scale, out=self._buffer[-1])
-            yield self._buffer.reshape(len(w) + 1, -1)
+    def _jacobian(self, w: Array, block: Block) -> Array:
+        """Jᵀ above r, in a buffer that the next call overwrites."""
+        activations = self._forward(w, block)
+        if self._buffer.shape[1:] != block.scale.shape:
+            self._buffer = np.empty((len(w) + 1, *block.scale.shape))
+        self.layers.jacobian(w, activations, block.scale, self._buffer[:-1])
+        np.multiply(activations[-1] - block.targets, block.scale, out=self._buffer[-1])
+        return self._buffer.reshape(len(w) + 1, -1)
 
     def _loss(self, block: Block, output: Array) -> float:
         if self.loss == "mse":
-            residuals = (output - block.targets) * block.scale
-            return float(np.vdot(residuals, residuals))
+            residuals = ((output - block.targets) * block.scale).ravel()
+            return float(residuals.dot(residuals))
         likelihood = block.targets * np.log(output + TINY)
         if self.layers.transfers[-1] == "logsig":
             likelihood += (1 - block.targets) * np.log(1 - output + TINY)
@@ -119,5 +123,5 @@ class Objective:
     def _delta(self, block: Block, output: Array) -> Array:
         delta = (output - block.targets) * block.scale**2
         if self.loss == "mse":
-            return TRANSFERS[self.layers.transfers[-1]].pull(output, 2 * delta)
+            return TRANSFERS[self.layers.transfers[-1]].pull(output, delta + delta)
         return delta

@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn import config_context
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from pisalab.errors import InputError
 from pisalab.network.layers import Array
+from pisalab.normalize import DecimalScaler, Divider, MedianScaler
 
 Line = tuple[Array, Array]
 CHUNK = 65_536  # rows scaled at a time, since a scaler makes several copies of what it is given
@@ -43,6 +45,17 @@ def _learn(normalizer: Any, values: Array, rows: Array, names: Array | None) -> 
         return normalizer.fit(pd.DataFrame(values[rows], columns=names))
 
 
+def scaled(normalizer: Any, X: Array) -> Array:
+    """``normalizer.transform(X)``. The usual ones skip checks that cost ten times the arithmetic."""
+    if type(normalizer) is StandardScaler and normalizer.with_mean and normalizer.with_std:
+        return (X - normalizer.mean_) / normalizer.scale_
+    if type(normalizer) is MinMaxScaler and not normalizer.clip:
+        return X * normalizer.scale_ + normalizer.min_
+    if type(normalizer) in (Divider, MedianScaler, DecimalScaler):
+        return X / normalizer.divisor_
+    return normalizer.transform(X)
+
+
 @dataclass(frozen=True)
 class Scaling:
     """Fitted normalizers, with the lowest and highest values that each column had."""
@@ -61,19 +74,19 @@ class Scaling:
         """The rows as `Layers.forward` takes them. An input that was constant is silenced."""
         inputs = np.ones((X.shape[1] + 1, len(rows)))
         for at in chunks(len(rows)):
-            inputs[:-1, at] = self.inputs.transform(X[rows[at]]).T
+            inputs[:-1, at] = scaled(self.inputs, X[rows[at]]).T
         inputs[:-1][self.input_range[0] == self.input_range[1]] = 0
         return inputs
 
     def input_limits(self) -> Array:
         """The lowest and highest value of each scaled input."""
-        return np.sort(self.inputs.transform(self.input_range), axis=0)
+        return np.sort(scaled(self.inputs, self.input_range), axis=0)
 
     @property
     def target_unit(self) -> Array:
         """How much of each target, in its own units, one scaled unit is."""
         ends = _spread(self.target_range)
-        return np.abs(_line(self.targets.transform(ends), ends)[0])
+        return np.abs(_line(scaled(self.targets, ends), ends)[0])
 
     def after(self, old: Self, linear_output: bool) -> Self:
         """This scaling, with the old normalizers wherever no weights could absorb the change."""

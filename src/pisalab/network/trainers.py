@@ -4,6 +4,7 @@ A trainer is a generator. It yields the state at the starting weights and after 
 leaves stopping to `pisalab.network.training.train`. It never changes a weight vector in place.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
@@ -52,7 +53,7 @@ def _damped_step(model: Linearized, mu: float) -> Array | None:
     damped = model.gram.copy()
     damped.ravel()[:: len(damped) + 1] += mu
     _, solution, failed = dposv(
-        damped.T, model.wide[1] if model.wide else model.slope, lower=True, overwrite_a=True
+        damped.T, model.wide[1] if model.wide else model.slope, overwrite_a=True
     )
     if failed:
         return None
@@ -151,11 +152,13 @@ def incremental(f: Objective, w: Array, options: Options) -> Iterator[State]:
 
 def _descend(step: Array | None, gradient: Array, options: Options) -> Array:
     plain = -options.learning_rate * gradient
-    return plain if step is None else options.momentum * step + (1 - options.momentum) * plain
+    if step is None or not options.momentum:
+        return plain
+    return options.momentum * step + (1 - options.momentum) * plain
 
 
 def _norm(vector: Array) -> float:
-    return float(np.sqrt(vector @ vector))
+    return math.sqrt(vector.dot(vector))
 
 
 Algorithm = Callable[[Objective, Array, Options], Iterator[State]]
