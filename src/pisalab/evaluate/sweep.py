@@ -1,6 +1,7 @@
 """Every model on the same samples and seeds, at each sample size, many times over."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -13,6 +14,7 @@ from pisalab.datasets.sample import Design, Sample
 from pisalab.errors import InputError, NotApplicable
 from pisalab.evaluate.prepare import Fitted, check_predictable
 from pisalab.evaluate.workers import run, seed_for
+from pisalab.network import StallWarning
 from pisalab.normalize import ZeroMedian
 from pisalab.stats.metrics import classification_scores, regression_scores
 
@@ -29,8 +31,9 @@ def whole_groups(design: Design, n: int, seed: int) -> tuple[Design, Design]:
     rng = np.random.default_rng(seed)
     order = rng.permutation(design.groups.max() + 1)
     fits = np.cumsum(np.bincount(design.groups)[order]) <= HELD_OUT * len(design.y)
-    held = np.isin(design.groups, order[: max(1, fits.sum())])
-    return design.rows(rng.permutation(np.flatnonzero(~held))[:n]), design.rows(held)
+    held = (np.argsort(order) < max(1, fits.sum()))[design.groups]
+    known = rng.permutation(np.flatnonzero(~held))[:n]
+    return design.rows(known), design.rows(np.flatnonzero(held))
 
 
 def sweep(
@@ -49,7 +52,8 @@ def sweep(
     The table has a row for each ``model``, ``n``, ``repeat`` and ``subset``: the ``training``
     rows, a network's ``validation`` rows, the held-out ``test`` rows, and all of them
     (``overall``). Scores are ``r``, ``r2`` and ``mse``, or for ``sample.classes(cut)``
-    ``accuracy``, ``kappa`` and ``auc``. The outcome is the first plausible value.
+    ``accuracy``, ``kappa`` and ``auc``. Other columns tell whether a network ``diverged`` or
+    ``stalled``. The outcome is the first plausible value.
 
     >>> from sklearn.linear_model import LinearRegression
     >>> from pisalab import load_sample
@@ -105,9 +109,10 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
     if classify and len(set(known.y)) == 1:
         model = DummyClassifier()
     try:  # Dummies of 1 and 2 have a median to divide by.
-        fitted = Fitted(model, known, seed, indicators=False, absent=1)
+        with warnings.catch_warnings(action="ignore", category=StallWarning):  # the table tells
+            fitted = Fitted(model, known, seed, indicators=False, absent=1)
     except ZeroMedian:  # of this sample: a failed fit, and counted
-        yield "test", {"diverged": True}
+        yield "test", {"diverged": True, "stalled": False}
         return
     X, y, weight = (np.concatenate(pair) for pair in zip(known[:3], held[:3]))
     outputs = fitted.predict(X, limited=len(held.y) > 0)
@@ -115,10 +120,11 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
     subsets |= {"test": np.arange(n, len(y))} if len(held.y) else {}
     course = {
         "diverged": getattr(fitted.model, "diverged_", False),
+        "stalled": getattr(fitted.model, "stalled_", False),
         "epochs": getattr(fitted.model, "n_epochs_", np.nan),
     }
     if "gradient" in getattr(fitted.model, "history_", ()):
-        course["first_gradient"] = fitted.model.history_.gradient.iloc[0]
+        course["first_gradient"] = fitted.model.history_.at[0, "gradient"]
     score = classification_scores if classify else regression_scores
     for subset, at in (subsets | {"overall": np.arange(len(y))}).items():
         if len(at):
