@@ -31,6 +31,7 @@ NAMES = {
     "forest": "Random forest",
     "boosting": "Gradient boosting",
     "winner_of_the_search": "Best network of a search",
+    "one_layer_winner": "Best with one hidden layer",
     "median_of_the_search": "Median network",
     "pooled": "Boys and girls",
 }

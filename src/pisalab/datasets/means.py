@@ -3,93 +3,94 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets.conventions import DOMAINS
 from pisalab.datasets.gender import BOYS, GIRLS
 from pisalab.datasets.published import published
-from pisalab.datasets.table import read_table
-from pisalab.errors import InputError
+from pisalab.datasets.table import read_table, variables
+from pisalab.errors import InputError, suggest
 
-COLUMNS = ["country", "year", "subject", "gender", "mean"]
+KEYS = ["country", "year", "subject", "gender"]
 #: The rows that sum up countries, such as OAVG, "OECD average" and EU27.
 AVERAGES = (
     r"(?i)\b(?:oavg|oecd|eu ?\d*|european union|average|avg|mean|total|all countries)\b|ortalama"
 )
-FEWEST_COUNTRIES = 10
 _GENDERS = dict.fromkeys(BOYS, "boys") | dict.fromkeys(GIRLS, "girls")
 _GENDERS |= dict.fromkeys(["total", "tot", "t", "all", "both"], "total")
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 class Means(NamedTuple):
-    """``table`` has a row for each country and gender, and a column for each year."""
+    """``table`` has a ``mean`` and its ``se`` for each country, year, subject and gender."""
 
     table: pd.DataFrame
-    years: list[int]
-    is_papers: bool
+    names: dict[str, str]  # of each country in the table
     reading: dict[str, Any]  # what the reader decided
 
-    def complete(self, years: list[int]) -> pd.DataFrame:
-        """These years, for the countries that have them all for both boys and girls."""
-        rows = self.table[years].dropna()
-        return rows[rows.groupby("country").transform("size") == 2]
+    def subject(self, word: str) -> str:
+        """The table's spelling of a subject."""
+        if _subject(word) not in (known := sorted(set(self.table.subject))):
+            raise InputError(f"subject: the means are for {', '.join(known)}, not {word!r}.")
+        return _subject(word)
+
+    def country(self, word: str) -> str:
+        """The table's spelling of a country. The default, Türkiye, is empty where it is absent."""
+        known = {text.casefold(): pair[0] for pair in self.names.items() for text in pair}
+        if word.casefold() in (turkish := ("tur", "türkiye", "turkiye", "turkey")):
+            return next((known[text] for text in turkish if text in known), "")
+        if word and word.casefold() not in known:
+            near = suggest(word, [*self.names, *self.names.values()])
+            raise InputError(f"highlight: the means have no country {word!r}.{near}")
+        return known.get(word.casefold(), "")
 
 
-def load_means(
-    path: str, subject: str, years: list[int], encoding: str = "", sheet: str = ""
-) -> Means:
-    """One subject's means, checked to hold enough countries in the years of the study."""
-    long, reading = (
-        _read(path, encoding, sheet) if path else (published("country_gender_means"), {})
-    )
-    if len(averages := long.country[long.country.str.contains(AVERAGES)].unique()) and path:
-        reading |= {"averages left out": averages.tolist()}
-    subject = DOMAINS.get(subject.upper(), subject.lower())
-    if subject not in set(long.subject):
-        raise InputError(
-            f"subject: the means are for {', '.join(long.subject.unique())}, not {subject!r}."
-        )
-    rows = long[(long.subject == subject) & (long.gender != "total") & ~long.country.isin(averages)]
-    wide = rows.pivot(index=["country", "gender"], columns="year", values="mean")
-    if len(years) < 2 or years != sorted(set(years)) or not set(years) <= set(wide):
-        raise InputError(
-            "years must be two or more cycles in rising order, the last of which is predicted. "
-            f"The means by gender are for {', '.join(map(str, wide))}."
-        )
-    is_papers = not path and subject == "science" and years == [2006, 2009, 2012]
-    means = Means(wide, years, is_papers, reading)
-    if (found := len(means.complete(years)) // 2) < FEWEST_COUNTRIES:
-        raise InputError(
-            f"means: {found} countries have boys' and girls' means in all of these years, and the "
-            f"study needs {FEWEST_COUNTRIES}."
-        )
-    return means
+def load_means(path: str = "", encoding: str = "", sheet: str = "") -> Means:
+    """The means of a file, or the published ones, without averages and what is not comparable.
+
+    >>> means = load_means()
+    >>> len(means.names), means.country("finland"), means.subject("MATH")
+    (102, 'FIN', 'mathematics')
+    """
+    table, read = _read(path, encoding, sheet) if path else (published("country_gender_means"), {})
+    average = table.country.str.contains(AVERAGES)
+    if path and average.any():
+        read |= {"averages left out": table.country[average].unique().tolist()}
+    names = published("countries").set_index("country").name
+    names = {code: names.get(code, code) for code in table.country[~average].unique()}
+    kept = table[table.comparable & ~average].sort_values(KEYS, ignore_index=True)
+    return Means(kept[[*KEYS, "mean", "se"]], names, read)
 
 
 def _read(path: str, encoding: str, sheet: str) -> tuple[pd.DataFrame, dict[str, Any]]:
-    name = Path(path).name
-    table = read_table(path, COLUMNS, encoding=encoding, sheet=sheet)
-    long = table.set_axis(COLUMNS, axis=1).dropna(subset=["mean"])
-    for column in long.columns[long.isna().any()]:
+    name, how = Path(path).name, dict[str, Any](encoding=encoding, sheet=sheet)
+    present = set(variables(path, **how).name.str.strip().str.lower())
+    columns = [*KEYS, "mean", *(c for c in ("se", "comparable") if c in present)]
+    read = read_table(path, columns, **how)
+    table = read.set_axis(columns, axis=1).dropna(subset=["mean"])
+    for column in table.columns[table.isna().any()].drop("se", errors="ignore"):
         raise InputError(f"{name}: some means have no {column}. Fill that column in.")
-    if not all(is_numeric_dtype(long[c]) for c in ("year", "mean")):
-        raise InputError(f"{name}: year and mean must be numbers.")
-    subjects = long.subject.astype(str).map(lambda word: DOMAINS.get(word.upper(), word.lower()))
-    genders = long.gender.astype(str).str.lower().map(_GENDERS)
-    if genders.isna().any():
-        raise InputError(
-            f"{name}: gender must be boys, girls or total, not "
-            f"{long.gender[genders.isna()].iloc[0]!r}."
-        )
-    long = long.assign(
-        country=long.country.astype(str),
-        year=long.year.astype(int),
-        subject=subjects,
-        gender=genders,
-    )
-    if len(twice := long[long.duplicated(COLUMNS[:-1])]):
-        raise InputError(
-            f"{name} has two means for {', '.join(map(str, twice.iloc[0, :4]))}. Keep one."
-        )
-    return long, table.attrs["reading"]
+    table = table.assign(se=table.get("se", np.nan), comparable=table.get("comparable", "yes"))
+    if table.empty or not all(is_numeric_dtype(table[c]) for c in ("year", "mean", "se")):
+        raise InputError(f"{name}: year, mean and any se must be numbers.")
+    for column, words in {"gender": _GENDERS, "comparable": _TRUTHS}.items():
+        understood = table[column].map(_text).str.lower().map(words)
+        for value in table[column][understood.isna()]:
+            allowed = "boys, girls or total" if column == "gender" else "yes or no"
+            raise InputError(f"{name}: {column} must be {allowed}, not {value!r}.")
+        table[column] = understood
+    table = table.assign(country=table.country.map(_text), subject=table.subject.map(_subject))
+    table = table.astype({"year": int})
+    for twice in table.loc[table.duplicated(KEYS), KEYS].astype(str).to_numpy():
+        raise InputError(f"{name} has two means for {', '.join(twice)}. Keep one.")
+    return table, read.attrs["reading"]
+
+
+def _text(value: Any) -> str:
+    return str(value).removesuffix(".0")
+
+
+def _subject(word: Any) -> str:
+    return DOMAINS.get(str(word).upper(), str(word).lower())

@@ -1,4 +1,4 @@
-"""Benzer and Benzer (2017): their countries, a replica of their search, and the rule of claim B1."""
+"""Benzer and Benzer (2017): their countries, a replica of their search, and their claims' rules."""
 
 from typing import Any
 
@@ -7,12 +7,15 @@ import pandas as pd
 from scipy.stats import binomtest
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from pisalab.datasets.sample import Design
 from pisalab.evaluate.crossfit import deal
-from pisalab.evaluate.workers import seed_for
+from pisalab.evaluate.workers import run, seed_for
 from pisalab.normalize import make_normalizer
 from pisalab.papers.claims import Judgement, Ruling, above, judge
+from pisalab.words import word
 
-CITATION = "Benzer, S., and Benzer, R. (2017). Savunma Bilimleri Dergisi, 16(2)."
+CITATION = """Benzer, S., and Benzer, R. (2017). Examination of international PISA test results
+with artificial neural networks and regression methods. Savunma Bilimleri Dergisi, 16(2)."""
 #: The members of 2012 and the partners that come nearest to the paper's 40 countries.
 COUNTRIES = (  # noqa: SIM905
     "AUS BEL BRA CAN CHE CHL CZE DEU DNK ESP EST FIN FRA GBR GRC HUN IDN IRL ISL ISR ITA JPN KOR "
@@ -20,7 +23,7 @@ COUNTRIES = (  # noqa: SIM905
 ).split()
 SUBJECT, YEARS = "science", [2006, 2009, 2012]
 LAYERS, NEURONS = range(1, 11), range(1, 21)
-FEWEST_SEARCHES = 5
+FEWEST_REPEATS, INNER_FOLDS = 5, 4
 
 
 def replica(network: Any, X: np.ndarray, y: np.ndarray) -> tuple[Any, np.ndarray]:
@@ -42,40 +45,44 @@ class LastMean(RegressorMixin, BaseEstimator):
 
 
 class Searched(RegressorMixin, BaseEstimator):
-    """The mean of several ``starts`` of a network, at the shape that inner folds of groups choose."""
+    """The mean of several ``starts`` of a network, at the shape that inner folds of groups choose.
 
-    def __init__(
-        self,
-        network: Any,
-        shapes: list[tuple],
-        starts: int = 1,
-        folds: int = 4,
-        random_state: int = 0,
-    ) -> None:
+    >>> from pisalab import NetworkRegressor
+    >>> x = np.linspace(-3, 3, 60)
+    >>> model = Searched(NetworkRegressor(), [(1,), (5,)])
+    >>> model.fit(x[:, None], x**2, groups=np.arange(60)).shape_
+    (5,)
+    """
+
+    def __init__(self, network: Any, shapes: list, starts: int = 1, random_state: int = 0) -> None:
         self.network, self.shapes, self.starts = network, shapes, starts
-        self.folds, self.random_state = folds, random_state
+        self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> "Searched":
-        dealt = deal(pd.factorize(groups)[0], self.folds, self.random_state)
-
-        def fitted(shape: tuple, rows: Any, *keys: int) -> Any:
-            seed = seed_for(self.random_state, *keys)
-            network = clone(self.network).set_params(hidden_layer_sizes=shape, random_state=seed)
-            return network.fit(X[rows], y[rows], groups=groups[rows])
-
-        def error(shape: tuple) -> float:
-            misses = (
-                fitted(shape, dealt != k, 1, k).predict(X[dealt == k]) - y[dealt == k]
-                for k in range(self.folds)
-            )
-            return sum(miss @ miss for miss in misses)
-
-        self.shape_ = min(self.shapes, key=error)
-        self.networks_ = [fitted(self.shape_, slice(None), start) for start in range(self.starts)]
+        rows, seed = Design(X, y, np.ones(len(y)), groups, ()), self.random_state
+        # Through the cache, so that models which differ only in their starts share one search.
+        [self.shape_] = run(_best_shape, [(self.network, self.shapes, rows, seed)], "shapes", 1)
+        seeds = [seed_for(seed, start) for start in range(self.starts)]
+        self.networks_ = [_fitted(self.network, self.shape_, rows, seed) for seed in seeds]
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return np.mean([network.predict(X) for network in self.networks_], axis=0)
+
+
+def _best_shape(network: Any, shapes: list, rows: Design, seed: int) -> tuple:
+    dealt = deal(pd.factorize(rows.groups)[0], INNER_FOLDS, seed)
+
+    def error(shape: tuple, k: int) -> float:
+        fitted = _fitted(network, shape, rows.rows(dealt != k), seed_for(seed, 1, k))
+        return np.sum((fitted.predict(rows.X[dealt == k]) - rows.y[dealt == k]) ** 2)
+
+    return min(shapes, key=lambda shape: sum(error(shape, k) for k in range(INNER_FOLDS)))
+
+
+def _fitted(network: Any, shape: tuple, rows: Design, seed: int) -> Any:
+    network = clone(network).set_params(hidden_layer_sizes=shape, random_state=seed)
+    return network.fit(rows.X, rows.y, groups=rows.groups)
 
 
 def network_wins(won: pd.Series, held_out: pd.DataFrame, obstacle: str) -> Judgement:
@@ -86,10 +93,27 @@ def network_wins(won: pd.Series, held_out: pd.DataFrame, obstacle: str) -> Judge
             ends = binomtest(int(won.sum()), len(won)).proportion_ci()
             quantity = f"the share of {len(won)} searches whose winner beats regression"
             return Ruling([above("all rows", quantity, (won.mean(), *ends), 0.5)])
-        row = held_out.set_index("model").loc["bayesian"]
-        found = -row.minus_regression, -row.minus_regression_high, -row.minus_regression_low
-        return Ruling(
-            [above("held-out countries", "regression's MSE minus the Bayesian network's", found, 0)]
-        )
+        lead = _lead(held_out.set_index("model").loc["bayesian"], "minus_regression")
+        quantity = "regression's MSE minus the Bayesian network's"
+        return Ruling([above("held-out countries", quantity, lead, 0)])
 
     return judge("B1", rule, obstacle, 2)
+
+
+def can_forecast(pooled: pd.DataFrame, obstacle: str) -> Judgement:
+    """B2, from each model's errors over all systems and cycles."""
+
+    def rule(protocol: str) -> Ruling:
+        if protocol == "paper":
+            return Ruling([], "The paper made no forecast.")
+        rows = pooled.set_index("model").drop("carry_forward").iterrows()
+        leads = {word(model): _lead(row, "minus_carry_forward") for model, row in rows}
+        quantity = "the MSE of repeating the last mean minus the model's"
+        tests = [above(model, quantity, lead, 0) for model, lead in leads.items()]
+        return Ruling(tests, "The intervals resample systems, and speak of these cycles only.")
+
+    return judge("B2", rule, obstacle, 1)
+
+
+def _lead(row: pd.Series, excess: str) -> tuple[float, float, float]:
+    return -row[excess], -row[f"{excess}_high"], -row[f"{excess}_low"]
