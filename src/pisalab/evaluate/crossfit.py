@@ -16,7 +16,7 @@ from pisalab.evaluate.workers import run, seed_for
 from pisalab.stats.survey import bootstrap
 
 Array = np.ndarray
-FEWEST_ROWS = 40
+FEWEST_ROWS, FEWEST_TO_FIT = 40, 20  # for a study of students, and for any table
 
 
 class Fold(NamedTuple):
@@ -56,7 +56,7 @@ def cross_predict(
     (['model', 'r2', 'r2_low', 'r2_high', 'gain'], 15)
     """
     again = partial(cross_predict, **locals())
-    folds = usable_folds(sample, folds)
+    folds = usable_folds(sample, folds, FEWEST_TO_FIT)
     if assignments < 1 or not models:
         raise InputError("A comparison needs at least one model, and assignments of at least 1.")
     designs, groups = prepare.draw_designs(sample), sample.groups()
@@ -93,12 +93,12 @@ def deal(groups: Array, count: int, seed: int) -> Array:
     return np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % count
 
 
-def usable_folds(sample: Sample, folds: int) -> int:
+def usable_folds(sample: Sample, folds: int, fewest: int = FEWEST_ROWS) -> int:
     """The folds asked for. The usual five give way to three or four groups."""
     prepare.check_predictable(sample)
     if folds < 2:
         raise InputError(f"folds must be at least 2, not {folds}.")
-    if len(sample.frame) < FEWEST_ROWS:
+    if len(sample.frame) < fewest:
         raise NotApplicable(f"{len(sample.frame)} rows are too few to compare models.")
     groups = int(sample.groups().max() + 1)
     if groups < folds and (folds != 5 or groups < 3):
