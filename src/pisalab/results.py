@@ -191,6 +191,7 @@ class Results:
         values = self.settings.values | (
             {"data": self.sample.source or self.settings.data} if self.sample else {}
         )
+        source = self.sample or vars(self.settings).get("country_means")
         files = [values.get(name) for name in ("data", "schools", "means")]
         return {
             "parameters": shareable(values),
@@ -201,18 +202,15 @@ class Results:
             else bool(values.get("means")),
             "pisa": self.sample.is_pisa if self.sample else True,
             "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
-            "reading": self.sample.reading if self.sample else {},
+            "reading": source.reading if source else {},
             "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
         }
 
     def _introduce(self) -> None:
         record, session = self._record, self.settings.session
         read = "; ".join(f"{what}: {value}" for what, value in record["reading"].items())
-        data = (
-            f"Data: {record['parameters']['data']}{f' ({read})' if read else ''}."
-            if self.sample
-            else ""
-        )
+        source = record["parameters"].get("data" if self.sample else "means")
+        data = f"Data: {source}{f' ({read})' if read else ''}." if source else ""
         cell = signature(session.parameter_cells()[0]) if session else ""
         self._outputs.append(markup.say(data, "run", record=record, cell=cell))
         if self.sample and self.sample.source in REGISTRY:

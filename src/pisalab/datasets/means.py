@@ -61,6 +61,8 @@ def load_means(path: str = "", encoding: str = "", sheet: str = "") -> Means:
     names = published("countries").set_index("country").name
     names = {code: names.get(code, code) for code in table.country[~average].unique()}
     kept = table[table.comparable & ~average].sort_values(KEYS, ignore_index=True)
+    if kept.empty:
+        raise InputError(f"{Path(path).name} has no comparable mean of a country.")
     return Means(kept[[*KEYS, "mean", "se"]], names, read)
 
 
@@ -73,8 +75,10 @@ def _read(path: str, encoding: str, sheet: str) -> tuple[pd.DataFrame, dict[str,
     for column in table.columns[table.isna().any()].drop("se", errors="ignore"):
         raise InputError(f"{name}: some means have no {column}. Fill that column in.")
     table = table.assign(se=table.get("se", np.nan), comparable=table.get("comparable", "yes"))
-    if table.empty or not all(is_numeric_dtype(table[c]) for c in ("year", "mean", "se")):
+    if not all(is_numeric_dtype(table[c]) for c in ("year", "mean", "se")):
         raise InputError(f"{name}: year, mean and any se must be numbers.")
+    if (table.se < 0).any():
+        raise InputError(f"{name}: se cannot be negative. Leave an unknown one empty.")
     for column, words in {"gender": _GENDERS, "comparable": _TRUTHS}.items():
         understood = table[column].map(_text).str.lower().map(words)
         for value in table[column][understood.isna()]:

@@ -14,8 +14,10 @@ from pisalab.normalize import make_normalizer
 from pisalab.papers.claims import Judgement, Ruling, above, judge
 from pisalab.words import word
 
-CITATION = """Benzer, S., and Benzer, R. (2017). Examination of international PISA test results
-with artificial neural networks and regression methods. Savunma Bilimleri Dergisi, 16(2)."""
+CITATION = (
+    "Benzer, S., and Benzer, R. (2017). Examination of international PISA test results with "
+    "artificial neural networks and regression methods. Savunma Bilimleri Dergisi, 16(2)."
+)
 #: The members of 2012 and the partners that come nearest to the paper's 40 countries.
 COUNTRIES = (  # noqa: SIM905
     "AUS BEL BRA CAN CHE CHL CZE DEU DNK ESP EST FIN FRA GBR GRC HUN IDN IRL ISL ISR ITA JPN KOR "

@@ -44,7 +44,9 @@ _FAMILIES = [
     ["tansig", "logsig", "purelin"],
 ]
 _PLACES = {name: i for family in _FAMILIES for i, name in enumerate(family)}
-_PLACES |= dict.fromkeys(["winner_of_the_search", "one_layer_winner", "median_of_the_search"], _PLACES["network"])
+_PLACES |= dict.fromkeys(
+    ["winner_of_the_search", "one_layer_winner", "median_of_the_search"], _PLACES["network"]
+)
 
 _PLACES |= {words.name(name): i for name, i in _PLACES.items()}
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pisalab.coerce import coerce
 from pisalab.datasets.load import PARAMETERS, load_sample
+from pisalab.datasets.means import Means, load_means
 from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError, suggest
 from pisalab.evaluate.crossfit import usable_folds
@@ -24,7 +25,7 @@ from pisalab.run.declared import Notebook, Parameter, declarations, known, shipp
 from pisalab.run.session import Session, session_of
 
 #: The parameters that the package itself acts on. Any other must be used by the notebook.
-HANDLED = {"data", *PARAMETERS, "jobs", "scheduler", "quick", "out"}
+HANDLED = {"data", "means", *PARAMETERS, "jobs", "scheduler", "quick", "out"}
 RANGES = {
     "repeats": (1, 10_000),
     "assignments": (1, 100),
@@ -70,6 +71,10 @@ class Settings:
     @property
     def sample(self) -> Sample:
         return self.everyone.alone()
+
+    @cached_property
+    def country_means(self) -> Means:
+        return load_means(self.means, self.encoding, self.sheet)
 
     @property
     def workers(self) -> dict[str, Any]:
@@ -117,6 +122,9 @@ def settle(
     settings = Settings(notebook, full)
     if "data" in full:
         _ = settings.everyone
+    if {"means", "subject", "highlight"} <= full.keys():
+        settings.country_means.subject(full["subject"])
+        settings.country_means.country(full["highlight"])
     if {"data", "sizes"} <= full.keys():
         full["sizes"] = usable_sizes(settings.sample, full["sizes"])
     if {"data", "folds"} <= full.keys():
