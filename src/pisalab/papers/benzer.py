@@ -1,5 +1,6 @@
 """Benzer and Benzer (2017): their countries, a replica of their search, and their claims' rules."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 from scipy.stats import binomtest
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from pisalab.cache import Store
 from pisalab.datasets.sample import Design
 from pisalab.evaluate.crossfit import deal
-from pisalab.evaluate.workers import run, seed_for
+from pisalab.evaluate.digest import digest
+from pisalab.evaluate.workers import seed_for
 from pisalab.normalize import make_normalizer
 from pisalab.papers.claims import Judgement, Ruling, above, judge
 from pisalab.words import word
@@ -62,8 +65,9 @@ class Searched(RegressorMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> "Searched":
         rows, seed = Design(X, y, np.ones(len(y)), groups, ()), self.random_state
+        search = partial(_best_shape, self.network, self.shapes, rows, seed)
         # Through the cache, so that models which differ only in their starts share one search.
-        [self.shape_] = run(_best_shape, [(self.network, self.shapes, rows, seed)], "shapes", 1)
+        self.shape_ = Store("fits").remember(search, digest(search))
         seeds = [seed_for(seed, start) for start in range(self.starts)]
         self.networks_ = [_fitted(self.network, self.shape_, rows, seed) for seed in seeds]
         return self
