@@ -112,11 +112,15 @@ def can_forecast(pooled: pd.DataFrame, obstacle: str) -> Judgement:
     def rule(protocol: str) -> Ruling:
         if protocol == "paper":
             return Ruling([], "The paper made no forecast.")
-        rows = pooled.set_index("model").drop("carry_forward").iterrows()
-        leads = {word(model): _lead(row, "minus_carry_forward") for model, row in rows}
+        rows = pooled.set_index("model")
+        fitted = rows.drop("carry_forward")
+        leads = {word(model): _lead(row, "minus_carry_forward") for model, row in fitted.iterrows()}
         quantity = "the MSE of repeating the last mean minus the model's"
-        tests = [above(model, quantity, lead, 0) for model, lead in leads.items()]
-        return Ruling(tests, "The intervals resample systems, and speak of these cycles only.")
+        return Ruling(
+            [above(model, quantity, lead, 0) for model, lead in leads.items()],
+            f"In science the models have an R² of at least {fitted.r2.min():.2f}, and the last mean "
+            f"one of {rows.r2.carry_forward:.2f}. The intervals speak of these cycles only.",
+        )
 
     return judge("B2", rule, obstacle, 1)
 
