@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pisalab.studies import normality
 from scipy import stats
 
 from pisalab import normality_table, resolve
-from pisalab.studies import normality
 
 
 @pytest.mark.parametrize(

@@ -1,152 +1,177 @@
 """Statistics of a sample by its survey design, withheld where they would rest on too few rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
+from threadpoolctl import threadpool_limits
 
 from pisalab.datasets.sample import Sample
-from pisalab.stats.survey import Regressions, estimate, with_interval
+from pisalab.progress import progress
+from pisalab.stats.survey import bootstrap, estimate
 
 FEWEST_ROWS = 5
 FEWEST_STUDENTS, FEWEST_SCHOOLS = 30, 5  # the OECD's rule
-UNSOLVABLE = "No estimate: a predictor is constant, repeats others or predicts perfectly."
+NO_ERROR = "No standard error."
 
 Array = np.ndarray
-Name = tuple[str, str]  # a statistic's name, and the same in words
 
 
-def too_few(sample: Sample, rows: Array) -> str:
-    """Why nothing may be said of these rows alone, or nothing. This is the one rule for small cells."""
-    if not sample.is_pisa:
-        return f"Fewer than {FEWEST_ROWS} rows: not reported." * bool(rows.sum() < FEWEST_ROWS)
-    small = rows.sum() < FEWEST_STUDENTS or len(np.unique(sample.groups()[rows])) < FEWEST_SCHOOLS
-    return (
-        f"Fewer than {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools: not reported."
-        * bool(small)
-    )
+class Name(NamedTuple):
+    """A statistic's name, the same in words, and any reason of its own to withhold it."""
+
+    statistic: str
+    meaning: str
+    note: str = ""
 
 
-def for_each(sample: Sample, tables: Callable[[Sample], Iterable[pd.DataFrame]]) -> pd.DataFrame:
-    """The tables that a function yields for each country and cycle, as one."""
-    parts = [
-        table.assign(country=name)
-        for name, part in sample.parts().items()
-        for table in tables(part)
-    ]
-    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
-    return table[COLUMNS]
+class Estimate(NamedTuple):
+    """A row of the ``survey`` table. ``dropped`` is the weighted share of rows with gaps."""
+
+    statistic: str
+    estimate: float
+    se: float
+    estimate_low: float
+    estimate_high: float
+    meaning: str
+    n: int | None
+    dropped: float
+    note: str
+    df: float
 
 
-COLUMNS = [
-    "country",
-    "statistic",
-    "estimate",
-    "se",
-    "estimate_low",
-    "estimate_high",
-    "meaning",
-    "n",
-    "dropped",
-    "note",
-]
+def too_few(sample: Sample, rows: Array, groups: Array | None = None) -> str:
+    """Why nothing may be said of these rows alone, or nothing: the one rule for small cells.
 
+    Pass the sample's ``groups`` if they are at hand.
 
-def estimates(
-    sample: Sample,
-    statistic: Callable[[Any, Array], Mapping[Name, Array]],
-    *groups: Array,
-    draws: Iterable[Any] | None = None,
-) -> pd.DataFrame:
-    """``statistic(y, W)`` under all weightings, pooled over the plausible values: a row a name.
-
-    With ``groups``, which are masks of rows, it gets the rows that are in any of them.
+    >>> from pisalab import load_sample
+    >>> sample = load_sample("stand-in")
+    >>> too_few(sample, sample.groups() < 4)
+    'Fewer than 30 students or 5 schools: not reported.'
     """
-    groups = groups or (np.ones(len(sample.frame), bool),)
-    rows, (weightings, problem) = np.any(groups, axis=0), sample.replicated()
-    scores = sample.frame[sample.roles.outcome].to_numpy(float)[rows].T
-    with np.errstate(divide="ignore", invalid="ignore"):  # an empty group, which is not reported
-        table = estimate(
-            statistic, draws or scores, weightings._replace(weights=weightings.weights[rows])
+    if not is_survey(sample):
+        return f"Fewer than {FEWEST_ROWS} rows: not reported." if rows.sum() < FEWEST_ROWS else ""
+    schools = _count((sample.groups() if groups is None else groups)[rows])
+    if rows.sum() < FEWEST_STUDENTS or schools < FEWEST_SCHOOLS:
+        return f"Fewer than {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools: not reported."
+    return ""
+
+
+def is_survey(sample: Sample) -> bool:
+    """Whether the file is an assessment's, under its own column names or others."""
+    return sample.is_pisa or bool(sample.roles.replicates) or len(sample.roles.outcome) > 1
+
+
+class Survey:
+    """One population with its weightings: a survey's own, or else resamples of whole groups.
+
+    >>> from pisalab import load_sample
+    >>> from pisalab.stats.metrics import average
+    >>> survey = Survey(load_sample("stand-in"))
+    >>> (mean,) = survey.estimates(lambda y, W: {("mean", "Mean"): average(y, W)})
+    >>> mean.statistic, mean.note
+    ('mean', '')
+    """
+
+    def __init__(self, sample: Sample, seed: int = 0) -> None:
+        self.sample, self.groups, self.weight = sample, sample.groups(), sample.weights()
+        self.scores = np.array(
+            [sample.design().y]
+            if getattr(sample, "class_names", ())
+            else sample.frame[sample.roles.outcome].T,
+            float,
         )
-    table[["statistic", "meaning"]] = table.statistic.tolist()
-    table = table.assign(n=rows.sum() if rows.sum() >= FEWEST_ROWS else pd.NA, dropped=0.0, note="")
-    if problem := " ".join(filter(None, [problem, sample.missing_draws()])):
-        table = table.assign(se=np.nan, note=f"No standard error. {problem}")
-    if small := max(too_few(sample, group) for group in groups):
-        table = table.assign(estimate=np.nan, se=np.nan, note=small)
-    return with_interval(table, reach=weightings.reach).astype({"n": "Int64"})
+        self.df: float = np.inf
+        if is_survey(sample):
+            weightings, problem = sample.replicated()
+        else:
+            weightings, self.df = bootstrap(self.weight, self.groups, seed), self.groups.max()
+            problem = "" if self.df else "All rows are in one group."
+        # A replicate that leaves out a whole category can then still be solved.
+        weights = np.maximum(weightings.weights, 1e-9 * self.weight[:, None], order="C")
+        self.weightings = weightings._replace(weights=weights)
+        problem = " ".join(filter(None, [problem, sample.missing_draws()]))
+        self.problem = problem and f"{NO_ERROR} {problem}"
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the rows are independent and count alike, as textbook formulas assume."""
+        return not (is_survey(self.sample) or self.sample.roles.weight or self.sample.roles.group)
 
-def regression(
-    sample: Sample,
-    matrices: Sequence[Array],
-    names: Sequence[Name | None],
-    event: Callable[[Array], Array] | None = None,
-) -> pd.DataFrame:
-    """A linear regression on the complete rows, or a logistic one of an ``event`` of the score.
+    def flaw(self, *cells: Array) -> str:
+        """Why a statistic of these masks of rows gets no estimate or no standard error, or nothing."""
+        if small := max(too_few(self.sample, rows, self.groups) for rows in cells):
+            return small
+        needed = min(FEWEST_SCHOOLS, self.groups.max() + 1)
+        lone = any(_count(self.groups[rows]) < needed for rows in cells)
+        return f"{NO_ERROR} The rows come from fewer than {needed} groups." if lone else ""
 
-    There is one matrix of predictors, or one for each plausible value. ``names`` are those of the
-    intercept, the slopes and R², with None for any that is not wanted.
-    """
-    rows = ~np.isnan(np.stack(matrices)).any(axis=(0, 2))
-    models = [Regressions(X[rows]) if _solvable(X[rows]) else None for X in matrices]
+    def estimates(
+        self,
+        statistic: Callable[[Any, Array], Mapping[Any, Array]],
+        *cells: Array,
+        draws: Iterable[Any] | None = None,
+    ) -> list[Estimate]:
+        """``statistic(y, W)`` under all weightings, pooled over the plausible values.
 
-    def coefficients(draw: tuple[Array, Regressions | None], W: Array) -> dict:
-        (y, model), values = draw, np.full((len(names), W.shape[1]), np.nan)
-        if model:
-            values = model.logistic(event(y), W) if event else np.vstack(model.linear(y, W))
-        return {name: value for name, value in zip(names, values) if name}
+        It returns arrays by `Name`. With ``cells``, which are masks, it gets the rows in any of them.
+        """
+        cells = cells or (np.ones(len(self.weight), bool),)
+        rows = np.any(cells, axis=0)
+        weightings = self.weightings._replace(weights=self.weightings.weights[rows])
+        with np.errstate(divide="ignore", invalid="ignore"):  # an empty cell, which is not reported
+            table = estimate(statistic, draws or self.scores[:, rows], weightings)
+        return self.reported(table.to_numpy(object), cells, self.df)
 
-    scores, weight = sample.frame[sample.roles.outcome].to_numpy(float)[rows].T, sample.weights()
-    table = estimates(sample, coefficients, rows, draws=zip(scores, cycle(models)))
-    failed = table.estimate.isna() & (not too_few(sample, rows))
-    return table.assign(
-        note=table.note.mask(failed, UNSOLVABLE), dropped=weight[~rows].sum() / weight.sum()
-    )
-
-
-def on_predictors(sample: Sample) -> pd.DataFrame:
-    """The linear regression on the sample's predictors, with each category set against its first."""
-    varies = any(len(draws) > 1 for draws in sample.roles.predictors)
-    coded = [
-        _dummy_coded(sample, draw) for draw in range(len(sample.roles.outcome) if varies else 1)
-    ]
-    terms = {"intercept": ("Intercept", ""), **coded[0][1], "r2": ("R²", "")}
-    names = [(f"linear:{term}", words) for term, (words, _) in terms.items()]
-    table = regression(sample, [X for X, _ in coded], names)
-    small = pd.Series([why for _, why in terms.values()])
-    table.loc[small != "", ["estimate", "se", "estimate_low", "estimate_high"]] = np.nan
-    return table.assign(note=table.note.mask(small != "", small))
-
-
-def _solvable(X: Array) -> bool:
-    if len(X) <= X.shape[1] or not np.ptp(X, axis=0).all():
-        return False
-    return np.linalg.matrix_rank((X - X.mean(axis=0)) / X.std(axis=0)) == X.shape[1]
-
-
-def _dummy_coded(sample: Sample, draw: int) -> tuple[Array, dict[str, tuple[str, str]]]:
-    """The predictors' columns, and for each its name, its words and any reason to withhold it."""
-    X, columns, terms = sample.design(draw).X, [], {}
-    complete = ~np.isnan(X).any(axis=1)
-    for name, x in zip(sample.predictors, X.T):
-        if not sample.is_categorical(name):
-            columns.append(x)
-            terms[name] = sample.label(name), ""
-            continue
-        levels = [
-            (too_few(sample, complete & (x == code)), code, words)
-            for code, words in enumerate(sample.levels(name).values())
-        ]
-        levels = [level for level in levels if (complete & (x == level[1])).any()] or [("", 0, "")]
-        first = min(levels)  # the first that is large enough to be reported
-        for small, code, words in [level for level in levels if level != first] or [first]:
-            columns.append(np.where(np.isnan(x), np.nan, x == code))
-            terms[f"{name}={words}"] = (
-                f"{sample.label(name)}: {words}, against {first[2]}",
-                small or first[0],
+    def reported(self, found: Iterable, cells: Sequence[Array], df: float) -> list[Estimate]:
+        """Each name, estimate and standard error with its interval, less what is withheld."""
+        flaw, n, rows = self.flaw(*cells), int(np.any(cells, axis=0).sum()), []
+        for key, value, se in found:
+            name = Name(*key)
+            notes = filter(None, [flaw, name.note, self.problem])
+            note = min(notes, key=lambda note: note.startswith(NO_ERROR), default="")
+            value = value if not note or note.startswith(NO_ERROR) else np.nan
+            half = stdtrit(df, 0.975) * (se := np.nan if note else se)
+            shown = n if n >= FEWEST_ROWS else None
+            ends = value - half, value + half
+            rows.append(
+                Estimate(name.statistic, value, se, *ends, name.meaning, shown, 0.0, note, df)
             )
-    return np.column_stack(columns), terms
+        return rows
+
+
+def for_each(
+    populations: Mapping[str, Any], section: str, rows: Callable[[Any], Iterable[Estimate]]
+) -> pd.DataFrame:
+    """A section of the ``survey`` table, from the rows that a function gives for each population.
+
+    >>> list(for_each({}, "levels", list))[:4]
+    ['country', 'statistic', 'estimate', 'se']
+    """
+    with threadpool_limits(1):  # on products of this size, more threads only wait for each other
+        each = progress(populations.items(), section)
+        found = [(name, *row) for name, population in each for row in rows(population)]
+    table = pd.DataFrame(found, columns=["country", *Estimate._fields])
+    table.insert(6, "section", section)
+    return table.astype({"n": "Int64", "estimate": float, "se": float})
+
+
+def correlation_matrix(
+    pairs: Mapping[tuple[str, str], float], labels: Mapping[str, str]
+) -> pd.DataFrame:
+    """The lower triangle as journals print it: numbered rows, and their numbers as the columns.
+
+    >>> correlation_matrix({("a", "b"): 0.5}, {"a": "Age", "b": "Books"}).to_numpy().tolist()
+    [['1. Age', nan], ['2. Books', 0.5]]
+    """
+    columns = {str(i): [pairs.get((a, b)) for b in labels] for i, a in enumerate([*labels][:-1], 1)}
+    table = pd.DataFrame(columns, range(len(labels)), dtype=float)
+    table.insert(0, "measure", [f"{i}. {words}" for i, words in enumerate(labels.values(), 1)])
+    return table
+
+
+def _count(groups: Array) -> int:
+    return int(np.count_nonzero(np.bincount(groups)))

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, stdtrit
+from scipy.special import stdtrit
 
-from pisalab.stats.metrics import average, variance
+from pisalab.stats.metrics import variance
 
 Array = np.ndarray
 Z95 = 1.959963984540054
@@ -123,60 +123,12 @@ def tabulate(
     return pd.DataFrame(rows.values(), columns=None if rows else keys)
 
 
-def percentiles(y: Array, weights: Array, shares: Sequence[float]) -> Array:
+def percentiles(y: Array, weights: Array, shares: Any) -> Array:
     """The smallest values whose cumulative weight reaches each share (shares × weightings)."""
     order = np.argsort(y)
-    reached = np.cumsum(weights[order], axis=0)
-    return np.array([y[order][(reached < (s - 1e-12) * reached[-1]).sum(axis=0)] for s in shares])
+    reached, shares = np.cumsum(weights[order], axis=0), np.array(shares) - 1e-12
+    return y[order][np.transpose([np.searchsorted(w, shares * w[-1]) for w in reached.T])]
 
 
 def standard_deviation(y: Array, weights: Array) -> Array:
     return np.sqrt(variance(y, weights))
-
-
-class Regressions:
-    """Weighted regressions on one matrix of predictors, under all weightings at once."""
-
-    def __init__(self, X: Array) -> None:
-        # Standardized inside, which keeps the normal equations well conditioned.
-        self.centre, self.scale = X.mean(axis=0), X.std(axis=0)
-        self.Z = np.column_stack([np.ones(len(X)), (X - self.centre) / self.scale])
-        self._latest: tuple[Array | None, Array] = (None, np.empty(0))
-
-    def linear(self, y: Array, weights: Array) -> tuple[Array, Array]:
-        """The coefficients (intercept first, × weightings) and r2."""
-        if weights is not self._latest[0]:
-            self._latest = weights, self._gram(weights)
-        centred = y - y.mean()
-        moments = weights.T @ (self.Z * centred[:, None])
-        b = np.linalg.solve(self._latest[1], moments[:, :, None])[:, :, 0]
-        unexplained = average(centred**2, weights) - (b * moments).sum(axis=1) / weights.sum(axis=0)
-        b[:, 0] += y.mean()
-        return self._unscaled(b), 1 - unexplained / variance(y, weights)
-
-    def logistic(self, event: Array, weights: Array) -> Array:
-        """The coefficients by Newton's method, or NaN where no finite ones exist."""
-        start = self._newton(event, weights[:, :1], np.zeros((1, self.Z.shape[1])))
-        return self._unscaled(self._newton(event, weights, start.repeat(weights.shape[1], axis=0)))
-
-    def _newton(self, event: Array, weights: Array, b: Array) -> Array:
-        for _ in range(25 if np.isfinite(b).all() else 0):
-            chance = expit(self.Z @ b.T)
-            score = (weights * (event[:, None] - chance)).T @ self.Z
-            try:
-                step = np.linalg.solve(
-                    self._gram(weights * chance * (1 - chance)), score[:, :, None]
-                )
-            except np.linalg.LinAlgError:
-                break
-            b = b + step[:, :, 0]
-            if np.abs(step).max() < 1e-6:
-                return b
-        return np.full_like(b, np.nan)
-
-    def _gram(self, weights: Array) -> Array:
-        return np.stack([weights.T @ (self.Z * z[:, None]) for z in self.Z.T], axis=1)
-
-    def _unscaled(self, b: Array) -> Array:
-        slopes = b[:, 1:] / self.scale
-        return np.column_stack([b[:, 0] - slopes @ self.centre, slopes]).T

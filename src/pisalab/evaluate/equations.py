@@ -1,0 +1,202 @@
+"""The regressions that a referee expects, by a survey's design, on the rows without gaps."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from pisalab.datasets.cells import as_text
+from pisalab.evaluate.estimates import FEWEST_SCHOOLS, Estimate, Name, Survey, too_few
+from pisalab.stats import regression
+from pisalab.stats.multilevel import RandomIntercepts
+from pisalab.stats.survey import pool
+
+Array = np.ndarray
+INTERCEPT, R2 = Name("intercept", "Intercept"), Name("r2", "R²")
+UNSOLVABLE = "No estimate: a predictor repeats others or predicts perfectly."
+
+
+class Equation:
+    """The outcome on some ``terms``, each with its values as plausible values × rows.
+
+    The sample's predictors are the terms unless others are given. A category is set against its
+    first level that is large enough to report. ``left_out`` tells why a predictor is no term.
+
+    >>> from pisalab import load_sample
+    >>> equation = Equation(Survey(load_sample("stand-in", predictors=["ESCS"])))
+    >>> [row.statistic for row in equation.linear()]
+    ['linear:intercept', 'linear:ESCS', 'linear:r2', 'beta:ESCS', 'vif:ESCS']
+    """
+
+    def __init__(self, survey: Survey, terms: Mapping[Any, Array] | None = None) -> None:
+        self.survey, self.left_out, sample = survey, dict[str, str](), survey.sample
+        self.rows = np.ones(len(survey.weight), bool)
+        self.rare = np.zeros(len(survey.weight), bool)  # the rows of categories too small to report
+        if terms is None:
+            names = [name for draws in sample.roles.predictors for name in draws]
+            self.rows = sample.frame[names].notna().all(axis=1).to_numpy()
+            terms = dict(term for draws in sample.roles.predictors for term in self._terms(draws))
+        self.terms = {Name(*name): np.atleast_2d(x) for name, x in terms.items()}
+        for x in self.terms.values():
+            self.rows = self.rows & ~np.isnan(x).any(axis=0)
+
+    def descriptives(self) -> list[Estimate]:
+        """``mean:x`` and ``sd:x``, ``correlation:x`` with the outcome, and ``correlation:x:z``."""
+        sample = self.survey.sample
+        own = Name(sample.domain or sample.outcome, sample.label(sample.outcome))
+        outcome = [] if getattr(sample, "class_names", ()) else [own]
+        columns = [*self.terms, *outcome]
+        pairs = list(combinations(range(len(columns)), 2))
+        names = _prefixed("mean", columns) + _prefixed("sd", columns)
+        for a, b in ((columns[i], columns[j]) for i, j in pairs):
+            key = a.statistic if b in outcome else f"{a.statistic}:{b.statistic}"
+            names += [Name(f"correlation:{key}", f"{a.meaning} with {b.meaning}", a.note or b.note)]
+
+        def values(draw: int, _: Array) -> list[Array]:
+            mean, sd, r = self._moments[draw]
+            return [*mean[: len(columns)], *sd[: len(columns)], *(r[:, i, j] for i, j in pairs)]
+
+        return self._estimates(names, values, self.rows, solved=False)
+
+    def linear(self) -> list[Estimate]:
+        """``linear:x`` in the outcome's units, ``linear:r2``, ``beta:x`` and ``vif:x``."""
+        names = _prefixed("linear", [INTERCEPT, *self.terms, R2])
+        names += _prefixed("beta", self.terms) + _prefixed("vif", self.terms)
+
+        def values(draw: int, _: Array) -> list[Array]:
+            b, beta, r2 = self._moments[draw].regression()
+            return [*b, r2, *beta, *self._moments[draw].vif()]
+
+        found, size = self._estimates(names, values, self.rows), len(self.terms) + 1
+        if self.survey.is_plain and not found[0].note:
+            y, df = self.survey.scores[0, self.rows], self.rows.sum() - size
+            noise = max(1 - found[size].estimate, 1e-30) * y.var() * len(y) / df
+            found[:size] = self._textbook(names, found[:size], self.rows, 1 / noise, df)
+        return found
+
+    def logistic(self, name: str, event: Callable[[Array], Array]) -> list[Estimate]:
+        """``name:x`` in log odds of an event, which each plausible value decides on its own.
+
+        Rows of a category too small to report stay out: it often predicts perfectly.
+        """
+        rows, terms = self.rows & ~self.rare, self.terms
+        kept = [i for i, x in enumerate(terms.values()) if rows.any() and np.ptp(x[0, rows])]
+        names = _prefixed(name, [INTERCEPT, *([*terms][i] for i in kept)])
+
+        def values(draw: int, W: Array) -> Array:
+            y, W = event(self.survey.scores[draw, rows]), W[:, :1] if self.survey.is_plain else W
+            return regression.logistic(self._matrix(draw, rows)[:, kept], y, W)
+
+        found = self._estimates(names, values, rows)
+        if self.survey.is_plain and not found[0].note:
+            intercept, *slopes = (row.estimate for row in found)
+            chance = expit(intercept + self._matrix(0, rows)[:, kept] @ slopes)
+            found = self._textbook(names, found, rows, chance * (1 - chance), np.inf, kept)
+        return found
+
+    def two_level(self, name: str) -> list[Estimate]:
+        """``name:x`` with a random intercept for each group, and ``between``, ``within`` and ``icc``.
+
+        That takes five groups, and an outcome that varies inside them.
+        """
+        survey, rows, clusters = self.survey, self.rows, self.survey.sample.clusters
+        count = len(np.unique(survey.groups[rows]))
+        if count < FEWEST_SCHOOLS or not self._is_solvable:
+            return []
+        model = RandomIntercepts(survey.weight[rows], survey.groups[rows])
+        if not model.leaves_variance(self._matrix(0, rows), survey.scores[0, rows]):
+            return []
+        fits = [model.fit(self._matrix(d, rows), y[rows]) for d, y in enumerate(survey.scores)]
+        parts = [Name(where, f"Variance {where} {clusters}") for where in ("between", "within")]
+        names = [INTERCEPT, *self.terms, *parts, Name("icc", "Intraclass correlation")]
+        pooled = (pool(*term) for term in np.transpose(fits))
+        found = ((key, *pair) for key, pair in zip(_prefixed(name, names), pooled))
+        return self._counted(survey.reported(found, [rows], min(survey.df, count - 1)), rows)
+
+    def _terms(self, draws: list[str]) -> Iterator[tuple[Name, Array]]:
+        survey, sample, name = self.survey, self.survey.sample, draws[0]
+        column, label = sample.frame[name], sample.label(name)
+        is_category = sample.is_categorical(name)
+        if not is_category and column[self.rows].nunique() > 2:
+            yield Name(name, label), sample.frame[draws].to_numpy(float).T
+            return
+        levels = sample.levels(name)
+        cells = {v: rows for v in levels if (rows := self.rows & (column == v).to_numpy()).any()}
+        large = [v for v, rows in cells.items() if not too_few(sample, rows, survey.groups)]
+        if len(cells) < 2 or not large:
+            reason = "is constant" if len(cells) == 1 else "has no value that enough rows share"
+            self.left_out[name] = reason
+            return
+        for value, rows in cells.items():
+            self.rare |= rows & (value not in large)
+            note, words = (
+                survey.flaw(rows, cells[large[0]]),
+                f"{levels[value]}, against {levels[large[0]]}",
+            )
+            if value != large[0] and is_category:
+                yield Name(f"{name}={as_text(value)}", f"{label}: {words}", note), rows[None] * 1.0
+            elif value != large[0]:
+                yield Name(name, label, note), column.to_numpy(float)[None]
+
+    def _matrix(self, draw: int, rows: Array) -> Array:
+        columns = [x[draw % len(x), rows] for x in self.terms.values()]
+        return np.reshape(columns, (len(columns), rows.sum())).T
+
+    @cached_property
+    def _moments(self) -> list[regression.Moments]:
+        """For each draw, with the outcome last. One pass over the rows serves all draws."""
+        blocks = [*self.terms.values(), self.survey.scores]
+        starts = np.cumsum([0, *map(len, blocks)])
+        columns, weights = np.vstack(blocks).T[self.rows], self.survey.weightings.weights[self.rows]
+        whole = regression.moments(columns, weights)
+        return [
+            whole.of([start + draw % len(block) for start, block in zip(starts, blocks)])
+            for draw in range(len(self.survey.scores))
+        ]
+
+    @property
+    def _is_solvable(self) -> bool:
+        return self.rows.sum() > len(self.terms) + 1 and self._moments[0].is_solvable()
+
+    def _estimates(
+        self,
+        names: list[Name],
+        values: Callable[[int, Array], Any],
+        rows: Array,
+        solved: bool = True,
+    ) -> list[Estimate]:
+        survey = self.survey
+        if rows.sum() > 1 and (self._is_solvable or not solved):
+            draws = range(len(survey.scores))
+            found = survey.estimates(lambda d, W: dict(zip(names, values(d, W))), rows, draws=draws)
+            if not solved or np.isfinite(found[0].estimate):
+                return self._counted(found, rows)
+        blank = [(name._replace(note=UNSOLVABLE), np.nan, np.nan) for name in names]
+        return self._counted(survey.reported(blank, [rows], survey.df), rows)
+
+    def _textbook(
+        self,
+        names: list[Name],
+        found: Sequence[Estimate],
+        rows: Array,
+        precision: Any,
+        df: float,
+        kept: Any = slice(None),
+    ) -> list[Estimate]:
+        X = self._matrix(0, rows)[:, kept]
+        errors = regression.textbook_errors(X, np.broadcast_to(precision, len(X)))
+        found = self.survey.reported(
+            zip(names, (row.estimate for row in found), errors), [rows], df
+        )
+        return self._counted(found, rows)
+
+    def _counted(self, found: list[Estimate], rows: Array) -> list[Estimate]:
+        dropped = self.survey.weight[~rows].sum() / self.survey.weight.sum()
+        return [row._replace(dropped=dropped) for row in found]
+
+
+def _prefixed(prefix: str, names: Iterable[Name]) -> list[Name]:
+    return [name._replace(statistic=f"{prefix}:{name.statistic}") for name in names]

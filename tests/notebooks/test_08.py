@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from pisalab.datasets.published import published
+
+FILES = {2012: "pisa2012_tur_spss.zip", 2015: "PISA_STU_2015.rda", 2018: "PISA_STU_2018.rda"}
+VALUES = ["estimate", "se"]
+
+
+@pytest.fixture
+def run(play):
+    def run(data, **values):
+        done = play("08_survey_estimates", data=data, **values)
+        done.rows = done.survey.set_index("statistic")
+        return done
+
+    return run
+
+
+def raised(students, points):
+    return students.assign(**students.filter(regex=r"PV\d+SCIE").add(points, axis=0))
+
+
+@pytest.mark.parametrize("year", FILES)
+def test_every_estimate_of_r_survey(run, microdata, year):
+    done = run(str(microdata(FILES[year])))
+    reference = published("turkey_science_reference").query("year == @year").set_index("statistic")
+    errors = (done.rows.loc[reference.index, VALUES] - reference[VALUES]).abs()
+    allowed = np.where(errors.index.str.fullmatch(r"p\d+"), 0.1, 0.001)
+    assert (errors.max(axis=1, skipna=False) < allowed).all(), errors
+    assert set(done.country_means.year) == {year}
+
+
+@pytest.mark.parametrize(
+    ("dropped", "values", "message"),
+    [
+        (["W_FSTURWT80"], {}, "79 of the 80 replicate weights"),
+        ([f"PV{i}SCIE" for i in range(5, 11)], {}, "4 of the 10 plausible values"),
+        (["W_FSTUWT"], {}, "no student weight"),
+        ([], {"outcome": "PV1SCIE"}, "1 of the 10 plausible values"),
+        ([], {"weight": "SENWT"}, "do not belong to the weight"),
+    ],
+)
+def test_an_incomplete_design_gets_no_standard_error(run, students, dropped, values, message):
+    done = run(students.assign(SENWT=students.W_FSTUWT / 50).drop(columns=dropped), **values)
+    assert done.rows.se.isna().all() and message in done.rows.note["mean"] and message in done.text
+    assert done.rows.estimate["mean"] == pytest.approx(students.PV1SCIE.mean(), abs=15)
+
+
+def test_a_renamed_file_gives_the_same_estimates(run, students):
+    names = {"W_FSTUWT": "w", "CNTSCHID": "school", "ST004D01T": "sex"}
+    renamed = students.rename(
+        columns=lambda c: names.get(c) or c.replace("W_FSTURWT", "rep").replace("PV", "draw")
+    )
+    roles = {"weight": "w", "replicates": "rep", "group": "school", "gender": "sex"}
+    table = run(renamed, plausible_values=[f"draw{i}SCIE" for i in range(1, 11)], **roles).rows
+    rows = ["mean", "sd", "boys_minus_girls", "null:icc"]
+    np.testing.assert_allclose(table.loc[rows, VALUES], run(students).rows.loc[rows, VALUES])
+
+
+def test_each_country_is_estimated_alone_and_its_means_are_saved(run, students):
+    other = raised(students, 100 + 80 * (students.ST004D01T == 2)).assign(CNT="BBB")
+    done = run(pd.concat([students.assign(CNT="AAA"), other]), year=2022)
+    first, second = done.rows.loc["mean_girls"].itertuples()
+    assert (second.estimate - first.estimate, second.se) == pytest.approx((100, first.se))
+    means = done.tables["country_means"]
+    assert list(means)[:5] == ["country", "year", "subject", "gender", "mean"] and len(means) == 6
+    assert "Boys are clearly ahead in 1 of the 2, and girls in 0" in done.text
+
+
+def test_a_change_carries_the_link_error_and_without_one_has_no_test(run, students):
+    cycles = {2015: 0, 2018: 60, 2006: 0}
+    done = run(pd.concat(raised(students, by).assign(YEAR=year) for year, by in cycles.items()))
+    changes = done.tables["survey_changes"].set_index(["statistic", "from_year", "to_year"])
+    se, gap_se = (done.rows.se[name].iloc[-1] for name in ("mean", "boys_minus_girls"))
+    expected = [60, np.sqrt(2 * se**2 + 1.51**2)]
+    assert changes.loc[("Mean", 2015, 2018), ["change", "se"]].tolist() == pytest.approx(expected)
+    assert changes.se["Boys minus girls", 2015, 2018] == pytest.approx(gap_se * np.sqrt(2))
+    assert np.isnan(changes.se["Mean", 2006, 2015]) and "rose by 60.0 [" in done.text
+
+
+def test_small_groups_are_not_reported_and_categories_become_dummies(run, students):
+    table = run(students, by="IMMIG", predictors="ESCS,ST004D01T").rows
+    assert np.isfinite(table.se["mean_IMMIG=1"]) and np.isnan(table.estimate["mean_IMMIG=2"])
+    assert "Fewer than 30" in table.note["mean_IMMIG=2"]
+    gaps = students.ESCS.isna()
+    assert table.n["linear:ST004D01T=2"] == (~gaps).sum()
+    assert table.dropped["linear:r2"] == pytest.approx(np.average(gaps, weights=students.W_FSTUWT))
+
+
+def test_a_category_of_one_school_or_student_is_withheld_everywhere(run, students):
+    kind = np.where(students.CNTSCHID == 1, "a", np.where(students.CNTSCHID % 2, "b", "c"))
+    kind[-1] = "d"
+    done = run(students.assign(kind=kind), by="kind", predictors="kind")
+    small = done.rows[done.rows.index.str.contains("kind=[ad]")]
+    assert len(small) > 10 and small[VALUES].isna().all(axis=None)
+    assert (
+        pd.isna(small.n["mean_kind=d"]) and "kind: a and kind: d" in done.figures["survey"].caption
+    )
+    means = done.rows.estimate
+    assert means["linear:kind=c"] == pytest.approx(means["mean_kind=c"] - means["mean_kind=b"])
+    assert done.rows.se["logistic_below_level2:kind=c"] > 0
+
+
+def test_a_score_on_a_limit_is_in_the_lower_level(run, students):
+    table = run(students.assign(**{f"PV{i}SCIE": 409.54 for i in range(1, 11)}), year=2015).rows
+    assert table.estimate["percent_below_level2"] == pytest.approx(100)
+
+
+def test_a_level_that_did_not_exist_is_not_reported(run, students):
+    done = run(students, year=2003)
+    assert not done.rows.index.str.contains("level2").any() and "no proficiency levels" in done.text
+
+
+def test_predictors_that_repeat_each_other_get_a_note(run, students):
+    table = run(students.assign(twice=2 * students.ESCS), predictors="ESCS,twice").rows
+    assert np.isnan(table.estimate["linear:ESCS"]) and "repeats others" in table.note["linear:ESCS"]
+    assert table.estimate["correlation:ESCS:twice"] == pytest.approx(1)
+
+
+def test_a_predictor_with_plausible_values_is_paired_draw_by_draw(run, students):
+    twin = {f"PV{i}MATH": students[f"PV{i}SCIE"] / 2 for i in range(1, 11)}
+    table = run(students.assign(**twin), predictors="MATH").rows
+    assert table.estimate["linear:PV1MATH"] == pytest.approx(2)
+
+
+def test_a_plain_table_gets_the_textbooks_regressions_and_no_word_of_pisa(run, pupils):
+    done = run(
+        pupils.assign(flat=1), outcome="grade", predictors="hours,sleep,track,flat", cut=[60]
+    )
+    ours, fit = (
+        done.tables["survey_regression"],
+        smf.ols("grade ~ hours + sleep + track", pupils).fit(),
+    )
+    theirs = np.transpose([fit.params, fit.bse, fit.tvalues, fit.pvalues])[[0, 3, 4, 1, 2]]
+    np.testing.assert_allclose(ours[["estimate", "se", "t", "p"]], theirs, rtol=1e-6)
+    fit = smf.logit("I(1 * (grade > 60)) ~ hours + sleep + track", pupils).fit(disp=0)
+    theirs = np.transpose([np.exp(fit.params), fit.bse, fit.pvalues])[[0, 3, 4, 1, 2]]
+    np.testing.assert_allclose(
+        done.tables["survey_logistic"][["odds", "se", "p"]], theirs, rtol=1e-4
+    )
+    assert "flat is constant" in done.text and "(p < .05): hours and track=science." in done.text
+    assert not any(word in done.text for word in ("PISA", "OECD", "plausible", "student"))
+
+
+def test_a_table_with_groups_gets_errors_that_see_them(run, pupils):
+    copies = pd.concat([pupils.reset_index(names="twin")] * 4)
+    table = run(copies, outcome="grade", predictors="hours", group="twin").rows
+    robust = smf.ols("grade ~ hours", pupils).fit(cov_type="HC1").bse["hours"]
+    assert table.se["linear:hours"] == pytest.approx(robust, rel=0.12)
