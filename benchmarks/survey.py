@@ -1,22 +1,47 @@
-"""Notebook 08's pooled linear regression: 10 plausible values × 81 weightings, five predictors."""
+"""CPU seconds of notebook 08 on 20 countries, and of 01 with 25 predictors, each from a cold cache.
 
+Set PISALAB_PEER to the Python of another installed version to measure that one beside this one.
+The runs on one country and on one predictor show what any run costs.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
 import pandas as pd
 
-from benchmarks.tools import medians
-from pisalab import resolve
-from pisalab.stats.survey import Regressions, estimate, fay
+from benchmarks.tools import cold_cache
+from pisalab.datasets.standin import generate
 
 
 def measure() -> pd.DataFrame:
-    sample = resolve("08_survey_estimates", {}).sample
-    frame = sample.frame.dropna(subset=sample.predictors)
-    X, draws = frame[sample.predictors].to_numpy(), frame[sample.roles.outcome].to_numpy().T
-    weightings = fay(
-        frame[sample.roles.weight].to_numpy(), frame[sample.roles.replicates].to_numpy()
-    )
+    versions = {"this": sys.executable, "peer": os.environ.get("PISALAB_PEER")}
+    students, rng = generate(), np.random.default_rng(0)
+    students.attrs, names = {}, [f"x{i}" for i in range(25)]
+    answers = pd.DataFrame(rng.normal(size=(len(students), 25)), students.index, names)
+    wide = students.join(answers.mask(rng.random(answers.shape) < 0.05))
+    cases = {
+        "08, 1 country": ("08", students, []),
+        "08, 20 countries": ("08", pd.concat(students.assign(CNT=f"C{i:02}") for i in range(20)), []),
+        "01, 1 predictor": ("01", wide, ["-p", "predictors", names[0]]),
+        "01, 25 predictors": ("01", wide, ["-p", "predictors", ",".join(names)]),
+    }
+    rows = []
+    with TemporaryDirectory() as folder:
+        for case, (notebook, frame, more) in cases.items():
+            frame.to_parquet(file := Path(folder, "students.parquet"), index=False)
+            arguments = [notebook, "-p", "data", str(file), *more]
+            rows += [{"run": case} | {n: _cpu(py, arguments) for n, py in versions.items() if py}]
+    table = pd.DataFrame(rows)
+    return table.assign(ratio=table.peer / table.this) if "peer" in table else table
 
-    def pooled() -> pd.DataFrame:
-        model = Regressions(X)
-        return estimate(lambda y, W: dict(enumerate(model.linear(y, W)[0])), draws, weightings)
 
-    return pd.DataFrame({"rows": len(X), "seconds": medians({"pooled": pooled}).values()})
+def _cpu(python: str, arguments: list[str]) -> float:
+    with cold_cache() as folder:
+        own = {k: v for k, v in os.environ.items() if python == sys.executable or k != "PYTHONPATH"}
+        command, before = [python, "-m", "pisalab", "run", *arguments, "--out", "run"], os.times()
+        subprocess.run(command, env=own, cwd=folder, check=True, capture_output=True)
+        return sum(os.times()[2:4]) - sum(before[2:4])

@@ -10,7 +10,6 @@ import numpy as np
 
 Array = np.ndarray
 SMALLEST_EIGENVALUE = 1e-10  # of a correlation matrix whose columns do not repeat each other
-SETTLED = 1e-3  # after a Newton step of this size, the error is about its square
 
 
 class Moments(NamedTuple):
@@ -70,8 +69,8 @@ def logistic(X: Array, event: Array, weights: Array) -> Array:
     """
     Z, T = np.linalg.qr(np.column_stack([np.ones(len(X)), X]))
     Z, T = Z * len(X) ** 0.5, T / len(X) ** 0.5
-    first = _newton(Z, event, weights[:, :1], np.zeros((1, Z.shape[1])))
-    rest = _newton(Z.astype("f4"), event, weights[:, 1:].astype("f4"), first.astype("f4"))
+    first = _newton(Z, event, weights[:, :1], np.zeros((1, Z.shape[1])), 1e-5)
+    rest = _newton(Z.astype("f4"), event, weights[:, 1:].astype("f4"), first.astype("f4"), 1e-2)
     return np.linalg.inv(T) @ np.vstack([first, rest]).T
 
 
@@ -87,26 +86,29 @@ def textbook_errors(X: Array, precision: Array) -> Array:
     return np.linalg.norm(np.linalg.inv(T), axis=1)
 
 
-def _newton(Z: Array, event: Array, weights: Array, b: Array) -> Array:
+def _newton(Z: Array, event: Array, weights: Array, b: Array, settled: float) -> Array:
+    """It ends once a step is smaller than ``settled``, which leaves an error below its square."""
     observed, step = weights.T @ (Z * event[:, None]), np.full((weights.shape[1], 1), np.inf)
     for _ in range(15 if np.isfinite(b).all() else 0):
-        with np.errstate(over="ignore"):
-            chance = 1 / (1 + np.exp(Z @ -b.T))  # several times as fast as SciPy's expit
+        chance = Z @ -b.T
+        with np.errstate(over="ignore"):  # in place, this is several times as fast as SciPy's expit
+            np.reciprocal(np.add(np.exp(chance, out=chance), 1, out=chance), out=chance)
         score = observed - (expected := weights * chance).T @ Z
-        expected *= 1 - chance
+        expected *= np.subtract(1, chance, out=chance)
         try:
             step = np.linalg.solve(_gram(Z, expected), score[:, :, None])[:, :, 0]
         except np.linalg.LinAlgError:
             break
         b = b + step.astype(b.dtype)
-        if (np.abs(step) < SETTLED).all():
+        if (np.abs(step) < settled).all():
             break
-    return np.where((np.abs(step) < SETTLED).all(axis=1, keepdims=True), b, np.nan)
+    return np.where((np.abs(step) < settled).all(axis=1, keepdims=True), b, np.nan)
 
 
 def _gram(Z: Array, weights: Array) -> Array:
-    """ZᵀWZ for each weighting. Only one triangle is computed."""
+    """ZᵀWZ for each weighting: one triangle, a few products of columns at a time."""
     columns, gram = np.ascontiguousarray(Z.T), np.empty((weights.shape[1], *Z.shape[1:] * 2))
-    for i, z in enumerate(columns):
-        gram[:, i, i:] = gram[:, i:, i] = ((columns[i:] * z) @ weights).T
+    pairs = np.array(np.triu_indices(len(columns)))
+    for i, j in np.array_split(pairs, 1 + pairs.shape[1] // 48, axis=1):
+        gram[:, i, j] = gram[:, j, i] = ((columns[i] * columns[j]) @ weights).T
     return gram

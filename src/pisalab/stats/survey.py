@@ -125,9 +125,9 @@ def tabulate(
 
 def percentiles(y: Array, weights: Array, shares: Any) -> Array:
     """The smallest values whose cumulative weight reaches each share (shares × weightings)."""
-    order = np.argsort(y)
-    reached, shares = np.cumsum(weights[order], axis=0), np.array(shares) - 1e-12
-    return y[order][np.transpose([np.searchsorted(w, shares * w[-1]) for w in reached.T])]
+    order, shares = np.argsort(y), np.array(shares) - 1e-12
+    reached = (w[order].cumsum() for w in weights.T)
+    return y[order][np.transpose([w.searchsorted(shares * w[-1]) for w in reached])]
 
 
 def standard_deviation(y: Array, weights: Array) -> Array:
