@@ -10,8 +10,8 @@ dependencies:
   - pandas>=3.0
   - papermill>=2.6
   - scikit-learn>=1.7
-  - seaborn
-  - statsmodels>=0.14.5
+  - seaborn>=0.13.2
+  - statsmodels>=0.15
   - pip
   # pisalab itself, with the readers that conda-forge does not have
   - pip:

@@ -8,12 +8,10 @@ import base64
 import hashlib
 import io
 import os
-import platform
 import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from html import escape
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -23,13 +21,10 @@ import pandas as pd
 from matplotlib.text import Text
 
 from pisalab import markup
-from pisalab.cache import Store
-from pisalab.datasets.registry import CREDIT, REGISTRY, checksum, locate
+from pisalab.datasets.registry import CREDIT, REGISTRY
 from pisalab.display import counted, present
 from pisalab.errors import InputError
-from pisalab.papers.aksu import is_papers_data
 from pisalab.papers.claims import Judgement
-from pisalab.paths import fingerprint, shareable
 from pisalab.plots import style
 from pisalab.progress import RUNNER
 from pisalab.report import publish, run_record
@@ -38,11 +33,10 @@ from pisalab.report.tables import csv_of, pack
 from pisalab.run import folder
 from pisalab.run.declared import shipped, used_names
 from pisalab.run.parameters import Settings, refuse_unused
+from pisalab.run.provenance import provenance
 from pisalab.run.session import STALE
 
 SCREEN_DPI, PRINT_DPI = 130, 300
-LIBRARIES = ["pisalab", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "seaborn"]
-LIBRARIES += ["matplotlib", "papermill"]
 
 
 class Results:
@@ -53,7 +47,7 @@ class Results:
         self.synthetic = bool(self.sample and self.sample.synthetic)
         self._names: dict[str, list[str]] = {"table": [], "figure": []}
         self._outputs: list[dict] = []
-        self._record, self._writer = self._provenance(), ""
+        self._record, self._writer = provenance(settings), ""
         self._staged = RUNNER in os.environ  # `pisalab run` looks after the folder and the report
         stamp = f"{settings.notebook}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
         self.folder = Path(os.environ.get(RUNNER) or settings.out or f"runs/{stamp}").expanduser()
@@ -187,30 +181,10 @@ class Results:
         place = Path(os.path.relpath(self.folder) if here else self.folder)
         return _link(place, place.as_posix())
 
-    def _provenance(self) -> dict[str, Any]:
-        values = self.settings.values | (
-            {"data": self.sample.source or self.settings.data} if self.sample else {}
-        )
-        source = self.sample or vars(self.settings).get("country_means")
-        files = [values.get(name) for name in ("data", "schools", "means")]
-        return {
-            "parameters": shareable(values),
-            "quick": self.settings.quick,
-            "synthetic": self.synthetic,
-            "own_data": not is_papers_data(self.sample)
-            if self.sample
-            else bool(values.get("means")),
-            "pisa": self.sample.is_pisa if self.sample else True,
-            "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
-            "reading": source.reading if source else {},
-            "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
-        }
-
     def _introduce(self) -> None:
         record, session = self._record, self.settings.session
         read = "; ".join(f"{what}: {value}" for what, value in record["reading"].items())
-        source = record["parameters"].get("data" if self.sample else "means")
-        data = f"Data: {source}{f' ({read})' if read else ''}." if source else ""
+        data = f"{record['sample']} {f'How the file was read: {read}.' if read else ''}".strip()
         cell = signature(session.parameter_cells()[0]) if session else ""
         self._outputs.append(markup.say(data, "run", record=record, cell=cell))
         if self.sample and self.sample.source in REGISTRY:
@@ -239,10 +213,8 @@ class Results:
             raise InputError(STALE)
         if not (self._staged or self._writer):
             self._check_folder()
-            self._writer, record = (
-                uuid.uuid4().hex,
-                run_record({self.settings.notebook: self._record}, {}),
-            )
+            self._writer = uuid.uuid4().hex
+            record = run_record({self.settings.notebook: self._record}, {})
             with folder.staged(self.folder, record | {"writer": self._writer}, shared=True):
                 pass
         for name, content in files.items():
@@ -281,12 +253,6 @@ def _rendered(figure: Any, kind: str, dpi: int) -> bytes:
     unsigned = {"Software": None} if kind == "png" else {"Date": None, "Creator": None}
     figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=unsigned)
     return file.getvalue()
-
-
-def _checksum(data: str) -> str:
-    if not Path(data).expanduser().is_file():
-        return checksum(data)
-    return Store("tables").remember(lambda: checksum(data), "checksum", fingerprint(locate(data)))
 
 
 def _link(place: Path, words: str) -> None:

@@ -28,6 +28,7 @@ def run_record(notebooks: Mapping[str, dict], skipped: Mapping[str, str]) -> dic
         **{flag: any(record.get(flag) for record in notebooks.values()) for flag in flags},
         "parameters": parameters,
         "seeds": {stem: values["seed"] for stem, values in parameters.items() if "seed" in values},
+        "samples": [*dict.fromkeys(filter(None, (r.get("sample") for r in notebooks.values())))],
         "skipped": dict(skipped),
         "checksums": checksums,
         "reading": {stem: r["reading"] for stem, r in notebooks.items() if r.get("reading")},
@@ -57,7 +58,7 @@ def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> di
     printed = [table for table in tables if table["kind"] == "table"]
     return {
         "report.html": page.render(chapters, judged, record).encode(),
-        "tables.docx": word.write(page.said(chapters, "methods"), printed, figures, warnings),
+        "tables.docx": word.write([*record["samples"], *page.said(chapters, "methods")], printed, figures, warnings),
         "tables.xlsx": excel.write(tables, warnings),
     } | {f"tables/{t['name']}.csv": csv_of(t) for t in [*tables, saved] if "csv" in t}
 
