@@ -11,11 +11,17 @@ _HOMES = {
     "survey_estimate": "stats.survey",
     "NetworkRegressor": "network",
     "NetworkClassifier": "network",
+    "NetworkEnsemble": "network",
+    "NetworkEnsembleClassifier": "network",
+    "RBFRegressor": "network",
+    "RBFClassifier": "network",
     "resolve": "run.parameters",
     "load_sample": "datasets.load",
     "sweep": "evaluate.sweep",
     "experiment": "evaluate.experiment",
     "cross_predict": "evaluate.crossfit",
+    "rivals": "evaluate.rivals",
+    "compare_models": "run.compare",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

@@ -55,10 +55,7 @@ class Rows(NamedTuple):
 
     def loss(self, predicted: Array) -> float:
         """The mean squared error, or for classes the cross-entropy."""
-        if self.classes:
-            errors = -self.Y * np.log(predicted + 1e-12)
-        else:
-            errors = (self.Y - predicted) ** 2
+        errors = -self.Y * np.log(predicted + 1e-12) if self.classes else (self.Y - predicted) ** 2
         return float(np.average(errors.sum(axis=0), weights=self.weight))
 
 
@@ -146,7 +143,7 @@ class Classifying(ClassifierMixin, SelfTuning):
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        return self._predicted(X).T
+        return np.clip(self._predicted(X).T, 0, 1)
 
     def predict(self, X: Any) -> Array:
         best = self._predicted(X).argmax(axis=0)
