@@ -64,7 +64,7 @@ def test_05_says_what_was_planted(play, own, sign, word):
     effect = f"{sign} * 0.1 * (model == 'logistic')"
     run = play(CLASSES, before={"fits = pd.concat": lambda names: repeated(names, effect)}, **own)
     assert f"{word}: logistic regression" in run.text and "equivalent: raw data" in run.text
-    assert f"above {own['data'].grade.median():g}" in run.text
+    assert f"Above {own['data'].grade.median():g}" in run.text
 
 
 @pytest.mark.parametrize(("power", "told"), [(1, True), (0.5, False)])
@@ -80,3 +80,11 @@ def test_the_printed_column_is_called_r_only_if_our_runs_say_so(play, microdata,
     run = play(SWEEP, before={"fits = pd.concat": plant}, until="if drawn", **values)
     assert ("appears to be 100 × r" in run.text) == told
     assert f"{4 * told} lie in the central 95%" in run.text
+
+
+def test_05_takes_several_cuts_or_an_outcome_in_words(play, own):
+    three = play(CLASSES, **own, cut="55,70")
+    assert "“55 to 70”" in three.text and three.accuracy["logistic"] > three.accuracy["majority"] + 0.2
+    worded = own["data"].assign(grade=np.where(own["data"].grade > 60, "pass", "fail"))
+    two = play(CLASSES, **own | {"data": worded})
+    assert two.fits.equals(play(CLASSES, **own, cut="60").fits) and "“fail”" in two.text
