@@ -2,7 +2,7 @@ import sys
 from importlib import import_module
 
 NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
-NAMES += ["contest", "notebook09"]
+NAMES += ["verdicts", "contest", "notebook09"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -1,5 +1,6 @@
-"""Whole runs, each from a cold cache unless it says otherwise."""
+"""Seconds of whole commands. PISALAB_PEER names the Python of another version to set beside this."""
 
+import os
 import subprocess
 import sys
 from functools import partial
@@ -8,16 +9,26 @@ import pandas as pd
 
 from benchmarks.tools import cold_cache, seconds
 
-RUNS = {"--quick": ["--quick"], "notebooks 08 and 09": ["08", "09"], "default": []}
+RUNS = {
+    "default, cold": [],
+    "default, from the cache": [],
+    "a misspelt parameter": ["-p", "contry", "X"],
+}
 
 
 def measure() -> pd.DataFrame:
-    rows = []
-    for name, arguments in RUNS.items():
-        with cold_cache() as folder:
-            command = [sys.executable, "-m", "pisalab", "run", *arguments, "--out", f"{folder}/run"]
-            job = partial(subprocess.run, command, check=True, capture_output=True)
-            rows.append((name, seconds(job)))
-            if name == "default":
-                rows.append(("default again, from the cache", seconds(job)))
-    return pd.DataFrame(rows, columns=["run", "seconds"])
+    table = pd.DataFrame({"run": list(RUNS), "ours": timed(sys.executable)})
+    if peer := os.environ.get("PISALAB_PEER"):
+        table = table.assign(peer=timed(peer)).eval("times_faster = peer / ours")
+    return table
+
+
+def timed(python: str) -> list[float]:
+    times = []
+    with cold_cache() as folder:
+        own = os.environ | ({} if python == sys.executable else {"PYTHONPATH": ""})
+        for arguments in RUNS.values():
+            command = [python, "-m", "pisalab", "run", *arguments]
+            options = {"cwd": folder, "env": own, "check": not arguments, "capture_output": True}
+            times.append(seconds(partial(subprocess.run, command, **options)))
+    return times

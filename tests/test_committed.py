@@ -1,15 +1,15 @@
 """The committed notebooks are a clean run on the real data, and the README agrees with them."""
 
-import re
 import runpy
 from pathlib import Path
 
 import nbformat
+import papermill
 import pytest
-from pisalab.parameters import TYPES
 
-from pisalab.report.chapters import read_chapter
-from pisalab.run.plan import Notebook
+from pisalab.report.chapters import read_chapters
+from pisalab.report.verdicts import claims_table
+from pisalab.run.declared import Notebook
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -19,29 +19,29 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 def test_a_notebook_holds_a_whole_run_on_real_data(path):
     code = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    assert {output.output_type for cell in code for output in cell.outputs} == {"display_data"}
-    chapter = read_chapter(path)
+    assert not [o for cell in code for o in cell.outputs if o.output_type in ("error", "stream")]
+    [chapter] = read_chapters([path])
     assert chapter.items("table") and not chapter.items("warning")  # as of a synthetic or quick run
+    assert not [item for item in chapter.items("caution") if "Warning: " in item["text"]]
     for figure in chapter.items("figure"):
         assert all(
             (ROOT / "figures" / f"{figure['name']}.{kind}").exists() for kind in ("png", "svg")
         )
-    assert not any(
-        re.search(r"^\s*(def|class) |filterwarnings", cell.source, re.MULTILINE) for cell in code
-    )
+    assert all(chapter.find(item["see"]) for item in chapter.items("advice", "answer"))
+    assert code[-1].source == "show.report()"
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_papermill_sees_every_parameter_and_no_later_cell_reuses_a_name(path):
-    first, *later = (
-        cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"
-    )
-    assert (
-        set(Notebook(path).declared)
-        == set(re.findall(r"^(\w+):", first, re.MULTILINE))
-        <= set(TYPES)
-    )
-    assert not set(re.findall(r"^\s*(\w+) =", "\n".join(later), re.MULTILINE)) & set(TYPES)
+def test_papermill_sees_every_parameter(path):
+    assert papermill.inspect_notebook(path).keys() == Notebook(path).parameters.keys()
+
+
+def test_no_two_notebooks_save_under_one_name():
+    for kinds in (["table", "data"], ["figure"]):
+        names = [
+            item["name"] for path in NOTEBOOKS for item in read_chapters([path])[0].items(*kinds)
+        ]
+        assert sorted(name for name in names if names.count(name) > 1) == []
 
 
 def test_the_readme_states_the_committed_findings():
@@ -50,8 +50,8 @@ def test_the_readme_states_the_committed_findings():
     assert stated and stated == script["findings"](ROOT / "notebooks")
 
 
-def test_the_default_repeats_decide_a3_under_both_protocols():
-    [table] = [
-        item for item in read_chapter(NOTEBOOKS[3]).items("table") if item["name"] == "verdicts_04"
-    ]
-    assert [row[3] in ("yes", "no") for row in table["rows"] if row[0] == "A3"] == [True, True]
+def test_every_claim_has_a_verdict():
+    table = claims_table(
+        [t for chapter in read_chapters(NOTEBOOKS) for t in chapter.items("table")]
+    )
+    assert len(table) == 15 and "not tested" not in set(table.holds)

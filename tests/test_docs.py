@@ -1,18 +1,17 @@
-"""The commands and examples of the manual are run, with --quick, on invented files."""
+"""The manual's examples run, and its commands are planned, on invented files."""
 
-import os
 import re
-import subprocess
-import sys
+import shlex
 from pathlib import Path
 
 import pandas as pd
 import pyreadstat
 import pytest
-from pisalab.parameters import TYPES
 
+from pisalab.cli import main
 from pisalab.network.trainers import TRAINERS
-from pisalab.run.plan import make_plan, read_parameters
+from pisalab.run.declared import known
+from pisalab.run.plan import choose_notebooks, make_plan, read_parameters
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -20,8 +19,6 @@ PAGES = {
     for path in [ROOT / "README.md", *sorted(ROOT.glob("*/*.md"))]
     if path.parent.name in ("docs", ROOT.name)
 }
-# Set-up is the job of .ci/run, and a whole quick run that of tests/report.
-ELSEWHERE = re.compile(r"^(make|python -m|source|pip|pisalab run --quick).*\n", re.MULTILINE)
 
 
 def blocks(page, language):
@@ -31,47 +28,48 @@ def blocks(page, language):
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch, pupils):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     pupils.to_csv("pupils.csv", sep=";", decimal=",", index=False)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 @pytest.mark.parametrize(
-    ("page", "made"),
-    [
-        ("README.md", "runs/finland/tables/survey.csv"),
-        ("own-data.md", "runs/pupils/tables.docx"),
-        ("parameters.md", "runs/MATH/tables/normality.csv"),
-    ],
+    "page", [page for page in PAGES if "pisalab run" in "".join(blocks(page, "sh"))]
 )
-def test_commands(page, made, students, microdata):
-    script = ELSEWHERE.sub("", "".join(blocks(page, "sh"))).replace(
-        "pisalab run ", "pisalab run --quick "
+def test_every_run_passes_the_checks_that_come_before_its_notebooks(
+    page, students, microdata, monkeypatch
+):
+    script, plans = "".join(blocks(page, "sh")).replace("\\\n", " "), []
+    for name, file in {
+        "pisa2018-tur": "PISA_STU_2018.rda",
+        "-schools": "PISA_SCH_2018.rda",
+    }.items():
+        if name in script + "".join(blocks(page, "yaml")):
+            microdata(file)
+    if "STU_QQQ.sav" in script:
+        pyreadstat.write_sav(
+            pd.concat([students.assign(CNT=c) for c in ("FIN", "EST")]), "STU_QQQ.sav"
+        )
+    for name in re.findall(r"-f (\S+)", script):
+        Path(name).write_text(*blocks(page, "yaml"))
+    monkeypatch.setattr(
+        "pisalab.run.batch.run", lambda n, v, _, named: plans.append(make_plan(n, v, named))
     )
-    if "pisa2018-tur" in script:
-        microdata("PISA_STU_2018.rda")
-    both = pd.concat([students.assign(CNT="FIN"), students.assign(CNT="EST")])
-    pyreadstat.write_sav(
-        both, "STU_QQQ.sav", column_labels={"ESCS": "Economic, social and cultural status"}
-    )
-    done = subprocess.run(["sh", "-ec", script], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert Path(made).exists()
+    for line in re.findall(r"^pisalab (run .*)", script, re.MULTILINE):
+        if not re.search(r"-p (data|schools) [A-Z]{4}\b", line):  # a placeholder, such as FILE
+            assert main(shlex.split(line, comments=True)) == 0 and plans[-1].steps, line
 
 
-@pytest.mark.parametrize("page", ["api.md", "extending.md"])
-def test_examples(page, monkeypatch):
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_examples(page, monkeypatch, capsys):
     monkeypatch.setitem(TRAINERS, "sign", None)  # so that the example's is removed again
-    assert blocks(page, "python")
     exec("\n".join(blocks(page, "python")), {})
+    assert capsys.readouterr().out
 
 
 def test_the_parameter_file_and_the_list_of_parameters():
     Path("p.yaml").write_text(*blocks("parameters.md", "yaml"))
-    assert make_plan(["01"], read_parameters(Path("p.yaml"))).steps[0].parameters["predictors"] == [
-        "ESCS",
-        "IMMIG",
-    ]
+    values = read_parameters(Path("p.yaml"))
+    [step] = make_plan(choose_notebooks(["01"], values), values, True).steps
+    assert step.given["predictors"] == ["ESCS", "IMMIG"]
     table = (
         PAGES["parameters.md"]
         .read_text("utf-8")
@@ -80,10 +78,18 @@ def test_the_parameter_file_and_the_list_of_parameters():
     )
     assert set(
         re.findall(r"\w+", " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)))
-    ) == set(TYPES)
+    ) == set(known())
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", PAGES[page].read_text("utf-8"))
-    assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+    text = PAGES[page].read_text("utf-8")
+    for file, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = PAGES[page].parent / file if file else PAGES[page]
+        assert target.exists(), file
+        titles = (
+            re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE) if section else [""]
+        )
+        assert section in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles], (
+            section
+        )

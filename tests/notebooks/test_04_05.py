@@ -84,7 +84,9 @@ def test_the_printed_column_is_called_r_only_if_our_runs_say_so(play, microdata,
 
 def test_05_takes_several_cuts_or_an_outcome_in_words(play, own):
     three = play(CLASSES, **own, cut="55,70")
-    assert "“55 to 70”" in three.text and three.accuracy["logistic"] > three.accuracy["majority"] + 0.2
+    assert (
+        "“55 to 70”" in three.text and three.accuracy["logistic"] > three.accuracy["majority"] + 0.2
+    )
     worded = own["data"].assign(grade=np.where(own["data"].grade > 60, "pass", "fail"))
     two = play(CLASSES, **own | {"data": worded})
     assert two.fits.equals(play(CLASSES, **own, cut="60").fits) and "“fail”" in two.text

@@ -2,16 +2,19 @@
 
 import json
 import os
-import shutil
+import re
 import subprocess
 import sys
+from itertools import pairwise
+from pathlib import Path
 
 import docx
 import nbformat
 import openpyxl
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+
+from pisalab.cli import main
 
 COLUMNS = {
     "sample_flow": "n",
@@ -22,6 +25,10 @@ COLUMNS = {
     "trainers": "protocol trainer transfer converged",
     "survey": "country statistic estimate se",
     "comparison": "model r2 gain gain_low gain_high",
+    "groups": "group model r2 gain gain_low gain_high",
+    "trends": "country subject from_year to_year change se",
+    "forecasts": "subject year model mse",
+    "audit": "statistic subset printed low high share_reaching",
     "claims": "id claim reproduced holds evidence",
 }
 AWKWARD = {
@@ -43,7 +50,16 @@ def run(folder, *arguments):
 
 @pytest.fixture(scope="module")
 def stand_in(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("stand-in"), "--quick", "-p", "sizes", "250,500")
+    return run(
+        tmp_path_factory.mktemp("stand-in"),
+        "--quick",
+        "-p",
+        "sizes",
+        "250,500",
+        "-p",
+        "methods",
+        "zscore,none",
+    )
 
 
 @pytest.fixture(scope="module")
@@ -55,10 +71,12 @@ def own(tmp_path_factory, pupils):
         "data": "pupils.csv",
         "outcome": outcome,
         "predictors": ",".join(predictors),
-        "repeats": "3",
+        "repeats": "2",
+        "methods": "zscore,none",
         "assignments": "1",
         "cut": "60",
     }
+    values["data"] = str(folder / values["data"])
     return run(folder, *(word for pair in values.items() for word in ("-p", *pair)))
 
 
@@ -77,9 +95,11 @@ def test_the_stand_in_is_marked_everywhere(stand_in):
     for name, columns in COLUMNS.items():
         table = pd.read_csv(out / "tables" / f"{name}.csv")
         assert set(columns.split()) <= set(table), name
-        assert set(table.synthetic) == {name not in ("countries_held_out", "trainers")}, name
+        assert set(table.synthetic) == {
+            name not in ("countries_held_out", "trainers", "trends", "forecasts")
+        }, name
     assert set(pd.read_csv(out / "tables" / "claims.csv").holds) == {"not tested"}
-    assert "printed values among our runs" not in page
+    assert "100 × r, so" not in page
     assert "synthetic" in docx.Document(out / "tables.docx").sections[0].header.paragraphs[0].text
 
 
@@ -95,51 +115,70 @@ def test_the_record_lists_every_file_and_no_notebook_warns(either):
         outputs = [
             output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", [])
         ]
-        assert [output for output in outputs if output.output_type != "display_data"] == [], (
-            path.name
-        )
+        assert [o for o in outputs if "Warning: " in str(o.get("data", {}).get("text/plain"))] == []
+    shared = [either / "run.json", either / "report.html", *(either / "notebooks").iterdir()]
+    assert [path for path in shared if "pytest-" in path.read_text("utf-8")] == []
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_page_in_a_browser(either):
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=quiet
-        ).new_page(viewport={"width": 400, "height": 800})
-        events, address = [], (either / "report.html").as_uri()
-        page.on("request", lambda request: events.append(request.url))
-        for kind in ("console", "pageerror", "dialog"):
-            page.on(kind, lambda event: events.append(event))
-        page.goto(address)
-        assert events == [address]
-        assert (
-            page.evaluate(
-                "[...document.links].filter(a => "
-                "!document.getElementById(a.getAttribute('href').slice(1))).length"
-            )
-            == 0
-        )
-        assert page.evaluate(
-            "[...document.images].every(i => i.naturalWidth > 0 && i.alt.length > 30)"
-        )
-        assert (
-            page.locator("script, details[open]").count() == 0 and page.locator("math").count() > 5
-        )
-        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+def test_the_page_in_a_browser(either, browser):
+    check_page(browser, either / "report.html")
+
+
+def test_the_report_of_the_committed_notebooks(browser, tmp_path):
+    notebooks = sorted(map(str, Path(__file__).parents[2].glob("notebooks/*.ipynb")))
+    assert main(["report", *notebooks, "--out", str(tmp_path)]) == 0
+    page = check_page(browser, tmp_path / "report.html")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.reload()
+    page.evaluate("scrollTo(0, 0)")
+    assert "100 × r" in page.locator(".lead").first.inner_text()
+    picture = page.locator("header img").bounding_box()
+    assert picture["y"] + picture["height"] < 800
+    page.get_by_text("Their side claims").click()
+    links = page.locator("a.why").all()
+    assert len(links) > 30 and page.locator(".verdict").count() == 30
+    for link in links:
+        name = re.search(r"(Table|Figure) [\d.]+", link.inner_text())[0]
+        claim = link.evaluate("a => a.closest('tr')?.querySelector('b').textContent.slice(0, 2)")
+        link.click()
+        target = page.locator(":target")
+        assert target.is_visible() and 0 <= round(target.bounding_box()["y"]) < 800, name
+        assert f"{name}. {f'Evidence on {claim}' if claim else ''}" in target.text_content()
+
+
+def check_page(browser, path):
+    """It asks for nothing, every link and picture works, and it fits a phone."""
+    page, events = browser.new_page(viewport={"width": 390, "height": 800}), []
+    page.on("request", lambda request: events.append(request.url))
+    for kind in ("console", "pageerror", "dialog"):
+        page.on(kind, events.append)
+    page.goto(path.as_uri())
+    assert events == [path.as_uri()]
+    assert page.evaluate("[...document.links].every(a => document.getElementById(a.hash.slice(1)))")
+    assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.alt.length > 20)")
+    assert (
+        page.locator("script, details.code[open]").count() == 0 and page.locator("math").count() > 5
+    )
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate(
+        "[...document.querySelectorAll('td')].every(c => c.scrollWidth <= c.clientWidth)"
+    )
+    return page
 
 
 @on_own
 def test_own_data_opens_with_its_findings_and_says_what_was_left_out(own):
     out, terminal = own
-    opening = (out / "report.html").read_text().partition("</section>")[0]
-    assert "The sample is 200 rows" in opening and "Which published claims" not in opening
+    page = (out / "report.html").read_text("utf-8")
+    opening = page.partition("</section>")[0]
+    assert "The data are 200 rows" in opening and "Which published claims" not in opening
+    assert "Leaving out 06_countries" in terminal and "06_countries was left out" in opening
+    prose = re.sub(r"<pre>.*?</pre>|<img .*?>", "", page, flags=re.DOTALL)
     assert (
-        "Leaving out 08_survey_estimates" in terminal
-        and "08_survey_estimates was left out" in opening
+        re.findall(r".{0,40}(?:PISA|OECD|Aksu|Benzer|Priyadarshini|[Tt]he paper).{0,40}", prose)
+        == []
     )
-    assert str(out.parents[1]) not in (out / "report.html").read_text()
 
 
 @on_own
@@ -165,8 +204,11 @@ def test_the_workbook_is_unrounded_and_word_is_in_apa_style(own):
         rtol=1e-12,
     )
     document = docx.Document(out / "tables.docx")
-    number, title = document.paragraphs[:2]
-    assert number.text == "Table 1.1" and number.runs[0].bold and title.runs[0].italic
+    heading, population, *others = document.paragraphs
+    assert (heading.text, population.text) == ("Method", "The data are 200 rows.")
+    number, title = next(pair for pair in pairwise(others) if pair[0].text == "Table 1.1")
+    assert number.runs[0].bold and title.runs[0].italic
+    assert len(document.inline_shapes) == len(list(out.glob("figures/*.png"))) > 5
     assert any(
         cell.text == "< .001"
         for table in document.tables

@@ -58,7 +58,9 @@ def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> di
     printed = [table for table in tables if table["kind"] == "table"]
     return {
         "report.html": page.render(chapters, judged, record).encode(),
-        "tables.docx": word.write([*record["samples"], *page.said(chapters, "methods")], printed, figures, warnings),
+        "tables.docx": word.write(
+            [*record["samples"], *page.said(chapters, "methods")], printed, figures, warnings
+        ),
         "tables.xlsx": excel.write(tables, warnings),
     } | {f"tables/{t['name']}.csv": csv_of(t) for t in [*tables, saved] if "csv" in t}
 
