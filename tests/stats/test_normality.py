@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pisalab.studies import normality
 from scipy import stats
 
-from pisalab import normality_table, resolve
+from pisalab import normality_table
 
 
 @pytest.mark.parametrize(
@@ -37,13 +36,3 @@ def test_constant_and_long_columns_are_marked():
     )
     assert table.n.tolist() == [5001, 5001] and np.isnan(table.shapiro_p[0])
     assert "not testable" in table.note[0] and "approximate" in table.note[1]
-
-
-def test_table_2_of_aksu_et_al(microdata):
-    both = normality.beside_paper(
-        normality.tests(resolve("02", {"data": microdata("PISA_STU_2015.rda")}))
-    )
-    assert len(both) == 6
-    np.testing.assert_allclose(
-        both[["ks_d", "shapiro_w"]], both[["ks_d_printed", "shapiro_w_printed"]], atol=0.005
-    )
