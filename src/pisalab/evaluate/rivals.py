@@ -121,8 +121,8 @@ def _rbf_words(values: dict[str, Any]) -> str:
 
 
 WORDS: dict[Any, Any] = {
-    DummyRegressor: "a constant, the {strategy}",
-    DummyClassifier: "a constant, the larger class",
+    DummyRegressor: "a constant (the {strategy})",
+    DummyClassifier: "a constant (the largest class)",
     LinearRegression: "linear regression",
     LogisticRegression: "logistic regression with a ridge penalty (C = {C:g})",
     splines.BaseSplines: (
