@@ -15,8 +15,8 @@ from pisalab.evaluate.prepare import Fitted
 from pisalab.evaluate.rivals import rivals
 from pisalab.stats.survey import Z95
 
-SCHOOLS, SIZE, SURVEYS, THRICE, FRESH = 160, 12, 400, 80, 4000
-CURVES = (0.0, 0.024, 0.055)  # shares of the variance, of which the network finds a part
+SCHOOLS, SIZE, SURVEYS, THRICE, FRESH = 160, 12, 400, 40, 4000
+CURVES = (0.0, 0.03, 0.072)  # shares of the variance, of which the network finds a part
 LINEAR, BETWEEN, ERROR = 0.2, 0.45, 0.1  # of the variance, of the rest, and the test's own error
 PREDICTORS, DRAWS = [f"x{i}" for i in range(5)], [f"draw{i}" for i in range(10)]
 

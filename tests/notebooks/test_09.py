@@ -32,7 +32,7 @@ def test_a_planted_curve_is_found_located_and_credited(planted):
     for words in ["by enough to matter", "leans on most is curve", "apart where curve is"]:
         assert words in run.text
     assert "Let regression bend" in run.text and "with errors that resample groups" in run.text
-    assert not re.search("PISA|plausible|dominate|did not answer", run.text)
+    assert not re.search("PISA|plausible|dominate|did not answer|Hold out whole", run.text)
     assert {"network_diagram", "training_curve", "predicted_observed"} <= run.figures.keys()
 
 
@@ -85,6 +85,14 @@ def test_noise_gets_no_praise_and_a_typo_gets_a_warning(play, pupils):
     assert "first in hours" in text and "no verdict" in text and "better" not in text
 
 
+def test_a_gain_that_comes_from_recognizing_groups_is_called_so(play):
+    rng, school = np.random.default_rng(0), np.arange(600) // 30
+    badge, level = rng.normal(size=(2, 20))[:, school]
+    frame = pd.DataFrame({"badge": badge, "y": level + rng.normal(0, 0.5, 600), "school": school})
+    given = {"outcome": "y", "predictors": "badge", "group": "school", "models": "splines"}
+    assert "Hold out whole groups" in play(STEM, data=frame, **given, assignments=1).text
+
+
 def test_only_categories_and_few_groups(play, pupils):
     given = {"outcome": "grade", "predictors": "track", "group": "room", "models": "regression"}
     run = play(STEM, data=pupils.assign(room=pupils.index % 4), **given)
@@ -101,7 +109,7 @@ def test_a_text_outcome_with_likert_words_is_classified_and_saved(play):
     given = {"outcome": "result", "predictors": "noise,likes", "answers": words}
     run = play(STEM, data=frame, **given, models="network", folds=2, quick=True)
     assert f"the largest holds {np.mean(result == 'pass'):.1%}" in run.text
-    assert "leans on most is likes" in run.text and "linear regression" not in run.text
+    assert "leans on most to classify is likes" in run.text and "linear regression" not in run.text
     assert not re.search("PISA|student|school", run.text)
     table = load_model(run.show.folder).predict(frame)
     assert set(table.predicted[likes == 2]) == {"pass"} and set(table.predicted[likes == 0]) == {

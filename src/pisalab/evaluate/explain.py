@@ -55,13 +55,11 @@ def importance(held: HeldOut, names: Sequence[str], refits: int = 10) -> pd.Data
     droppable = [row for row in leading if 0 < len(rows[row]) < len(sample.predictors)][:refits]
     if droppable:
         table = table.merge(_refitted(held, {row: rows[row] for row in droppable}), how="left")
-    top = (
-        table.loss.where(table.variable.isin(sample.predictors))
-        .groupby(table.model)
-        .transform("max")
-    )
-    table = table.assign(
-        scaled=100 * table.loss / top.where(top > 0), label=table.variable.map(sample.label)
+    single = table.loss.where(table.variable.isin(sample.predictors))
+    top = single.groupby(table.model).transform("max")
+    table["scaled"], table["label"] = (
+        100 * single / top.where(top > 0),
+        table.variable.map(sample.label),
     )
     return pd.concat([table[table.model == name] for name in names], ignore_index=True)
 
