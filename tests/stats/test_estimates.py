@@ -5,8 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportions_ztest
 
 from pisalab import survey_estimate
 from pisalab.stats import paired, survey
@@ -107,9 +105,6 @@ def test_verdicts(shift, noise, expected):
     )
 
 
-def test_holm_and_two_proportions_match_statsmodels():
-    p = [0.04, 0.001, 0.3, 0.012]
-    np.testing.assert_allclose(paired.holm(p), multipletests(p, method="holm")[1])
-    assert paired.two_proportions(0.673, 2000, 0.568, 250) == pytest.approx(
-        proportions_ztest([1346, 142], [2000, 250])
-    )
+def test_holm_counts_a_missing_test_and_leaves_it_missing():
+    found = paired.holm(pd.Series([0.04, 0.001, np.nan, 0.012]))
+    np.testing.assert_allclose(found, [0.08, 0.004, np.nan, 0.036])

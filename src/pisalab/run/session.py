@@ -81,10 +81,12 @@ class Session:
     def _current(self) -> Any:
         """The parameters as the user last left them: run, or edited and saved since `resolve`."""
         cell, injected, _ = self.parameter_cells()
+        current = _values(f"{cell}\n{injected}")
         with suppress(OSError, InputError):
-            if self.file and not injected and self.file.path.stat().st_mtime > self._saved:
-                cell = Notebook(self.file.path).cell or cell
-        return [ast.dump(node) for node in statements(f"{cell}\n{injected}")]
+            saved = self.file and not injected and self.file.path.stat().st_mtime > self._saved
+            if self.file and saved and current == self._read:
+                return _values(Notebook(self.file.path).cell) or current
+        return current
 
     def _before(self, info: Any) -> None:
         self._outputs, current = [], self._current()
@@ -124,6 +126,11 @@ class Session:
 @cache
 def session_of(shell: Any) -> Session:
     return Session(shell)
+
+
+def _values(source: str) -> list[str]:
+    """What a cell says, whatever its comments and layout."""
+    return [ast.dump(node) for node in statements(source)]
 
 
 def _annotated(source: str) -> bool:
