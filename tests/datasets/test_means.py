@@ -31,6 +31,10 @@ def test_own_means_are_read_as_people_write_them(save):
     assert load_means(save(TABLE[:3])).country("TUR") == ""
 
 
+def test_a_total_is_kept_though_it_is_the_average_of_the_rows_above(save):
+    assert list(load_means(save(TABLE[:3])).table.gender) == ["boys", "girls", "total"]
+
+
 @pytest.mark.parametrize("words", [(True, False), ("yes", "No"), (1, 0)])
 def test_standard_errors_and_comparability_are_optional_columns(save, words):
     table = load_means(save(TABLE[:2].assign(SE=2.5, comparable=words))).table

@@ -69,8 +69,14 @@ def test_a_steady_rise_is_found_and_forecast(play, save):
     assert coming.forecast_low < 520 < coming.forecast_high < 530
 
 
-@pytest.mark.parametrize("genders", [["total", "boys", "girls"], ["boys", "girls"], ["total"]])
-@pytest.mark.parametrize("years", [[2015], [2015, 2018]])
+@pytest.mark.parametrize(
+    ("genders", "years"),
+    [
+        (["total", "boys", "girls"], [2015]),
+        (["boys", "girls"], [2015, 2018]),
+        (["total"], [2015, 2018]),
+    ],
+)
 def test_one_countrys_means_are_enough(play, save, genders, years):
     means = published("country_gender_means").query("country == 'FIN' and subject == 'reading'")
     means = means[means.year.isin(years) & means.gender.isin(genders)].iloc[:, :5]

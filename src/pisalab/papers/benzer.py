@@ -1,5 +1,6 @@
 """Benzer and Benzer (2017): their countries, a replica of their search, and their claims' rules."""
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from pisalab.datasets.sample import Design
 from pisalab.evaluate.crossfit import deal
 from pisalab.evaluate.digest import digest
 from pisalab.evaluate.workers import seed_for
+from pisalab.network import StallWarning
 from pisalab.normalize import make_normalizer
 from pisalab.papers.claims import Judgement, Ruling, above, judge
 from pisalab.words import word
@@ -31,11 +33,17 @@ LAYERS, NEURONS = range(1, 11), range(1, 21)
 FEWEST_REPEATS, INNER_FOLDS = 5, 4
 
 
+def quietly(model: Any, X: Any, y: Any, **extras: Any) -> Any:
+    """A fitted copy. Stalls are common on so few rows, so the notebooks count them instead."""
+    with warnings.catch_warnings(action="ignore", category=StallWarning):
+        return clone(model).fit(X, y, **extras)
+
+
 def replica(network: Any, X: np.ndarray, y: np.ndarray) -> tuple[Any, np.ndarray]:
     """The network fitted as the paper did, scaled on all rows on purpose, and its outputs for them."""
     target = make_normalizer("adjusted_minmax").fit(y[:, None])
     X = make_normalizer("adjusted_minmax").fit_transform(X)
-    fitted = clone(network).fit(X, target.transform(y[:, None]))
+    fitted = quietly(network, X, target.transform(y[:, None]))
     return fitted, target.inverse_transform(fitted.predict(X))[:, 0]
 
 
@@ -88,7 +96,7 @@ def _best_shape(network: Any, shapes: list, rows: Design, seed: int) -> tuple:
 
 def _fitted(network: Any, shape: tuple, rows: Design, seed: int) -> Any:
     network = clone(network).set_params(hidden_layer_sizes=shape, random_state=seed)
-    return network.fit(rows.X, rows.y, groups=rows.groups)
+    return quietly(network, rows.X, rows.y, groups=rows.groups)
 
 
 def network_wins(won: pd.Series, held_out: pd.DataFrame, obstacle: str) -> Judgement:

@@ -58,6 +58,8 @@ class Sheet:
         """Headers that recur where files were stacked, then notes, then totals."""
         found = list(frame.index[frame.isin({i: [self.header[i]] for i in frame}).all(axis=1)])
         found += notes(frame.drop(found))
+        if {"gender", "mean"} <= {_name(cell).lower() for cell in self.header}:
+            return found  # in a table of means, a total is a row like any other
         return found + summaries(frame.drop(found), self.style.mark)
 
 
