@@ -50,7 +50,8 @@ class Results:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.sample = settings, vars(settings).get("everyone")
-        self.synthetic = bool(self.sample and self.sample.synthetic)
+        self._source = self.sample or vars(settings).get("country_means")
+        self.synthetic = bool(self._source and self._source.synthetic)
         self._names: dict[str, list[str]] = {"table": [], "figure": []}
         self._outputs: list[dict] = []
         self._record, self._writer = self._provenance(), ""
@@ -191,7 +192,6 @@ class Results:
         values = self.settings.values | (
             {"data": self.sample.source or self.settings.data} if self.sample else {}
         )
-        source = self.sample or vars(self.settings).get("country_means")
         files = [values.get(name) for name in ("data", "schools", "means")]
         return {
             "parameters": shareable(values),
@@ -202,7 +202,7 @@ class Results:
             else bool(values.get("means")),
             "pisa": self.sample.is_pisa if self.sample else True,
             "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
-            "reading": source.reading if source else {},
+            "reading": self._source.reading if self._source else {},
             "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
         }
 

@@ -80,7 +80,8 @@ def test_a_steady_rise_is_found_and_forecast(play, save):
 def test_one_countrys_means_are_enough(play, save, genders, years):
     means = published("country_gender_means").query("country == 'FIN' and subject == 'reading'")
     means = means[means.year.isin(years) & means.gender.isin(genders)].iloc[:, :5]
-    run = play("11_trends", means=save(means), subject="reading")
+    run = play("11_trends", means=save(means.assign(synthetic=len(years) == 1)), subject="reading")
+    assert ("are synthetic" in run.text) == (len(years) == 1)
     assert ("Finland changed by −6" in run.text) == (len(years) == 2)
     assert ("boys minus girls in reading was −" in run.text) == ("boys" in genders)
     assert ("are averaged" in run.text) == ("total" not in genders)

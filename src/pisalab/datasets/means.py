@@ -29,6 +29,7 @@ class Means(NamedTuple):
     table: pd.DataFrame
     names: dict[str, str]  # of each country in the table
     reading: dict[str, Any]  # what the reader decided
+    synthetic: bool  # as notebook 08 marks the means of synthetic students
 
     def subject(self, word: str) -> str:
         """The table's spelling of a subject."""
@@ -63,16 +64,16 @@ def load_means(path: str = "", encoding: str = "", sheet: str = "") -> Means:
     kept = table[table.comparable & ~average].sort_values(KEYS, ignore_index=True)
     if kept.empty:
         raise InputError(f"{Path(path).name} has no comparable mean of a country.")
-    return Means(kept[[*KEYS, "mean", "se"]], names, read)
+    return Means(kept[[*KEYS, "mean", "se"]], names, read, bool(np.any(kept.get("synthetic"))))
 
 
 def _read(path: str, encoding: str, sheet: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     name, how = Path(path).name, dict[str, Any](encoding=encoding, sheet=sheet)
     present = set(variables(path, **how).name.str.strip().str.lower())
-    columns = [*KEYS, "mean", *(c for c in ("se", "comparable") if c in present)]
+    columns = [*KEYS, "mean", *(c for c in ("se", "comparable", "synthetic") if c in present)]
     read = read_table(path, columns, **how)
     table = read.set_axis(columns, axis=1).dropna(subset=["mean"])
-    for column in table.columns[table.isna().any()].drop("se", errors="ignore"):
+    for column in table.columns[table.isna().any()].difference(["se", "synthetic"]):
         raise InputError(f"{name}: some means have no {column}. Fill that column in.")
     table = table.assign(se=table.get("se", np.nan), comparable=table.get("comparable", "yes"))
     if not all(is_numeric_dtype(table[c]) for c in ("year", "mean", "se")):
@@ -87,6 +88,8 @@ def _read(path: str, encoding: str, sheet: str) -> tuple[pd.DataFrame, dict[str,
         table[column] = understood
     table = table.assign(country=table.country.map(_text), subject=table.subject.map(_subject))
     table = table.astype({"year": int})
+    if "synthetic" in table:
+        table["synthetic"] = table.synthetic.map(_text).str.lower().isin(["true", "1"])
     for twice in table.loc[table.duplicated(KEYS), KEYS].astype(str).to_numpy():
         raise InputError(f"{name} has two means for {', '.join(twice)}. Keep one.")
     return table, read.attrs["reading"]
