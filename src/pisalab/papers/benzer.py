@@ -128,6 +128,7 @@ def can_forecast(pooled: pd.DataFrame, obstacle: str) -> Judgement:
             [above(model, quantity, lead, 0) for model, lead in leads.items()],
             f"In science the models have an R² of at least {fitted.r2.min():.2f}, and the last mean "
             f"one of {rows.r2.carry_forward:.2f}. The intervals speak of these cycles only.",
+            at="for",
         )
 
     return judge("B2", rule, obstacle, 1)
