@@ -44,10 +44,10 @@ class Results:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.sample = settings, vars(settings).get("everyone")
-        self.synthetic = bool(self.sample and self.sample.synthetic)
         self._names: dict[str, list[str]] = {"table": [], "figure": []}
         self._outputs: list[dict] = []
         self._record, self._writer = provenance(settings), ""
+        self.synthetic: bool = self._record["synthetic"]
         self._staged = RUNNER in os.environ  # `pisalab run` looks after the folder and the report
         stamp = f"{settings.notebook}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
         self.folder = Path(os.environ.get(RUNNER) or settings.out or f"runs/{stamp}").expanduser()

@@ -21,17 +21,18 @@ MOST_NAMED = 6
 
 def provenance(settings: Settings) -> dict[str, Any]:
     sample, means = (vars(settings).get(name) for name in ("everyone", "country_means"))
+    source = sample or means
     values = settings.values | ({"data": sample.source or settings.data} if sample else {})
     files = [values.get(name) for name in ("data", "schools", "means")]
     return {
         "parameters": shareable(values),
         "quick": settings.quick,
-        "synthetic": bool(sample and sample.synthetic),
+        "synthetic": bool(source and source.synthetic),
         "own_data": not is_papers_data(sample) if sample else bool(values.get("means")),
         "pisa": sample.assessment == "PISA" if sample else True,
         "sample": population(sample, values.get("where", "")) if sample else "",
         "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
-        "reading": source.reading if (source := sample or means) else {},
+        "reading": source.reading if source else {},
         "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
     }
 
