@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from multiprocessing import parent_process
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -17,6 +18,7 @@ def progress(
 ) -> Iterable[T]:
     """The items, with a bar on the terminal or in the notebook's cell that leaves no trace."""
     file = _Cell() if kernel() and RUNNER not in os.environ else sys.stderr
+    options |= {"disable": True} if parent_process() else {}  # a worker's bar would garble ours
     return tqdm(items, what, total, False, file, 78, mininterval=1, delay=2, **options)
 
 

@@ -47,7 +47,7 @@ class Equation:
         """``mean:x`` and ``sd:x``, ``correlation:x`` with the outcome, and ``correlation:x:z``."""
         sample = self.survey.sample
         own = Name(sample.domain or sample.outcome, sample.label(sample.outcome))
-        outcome = [] if getattr(sample, "class_names", ()) else [own]
+        outcome = [] if sample.class_names else [own]
         columns = [*self.terms, *outcome]
         pairs = list(combinations(range(len(columns)), 2))
         names = _prefixed("mean", columns) + _prefixed("sd", columns)

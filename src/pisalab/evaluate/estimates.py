@@ -79,9 +79,7 @@ class Survey:
     def __init__(self, sample: Sample, seed: int = 0) -> None:
         self.sample, self.groups, self.weight = sample, sample.groups(), sample.weights()
         self.scores = np.array(
-            [sample.design().y]
-            if getattr(sample, "class_names", ())
-            else sample.frame[sample.roles.outcome].T,
+            [sample.design().y] if sample.class_names else sample.frame[sample.roles.outcome].T,
             float,
         )
         self.df: float = np.inf
@@ -92,7 +90,8 @@ class Survey:
             problem = "" if self.df else "All rows are in one group."
         # A replicate that leaves out a whole category can then still be solved.
         weights = np.maximum(weightings.weights, 1e-9 * self.weight[:, None], order="C")
-        self.weightings = weightings._replace(weights=weights)
+        is_early_iea = sample.assessment in ("TIMSS", "PIRLS") and sample.method == "jk2"
+        self.weightings = weightings._replace(weights=weights, draws=1 if is_early_iea else None)
         problem = " ".join(filter(None, [problem, sample.missing_draws()]))
         self.problem = problem and f"{NO_ERROR} {problem}"
 

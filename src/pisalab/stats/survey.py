@@ -23,6 +23,7 @@ class Weightings(NamedTuple):
     weights: Array
     factor: float
     reach: float = Z95  # standard errors on each side of a 95% interval
+    draws: int | None = None  # how many plausible values give the sampling variance; None is all
 
 
 def fay(weight: Array, replicates: Array) -> Weightings:
@@ -65,9 +66,8 @@ def estimate(
     rows = []
     for name in results[0]:
         t = np.array([result[name] for result in results])
-        rows.append(
-            (name, *pool(t[:, 0], weightings.factor * np.sum((t[:, 1:] - t[:, :1]) ** 2, axis=1)))
-        )
+        sampling = weightings.factor * np.sum((t[:, 1:] - t[:, :1]) ** 2, axis=1)
+        rows.append((name, *pool(t[:, 0], sampling[: weightings.draws])))
     return pd.DataFrame(rows, columns=["statistic", "estimate", "se"])
 
 
