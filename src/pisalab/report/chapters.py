@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import nbformat
-
 from pisalab.errors import InputError
 from pisalab.report.tables import packed
 
@@ -108,6 +106,8 @@ def read_chapters(paths: Sequence[Path]) -> list[Chapter]:
 
 def _cells(path: Path) -> list[Any]:
     """The cells of a notebook that has run from top to bottom."""
+    import nbformat  # over a second, which a running notebook need not spend
+
     try:
         cells = nbformat.read(path, 4).cells
     except FileNotFoundError:
