@@ -28,6 +28,8 @@ READING = {
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected output on Windows is cp1252
         sys.stdout.reconfigure(errors="backslashreplace")
+    # nbformat would otherwise spend two seconds on a grammar of web addresses, which it never uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     words = list(sys.argv[1:] if argv is None else argv)
     for i in range(2, len(words)):
         if (words[i - 2] == "-p" or words[i - 1] == "--missing") and re.match(r"-[\d.]", words[i]):

@@ -106,8 +106,8 @@ class Results:
             text.set_text(markup.legal(text.get_text()))
         if self.synthetic:
             style.stamp(figure, "synthetic data")
+        style.settle(figure)
         screen = _rendered(figure, "png", SCREEN_DPI)
-        figure.set_layout_engine("none")  # laid out already
         kinds = () if self.settings.quick else ("png", "svg")
         files = {f"figures/{name}.{kind}": _rendered(figure, kind, PRINT_DPI) for kind in kinds}
         item = self._numbered("figure", name, caption) | {"alt": alt, "folded": folded}

@@ -144,6 +144,14 @@ def wrap(text: str, width: int = 32) -> str:
     return textwrap.fill(text, width, max_lines=3, placeholder="…")
 
 
+def settle(figure: Figure) -> None:
+    """Lay the figure out for good. While it has a layout engine, every saving draws it twice."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with mpl.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+
+
 def stamp(figure: Figure, text: str) -> None:
     figure.text(
         0.5, 0.5, text, size=34, color=RED, alpha=0.16, rotation=15, ha="center", va="center"
