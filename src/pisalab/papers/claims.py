@@ -34,6 +34,7 @@ class Ruling(NamedTuple):
 
     tests: list[Test]
     remark: str = ""
+    at: str = "at"  # the word before a test's place: at a size, but for a model
 
 
 class Verdict(NamedTuple):
@@ -140,8 +141,12 @@ def _evidence(ruling: Ruling, decimals: Any) -> str:
             first = tests[0]
             value = f"{first.quantity} is {interval(first._asdict(), 'estimate', decimals)}"
             places = listing(test.at for test in tests).replace(" n = ", " ")
-            example = f". At {first.at}, {value}" if len(tests) > 1 else f", where {value}"
+            example = (
+                f". {ruling.at.title()} {first.at}, {value}"
+                if len(tests) > 1
+                else f", where {value}"
+            )
             mixed = len(tests) < len(ruling.tests)
-            lead = f"{verdict.capitalize() if mixed else 'So'} at {places}{example}"
+            lead = f"{verdict.capitalize() if mixed else 'So'} {ruling.at} {places}{example}"
             parts.append(f"{lead if len(ruling.tests) > 1 else value[0].upper() + value[1:]}.")
     return " ".join(filter(None, [*parts, ruling.remark]))
