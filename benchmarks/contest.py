@@ -13,6 +13,7 @@ from benchmarks.tools import cold_cache
 from pisalab import NetworkEnsemble, cross_predict, load_sample, rivals
 from pisalab.datasets.sample import Sample
 from pisalab.evaluate.crossfit import deal
+from pisalab.paths import data_folder
 
 READING = """ESCS HOMEPOS HISEI PARED ICTRES CULTPOSS HEDRES JOYREAD SCREADCOMP SCREADDIFF PISADIFF
 UNDREM METASUM METASPAM DISCLIMA TEACHSUP DIRINS BELONG GFOFAIL MASTGOAL BSMJ LMINS GRADE ST004D01T
@@ -74,7 +75,7 @@ def measure() -> pd.DataFrame:
         "five MLPs": FivePerceptrons()
     }
     rows = [scored(data, sample, everyone) for data, sample in tuned_on.items()]
-    rows += [scored(data, sample, rivals(["network"])) for data, sample in others()]
+    rows += [scored(data, sample, rivals(["network"])) for data, sample in (*others(), *files())]
     return pd.concat(rows)
 
 
@@ -106,3 +107,19 @@ def others() -> Iterator[tuple[str, Sample]]:
             f"Linear, {size:,} rows, R² {r2}",
             load_sample(frame.assign(y=y), outcome="y", predictors=names),
         )
+
+
+def files() -> Iterator[tuple[str, Sample]]:
+    """Another cycle and another country, if the data folder has them, and 200 rows of each."""
+    for name, outcome, predictors in [
+        ("pisa2012_tur_spss.zip", "MATH", "ESCS,ST04Q01,GRADE,ANXMAT,MATHEFF,BELONG,MMINS,PERSEV"),
+        (
+            "pisa2018_deu.RData",
+            "READ",
+            "HISEI,PARED,ST004D01T,IMMIG,REPEAT,STUBEHA,SCHSIZE,GCAWARE",
+        ),
+    ]:
+        if (path := data_folder() / name).exists():
+            yield name, (sample := load_sample(path, outcome=outcome, predictors=predictors))
+            rows = np.random.default_rng(0).permutation(len(sample.frame)) < 200
+            yield f"200 rows of {name}", sample.keep(rows, "Drawn")
