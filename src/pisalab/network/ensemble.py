@@ -41,8 +41,10 @@ class BaseEnsemble(SelfTuning):
 
     def encode(self, X: Any) -> Array:
         """What the hidden layer sees: each column as centred ramps, each of which rises by 1."""
-        rising = (np.asarray(X, float)[:, self.ramp_column_] - self.ramp_start_) / self.ramp_width_
-        return np.clip(rising, 0, 1, out=rising) - self.ramp_mean_
+        rising = np.asarray(X, float).take(self.ramp_column_, axis=1)
+        rising -= self.ramp_start_
+        rising /= self.ramp_width_
+        return np.subtract(rising.clip(0, 1, out=rising), self.ramp_mean_, out=rising)
 
     def _parts(self) -> int:
         return check_scalar(self.members, "members", Integral, min_val=2)
@@ -50,7 +52,7 @@ class BaseEnsemble(SelfTuning):
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self._check_parameters()
         self._place_ramps(rows.X)
-        inputs, schedule = self._inputs(rows.X).astype(np.float32), self._schedule(len(rows.X))
+        inputs, schedule = self._inputs(rows.X, np.float32), self._schedule(len(rows.X))
         members, bent, losses, training = trained(inputs, rows, self.units, schedule, rng)
         self.hidden_, self.output_, self.bias_ = (w.astype(float) for w in members)
         epochs = pd.RangeIndex(1, len(losses) + 1, name="epoch")
@@ -79,8 +81,11 @@ class BaseEnsemble(SelfTuning):
         self.linear_ = ridge.coefficients
         return ridge.held_out
 
-    def _inputs(self, X: Array) -> Array:
-        return np.column_stack([self.encode(X), np.ones(len(X))])
+    def _inputs(self, X: Array, kind: type = float) -> Array:
+        """Stored row by row, since a batch gathers rows."""
+        inputs: Array = np.ones((len(X), len(self.ramp_column_) + 1), kind)
+        inputs[:, :-1] = self.encode(X)
+        return inputs
 
     def _outputs(self, X: Array) -> Array:
         net = Members(self.hidden_, self.output_, self.bias_).forward(self._inputs(X))[1]

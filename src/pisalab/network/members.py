@@ -95,10 +95,9 @@ def trained(
     losses: list[float] = []
     training_losses = []
     for members in islice(epochs(start, inputs, rows, schedule, rng), schedule.max_epochs):
-        predicted = _held_out(members, parts, rows)
+        predicted, trained_on = _held_out(members, parts, rows)
         losses.append(rows.loss(predicted))
-        neighbours = Members(*(np.roll(w, 1, axis=0) for w in members))
-        training_losses.append(rows.loss(_held_out(neighbours, parts, rows)))
+        training_losses.append(rows.loss(trained_on))
         if len(losses) == 1 or losses[-1] < min(losses[:-1]):
             best = Training(members, predicted, losses, training_losses)
         if len(losses) - 1 - np.argmin(losses) >= schedule.patience:
@@ -116,7 +115,8 @@ def _start(
 
 
 def _held_out(members: Members, parts: list[Array], rows: Rows) -> Array:
-    net = np.empty(rows.Y.shape)
+    """Each part's predictions by the member that left it out, and by a neighbour that did not."""
+    net = np.empty((len(rows.Y), 2, len(rows.X)))
     for i, inputs in enumerate(parts):
-        net[:, rows.held[i]] = Members(*(w[i : i + 1] for w in members)).forward(inputs)[1][:, 0]
-    return link(net, rows.classes)
+        net[..., rows.held[i]] = Members(*(w[[i, i - 1]] for w in members)).forward(inputs)[1]
+    return link(net, rows.classes).swapaxes(0, 1)
