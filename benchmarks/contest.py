@@ -21,10 +21,10 @@ REPEAT""".split()  # noqa: SIM905
 
 
 class FivePerceptrons(RegressorMixin, BaseEstimator):
-    """The ensemble's recipe with scikit-learn's own networks: the same ramps, parts and schedule."""
+    """The ensemble's recipe with scikit-learn's own networks: the same ramps, parts and decay."""
 
-    def __init__(self, random_state: int = 0) -> None:
-        self.random_state = random_state
+    def __init__(self, patience: int = 5, random_state: int = 0) -> None:
+        self.patience, self.random_state = patience, random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any, groups: Any) -> Self:
         self.recipe_, self.centre_, self.scale_ = NetworkEnsemble(), y.mean(), y.std()
@@ -48,7 +48,7 @@ class FivePerceptrons(RegressorMixin, BaseEstimator):
         )
         training, validation = ([part[which] for part in rows] for which in (~held, held))
         while (
-            len(scores) - 1 - np.argmax(scores) < plan.patience and len(scores) <= plan.max_epochs
+            len(scores) - 1 - np.argmax(scores) < self.patience and len(scores) <= plan.max_epochs
         ):
             scores.append(network.partial_fit(*training).score(*validation))
             if scores[-1] == max(scores):
@@ -71,9 +71,8 @@ def measure() -> pd.DataFrame:
         ),
         "The paper's five": load_sample("pisa2015-tur"),
     }
-    everyone = rivals(["splines", "network", "forest", "boosting"]) | {
-        "five MLPs": FivePerceptrons()
-    }
+    everyone = rivals(["splines", "network", "forest", "boosting"])
+    everyone |= {f"five MLPs, patience {n}": FivePerceptrons(n) for n in (3, 5)}
     rows = [scored(data, sample, everyone) for data, sample in tuned_on.items()]
     rows += [scored(data, sample, rivals(["network"])) for data, sample in (*others(), *files())]
     return pd.concat(rows)

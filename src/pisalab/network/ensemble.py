@@ -13,7 +13,7 @@ from pisalab.network.ridge import best_ridge, linear
 from pisalab.network.tuning import Classifying, Regressing, Rows, SelfTuning, knots, link, spread
 
 BATCH_ROWS, FEWEST_BATCHES = 256, 8
-PATIENT_EPOCHS, PATIENT_STEPS = 5, 80
+PATIENT_EPOCHS, PATIENT_STEPS = 3, 80
 LARGE = 5000  # rows, beyond which the weight decay gives way to the data
 
 
