@@ -11,14 +11,17 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pisalab import load_sample, sweep
 from pisalab.errors import InputError
+from pisalab.evaluate.digest import digest
 from pisalab.network import DivergenceWarning, NetworkClassifier, NetworkRegressor, StallWarning
 from pisalab.network.layers import Layers
+from pisalab.network.scaling import scaled
 from pisalab.network.trainers import TRAINERS
-from pisalab.normalize import NORMALIZERS
+from pisalab.normalize import NORMALIZERS, make_normalizer
 
 
 def curve(n=120, seed=0):
@@ -282,6 +285,19 @@ def test_the_toolbox_stalls_with_a_logsig_output():
     with pytest.warns(StallWarning):
         network = NetworkClassifier(matlab=True, max_epochs=100, **options).fit(X, y)
     assert network.history_.training.iloc[-1] == pytest.approx(1 / 6, abs=0.005)
+
+
+def test_a_network_can_be_a_key_of_the_cache():
+    assert digest(NetworkRegressor()) == digest(NetworkRegressor()) != digest(NetworkClassifier())
+
+
+@pytest.mark.parametrize(
+    "normalizer",
+    [*map(make_normalizer, NORMALIZERS), StandardScaler(with_mean=False), MinMaxScaler(clip=True)],
+)
+def test_scaling_without_checks_is_the_normalizers_own(normalizer):
+    X = curve()[0]
+    assert np.array_equal(scaled(normalizer.fit(X[:20]), X), normalizer.transform(X))
 
 
 def test_weight_count():

@@ -22,6 +22,7 @@ def body_fat(**options):
     ("trainer", "error", "best", "epochs"),
     [("lm", 26.6393, 9, 15), ("scg", 32.0566, 4, 10), ("rp", 14.0465, 87, 93)],
 )
+@pytest.mark.filterwarnings("ignore::pisalab.network.StallWarning")
 def test_body_fat_replay(trainer, error, best, epochs):
     network, _, _ = body_fat(trainer=trainer)
     assert (network.best_epoch_, network.n_epochs_) == (best, epochs)

@@ -16,7 +16,7 @@ from pisalab.evaluate.prepare import Fitted, check_predictable
 from pisalab.evaluate.workers import run, seed_for
 from pisalab.network import StallWarning
 from pisalab.normalize import ZeroMedian
-from pisalab.stats.metrics import classification_scores, regression_scores
+from pisalab.stats.metrics import agreement, classification_scores, confusion, regression_scores
 
 HELD_OUT = 0.2
 SMALLEST_SIZE = 20
@@ -52,7 +52,7 @@ def sweep(
     The table has a row for each ``model``, ``n``, ``repeat`` and ``subset``: the ``training``
     rows, a network's ``validation`` rows, the held-out ``test`` rows, and all of them
     (``overall``). Scores are ``r``, ``r2`` and ``mse``, or for ``sample.classes(cut)``
-    ``accuracy``, ``kappa`` and ``auc``. Other columns tell whether a network ``diverged`` or
+    ``accuracy``, ``kappa`` and, of two classes, ``auc``. Other columns tell whether a network ``diverged`` or
     ``stalled``. The outcome is the first plausible value.
 
     >>> from sklearn.linear_model import LinearRegression
@@ -61,7 +61,7 @@ def sweep(
     >>> fits.subset.tolist()
     ['training', 'test', 'overall']
     """
-    sizes, design = usable_sizes(sample, sizes), sample.design()
+    sizes, design = usable_sizes(sample, sizes, rows is whole_groups), sample.design()
     cases = list(product(range(repeats), models))
     tasks = [(models[name], design, rows, sizes, seed, repeat) for repeat, name in cases]
     blocks = run(_repeat, tasks, "sweep", jobs, scheduler)
@@ -70,12 +70,12 @@ def sweep(
     )
 
 
-def usable_sizes(sample: Sample, sizes: Sequence[int] = ()) -> list[int]:
+def usable_sizes(sample: Sample, sizes: Sequence[int] = (), holding_out: bool = True) -> list[int]:
     """The sizes, checked to fit into what is not held out; or else the usual ones, or four that fit."""
     check_predictable(sample)
     rows, counts = len(sample.frame), np.bincount(sample.groups())
-    most = rows - max(int(HELD_OUT * rows), int(counts.max()))
-    if most < SMALLEST_SIZE or len(counts) < 3:
+    most = rows - holding_out * max(int(HELD_OUT * rows), int(counts.max()))
+    if most < SMALLEST_SIZE or (holding_out and len(counts) < 3):
         raise NotApplicable(
             f"{rows} rows in {len(counts)} groups are too few to hold some out and draw samples "
             f"of {SMALLEST_SIZE} from the rest."
@@ -83,8 +83,8 @@ def usable_sizes(sample: Sample, sizes: Sequence[int] = ()) -> list[int]:
     for size in sizes:
         if not SMALLEST_SIZE <= size <= most:
             raise InputError(
-                f"sizes: {size} is not possible. With a fifth of the {rows:,} rows held out, "
-                f"a size can be from {SMALLEST_SIZE} to {most}."
+                f"sizes: {size} is not possible. With {'a fifth' if holding_out else 'none'} of the "
+                f"{rows:,} rows held out, a size can be from {SMALLEST_SIZE} to {most}."
             )
     step = 10 ** max(1, int(math.log10(most)) - 1)
     quarters = [max(SMALLEST_SIZE, most * part // 4 // step * step) for part in (1, 2, 3, 4)]
@@ -105,8 +105,8 @@ def _repeat(
 
 
 def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tuple[str, dict]]:
-    classify, n = known.y.dtype == bool, len(known.y)
-    if classify and len(set(known.y)) == 1:
+    kind, n = known.y.dtype.kind, len(known.y)
+    if kind != "f" and (known.y == known.y[0]).all():
         model = DummyClassifier()
     try:  # Dummies of 1 and 2 have a median to divide by.
         with warnings.catch_warnings(action="ignore", category=StallWarning):  # the table tells
@@ -115,7 +115,7 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
         yield "test", {"diverged": True, "stalled": False}
         return
     X, y, weight = (np.concatenate(pair) for pair in zip(known[:3], held[:3]))
-    outputs = fitted.predict(X, limited=len(held.y) > 0)
+    outputs = _chances(fitted, X, y) if kind == "i" else fitted.predict(X, len(held.y) > 0)
     subsets = dict(getattr(fitted.model, "split_", {"training": np.arange(n)}))
     subsets |= {"test": np.arange(n, len(y))} if len(held.y) else {}
     course = {
@@ -125,7 +125,18 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
     }
     if "gradient" in getattr(fitted.model, "history_", ()):
         course["first_gradient"] = fitted.model.history_.at[0, "gradient"]
-    score = classification_scores if classify else regression_scores
+    score = {"f": regression_scores, "b": classification_scores}.get(kind, _several_classes)
     for subset, at in (subsets | {"overall": np.arange(len(y))}).items():
         if len(at):
             yield subset, score(y[at], outputs[at], weight[at]) | course
+
+
+def _chances(fitted: Fitted, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A column for each of several classes, also for one that the fitted rows lacked."""
+    chances = np.zeros((len(y), y.max() + 1))
+    chances[:, fitted.model.classes_] = fitted.outputs(fitted.prepare(X))
+    return chances
+
+
+def _several_classes(y: np.ndarray, chances: np.ndarray, weight: np.ndarray) -> dict:
+    return agreement(confusion(y, chances, weight))

@@ -189,7 +189,8 @@ class BaseNetwork(BaseEstimator):
             )
         # A regularized trainer gives up training error on purpose, and a goal is the user's wish.
         excused = trainer.regularized or self.stop_reason_ in ("goal", "diverged")
-        self.stalled_ = not excused and parts["training"].behind_a_line(last.w) > STALL
+        with np.errstate(over="ignore"):
+            self.stalled_ = not excused and parts["training"].behind_a_line(last.w) > STALL
         if self.stalled_:
             warnings.warn(
                 f"Training with {self.trainer!r} stalled: the network fits its own rows worse than "

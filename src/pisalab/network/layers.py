@@ -40,7 +40,9 @@ def _softmax(net: Array) -> None:
 
 TRANSFERS = {
     "tansig": Transfer(_tanh, lambda a, d: d * (1.0 - a * a), (-1, 1), 2),
-    "logsig": Transfer(lambda net: expit(net, out=net), lambda a, d: d * (a * (1.0 - a)), (0, 1), 4),
+    "logsig": Transfer(
+        lambda net: expit(net, out=net), lambda a, d: d * (a * (1.0 - a)), (0, 1), 4
+    ),
     "purelin": Transfer(lambda net: None, lambda a, d: d, (-np.inf, np.inf), None),
     "softmax": Transfer(_softmax, lambda a, d: a * (d - np.add.reduce(a * d)), (0, 1), None),
 }

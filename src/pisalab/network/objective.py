@@ -69,7 +69,6 @@ class Objective:
         product = reduce(np.add, products).T
         return Linearized(product[:-1, :-1], product[-1, :-1])
 
-    @np.errstate(over="ignore")
     def behind_a_line(self, w: Array) -> float:
         """The R² of least squares on these rows, adjusted for its terms, minus the network's."""
         free, products, ours = self.n_rows - len(self.blocks[0].inputs), np.zeros(1), 0.0

@@ -19,6 +19,7 @@ from pisalab.evaluate.sweep import usable_sizes
 from pisalab.network.base import choose
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import NORMALIZERS, usable_methods
+from pisalab.papers import audit
 from pisalab.progress import kernel
 from pisalab.run.declared import Notebook, Parameter, declarations, known, shipped, used_names
 from pisalab.run.session import Session, session_of
@@ -127,6 +128,8 @@ def settle(
         full["methods"] = usable_methods(sample.frame[scaled], full["methods"])
     if "data" in full and full.get("cut") not in (None, []):
         settings.everyone.classes(full["cut"])
+    if notebook == "12_audit":
+        audit.describe(settings.sample, full)
     return settings
 
 
