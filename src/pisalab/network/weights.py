@@ -17,7 +17,7 @@ def nguyen_widrow(layers: Layers, low: Array, high: Array, rng: np.random.Random
             matrix[:, varying], matrix[:, -1] = _layer(
                 len(matrix), low[varying], high[varying], transfer.reach, rng
             )
-        low, high = (np.full(len(matrix), limit) for limit in np.clip(transfer.limits, -1, 1))
+        low, high = np.full(len(matrix), max(transfer.limits[0], -1)), np.ones(len(matrix))
     return w
 
 

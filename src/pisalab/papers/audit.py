@@ -92,12 +92,8 @@ def describe(sample: Sample, values: Mapping[str, Any]) -> Paper:
     """The paper that notebook 12's parameters describe, or an `InputError` that says what to mend."""
     choose("subset", subset := values["subset"].lower(), SUBSETS)
     subset, split = SUBSETS[subset], read_split(values["split"])
-    network = values["hidden"], values["transfer"], values["trainer"], len(split)
-    by_aksu = (
-        aksu.is_papers_data(sample)
-        and network == ([10], "tansig", "lm", 3)
-        and not values["cut"][1:]
-    )
+    design = values["hidden"], values["transfer"], values["trainer"], len(split), values["cut"][1:]
+    by_aksu = aksu.is_papers_data(sample) and design == ([10], "tansig", "lm", 3, [])
     size = values["size"] or (max(aksu.SIZES) if by_aksu else len(sample.frame))
     normalizer = values["normalizer"] or (aksu.BEST if by_aksu else "zscore")
     example = _aksus_cell(normalizer, size, subset) if by_aksu and split == (0.6, 0.2, 0.2) else ""
