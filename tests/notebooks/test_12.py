@@ -80,6 +80,7 @@ def test_an_accuracy_on_a_split_in_two(audit, cut, trainer):
     tested = run.runs.query("subset == 'test'").accuracy
     assert len(tested) == 4 and np.allclose(120 * tested, (120 * tested).round())
     assert tested.mean() > 1 / (len(cut) + 1) + 0.1 and "beyond the reach" in run.text
+    assert "too few runs to rely on" in run.text
     assert ("also stopped the training" in run.text) == (trainer != "br")
 
 

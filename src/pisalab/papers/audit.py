@@ -118,7 +118,7 @@ def describe(sample: Sample, values: Mapping[str, Any]) -> Paper:
 
 
 def random_rows(design: Design, n: int, seed: int) -> tuple[Design, Design]:
-    """The ``rows`` of a `sweep` as most papers draw them. The network holds out some of them itself."""
+    """The ``rows`` of a `sweep` drawn at random and unweighted. The network holds some out itself."""
     rows = np.random.default_rng(seed).permutation(len(design.y))[:n]
     return design.rows(rows)._replace(weight=np.ones(n), groups=np.arange(n)), design.rows(rows[:0])
 
