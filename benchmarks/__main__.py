@@ -1,7 +1,17 @@
 import sys
 from importlib import import_module
 
-NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
+NAMES = [
+    "epoch",
+    "fit",
+    "scale",
+    "survey",
+    "workers",
+    "reading",
+    "csv_and_zip",
+    "simulation",
+    "report",
+]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -132,6 +132,7 @@ def rows(frame):
         "Overall average,5.5,60,\n",
         ",220,2400,TOTAL\n",
         "\nClass mean:,5.50,60.00,\nSD,2.91,11.69,\nSource: our survey,,,\n",
+        "All pupils,5.5,60,\n```\n",
         "Genel toplam,220,2400,\n",
     ],
 )
@@ -152,10 +153,20 @@ def test_a_pupil_who_scores_the_mean_or_the_most_stays(save, roster, last):
     assert len(read_table(save(roster.to_csv(index=False) + last))) == 41
 
 
-@pytest.mark.parametrize("last", ["Total,3,1234,\n", ",220,2400,\n"])
+@pytest.mark.parametrize("last", ["Total,3,1234,\n", ",220,2400,\n", "M,5.5,60,\nSD,2.9,11.7,\n"])
 def test_a_label_or_numbers_alone_are_a_question(save, roster, last):
     with pytest.raises(InputError, match=r"Row 42 .* If it is a summary, delete it"):
         read_table(save(roster.to_csv(index=False) + last))
+
+
+def test_a_rare_category_called_average_stays_even_at_the_mean(save, roster):
+    roster.loc[20] = ["Bo", 5.5, 60, "Average"]
+    assert read_table(save(roster)).equals(roster)
+
+
+def test_pasted_spaces_and_separate_accents_make_no_new_group(save):
+    path = save("room\nZo\u00eb 1\nZoe\u0308\xa01\n")
+    assert set(read_table(path, text="room").room) == {"Zoë 1"}
 
 
 def test_lists_of_choices_are_text_and_say_nothing_of_the_decimal_mark(save):

@@ -43,7 +43,8 @@ def is_word(cell: Any) -> bool:
 
 
 def as_text(cell: Any) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+    text = f"{cell:.15g}" if isinstance(cell, float) else normalize("NFC", str(cell))
+    return text.replace("\xa0", " ").rstrip("\0").strip()
 
 
 def as_number(cell: Any, mark: str = ".") -> float:

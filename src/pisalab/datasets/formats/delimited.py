@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from io import BytesIO
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import charset_normalizer
@@ -14,7 +14,7 @@ import pandas as pd
 from pisalab.datasets.cells import BLANKS, is_number
 from pisalab.datasets.formats.header import Row, extent, find_header
 from pisalab.datasets.formats.sheet import HEAD, Sheet
-from pisalab.datasets.formats.source import LIMITS, Filter, Options, check_limit
+from pisalab.datasets.formats.source import Options, check_limit
 from pisalab.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1254"]  # the last also reads Western European text
@@ -33,22 +33,24 @@ class Delimited(Sheet):
         )
         head = dict(islice(((number, row) for number, row in rows if extent(row)), HEAD))
         super().__init__(path, head, self.separator)
-        self.reading |= {"encoding": self.encoding.replace("_", "-")}
-        self.reading |= {"separator": SEPARATORS.get(self.separator, "none")}
+        separator = SEPARATORS.get(self.separator)
+        self.reading |= {"encoding": self.encoding.replace("_", "-"), "separator": separator}
         if _has_row_names(self.header, self.first_rows):
-            self.header = ["", *self.header]
-            self.reading |= {"first column": "row names"}
+            self.header, self.reading["first column"] = ["", *self.header], "row names"
 
-    def cells(self, places: list[int], only: Filter) -> pd.DataFrame:
-        lines = (item for item in self._body() if not only or only[1] in item[1].upper())
+    def cells(self, places: list[int], only: tuple[int, str] | None) -> pd.DataFrame:
+        firsts = enumerate(zip_longest(*self.first_rows, fillvalue=""))
+        typed = [i for i, cells in firsts if i in places and any(map(_AS_TYPED.match, cells))]
+        lines = (item for item in self._body() if not only or self._may_hold(item[1], *only))
         batches = iter(lambda: dict(islice(lines, BATCH // len(self.header))), {})
-        frames = [self._parse(batch, places) for batch in batches]
+        frames = [self._parse(batch, places, typed) for batch in batches]
         return pd.concat(frames) if frames else pd.DataFrame(columns=places)
 
-    def _parse(self, lines: dict[int, str], places: list[int]) -> pd.DataFrame:
-        typed = {
-            i for row in self.first_rows for i in places if _AS_TYPED.match("".join(row[i : i + 1]))
-        }
+    def _may_hold(self, line: str, place: int, value: str) -> bool:
+        near = [line] if '"' in line else line.split(self.separator, place + 1)[place : place + 1]
+        return value in "".join(near).upper()
+
+    def _parse(self, lines: dict[int, str], places: list[int], typed: list[int]) -> pd.DataFrame:
         header = self.separator.join(map(str, range(len(self.header))))
         frame = pd.read_csv(
             BytesIO("".join([header, "\n", *lines.values()]).encode()),
@@ -60,21 +62,18 @@ class Delimited(Sheet):
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=False,
-            index_col=False,
             low_memory=False,
         )
-        return frame.set_axis(list(lines)).set_axis(places, axis=1)
+        return frame.set_axis(pd.Index(list(lines))).set_axis(places, axis=1)
 
     def _body(self) -> Iterator[tuple[int, str]]:
         """The filled records below the header, with their row numbers."""
         lines, empty, usual = self._lines(), f'{self.separator}" \t\n', len(self.header) - 1
-        most = LIMITS["rows"]
         for number, line in enumerate(lines, 1):
+            check_limit(self.path, "rows", number)
             if line.count(self.separator) != usual or ('"' in line and line.count('"') % 2):
                 row, line = self._split(number, line, lines)
                 self._check_length(number, row, line)
-            if number > most:
-                check_limit(self.path, "rows", number)
             if number > self.above and line.lstrip(empty):
                 yield number, line
 
@@ -128,9 +127,14 @@ def _separator(path: Path, lines: list[str]) -> str:
     if any(regularity.values()):
         return max(regularity, key=regularity.__getitem__)
     words = [line.split() for line in lines if line.strip()]
-    if words and all(len(row) > 1 for row in words) and any(map(is_number, words[-1])):
-        raise _spaced(path, has_names=not any(map(is_number, words[0])))
-    return "\t"
+    if not (words and all(row[1:] for row in words) and any(map(is_number, words[-1]))):
+        return "\t"
+    if any(map(is_number, words[0])):
+        raise InputError(
+            f"{path.name} is fixed-width text with no header, like the OECD's files before 2015. "
+            "Read it with the OECD's SPSS or SAS control file, and bring the .sav or .sas7bdat file."
+        )
+    raise InputError(f"{path.name} is separated by spaces. Save it with commas or tabs.")
 
 
 def _regularity(lines: list[str], mark: str) -> int:
@@ -138,18 +142,6 @@ def _regularity(lines: list[str], mark: str) -> int:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     is_table = widths.total() == len(rows) or find_header(rows) is not None
     return max(widths.values(), default=0) * is_table
-
-
-def _spaced(path: Path, has_names: bool) -> InputError:
-    if has_names:
-        return InputError(
-            f"{path.name} has its columns separated by spaces, which cannot show an empty cell. "
-            "Save it with commas or tabs, as R's write.csv() does."
-        )
-    return InputError(
-        f"{path.name} is fixed-width text with no header, like the OECD's files before 2015. "
-        "Read it with the OECD's SPSS or SAS control file, and bring the .sav or .sas7bdat file."
-    )
 
 
 def _has_row_names(header: Row, rows: list[Row]) -> bool:

@@ -29,10 +29,11 @@ class Sheet:
         self.labels = rows[place + 1] if start > place + 1 else []
         self.above = numbers[start - 1]  # the number of the last row above the cases
         self.skipped = numbers[:place] + numbers[place + 1 : start]
-        self.style = Style(separator, proven_mark(zip_longest(*self.first_rows, fillvalue="")))
+        evidence = self.first_rows[: HEAD * 50 // len(self.header)]  # a wide file needs few rows
+        self.style = Style(separator, proven_mark(zip_longest(*evidence, fillvalue="")))
         self.reading: dict[str, Any] = {"header row": numbers[place]}
 
-    def cells(self, places: list[int], only: Filter) -> pd.DataFrame:
+    def cells(self, places: list[int], only: tuple[int, str] | None) -> pd.DataFrame:
         """These columns by place and row number. Rows that ``only`` rules out may be left out."""
         raise NotImplementedError
 
@@ -45,7 +46,9 @@ class Sheet:
         wanted, key = [places[name] for name in columns], [places[only[0]]] if only else []
         named = list(places.values())
         margins = named[:15] + named[-5:]  # where a total's label is, and numbers to check it by
-        frame = self.cells(sorted({*wanted, *key, *margins}), only).apply(_floats_or_cells)
+        frame = self.cells(sorted({*wanted, *key, *margins}), only and (key[0], only[1])).apply(
+            _floats_or_cells
+        )
         if only:
             frame = frame[matches(frame[key[0]], only[1])]
         skipped = self._other_rows(frame)
@@ -56,7 +59,9 @@ class Sheet:
 
     def _other_rows(self, frame: pd.DataFrame) -> list[int]:
         """Headers that recur where files were stacked, then notes, then totals."""
-        found = list(frame.index[frame.isin({i: [self.header[i]] for i in frame}).all(axis=1)])
+        header = {i: [self.header[i]] for i in frame}
+        found = frame.index[frame.iloc[:, :1].isin(header).all(axis=1)].tolist()
+        found = [row for row in found if frame.loc[[row]].isin(header).all(axis=None)]
         found += notes(frame.drop(found))
         return found + summaries(frame.drop(found), self.style.mark)
 

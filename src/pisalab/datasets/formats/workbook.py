@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 from pisalab.datasets.formats.archive import members
 from pisalab.datasets.formats.header import Row, extent
 from pisalab.datasets.formats.sheet import HEAD, Sheet
-from pisalab.datasets.formats.source import Filter, Options
+from pisalab.datasets.formats.source import Options
 from pisalab.errors import InputError
 
 
@@ -28,7 +28,7 @@ class Workbook(Sheet):
         super().__init__(path, dict(islice(self.rows.items(), HEAD)))
         self.reading |= {"sheet": name, "other sheets": [other for other in names if other != name]}
 
-    def cells(self, places: list[int], only: Filter) -> pd.DataFrame:
+    def cells(self, places: list[int], only: tuple[int, str] | None) -> pd.DataFrame:
         width = extent(self.header)  # cells beyond it are notes in the margin
         body = {n: row for n, row in self.rows.items() if n > self.above and extent(row[:width])}
         frame = pd.DataFrame(
