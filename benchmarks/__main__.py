@@ -1,17 +1,8 @@
 import sys
 from importlib import import_module
 
-NAMES = [
-    "epoch",
-    "fit",
-    "scale",
-    "survey",
-    "workers",
-    "reading",
-    "csv_and_zip",
-    "simulation",
-    "report",
-]
+NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
+NAMES += ["verdicts", "contest", "notebook09", "csv_and_zip"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -4,6 +4,7 @@ A trainer is a generator. It yields the state at the starting weights and after 
 leaves stopping to `pisalab.network.training.train`. It never changes a weight vector in place.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
@@ -52,7 +53,7 @@ def _damped_step(model: Linearized, mu: float) -> Array | None:
     damped = model.gram.copy()
     damped.ravel()[:: len(damped) + 1] += mu
     _, solution, failed = dposv(
-        damped.T, model.wide[1] if model.wide else model.slope, lower=True, overwrite_a=True
+        damped.T, model.wide[1] if model.wide else model.slope, overwrite_a=True
     )
     if failed:
         return None
@@ -151,11 +152,13 @@ def incremental(f: Objective, w: Array, options: Options) -> Iterator[State]:
 
 def _descend(step: Array | None, gradient: Array, options: Options) -> Array:
     plain = -options.learning_rate * gradient
-    return plain if step is None else options.momentum * step + (1 - options.momentum) * plain
+    if step is None or not options.momentum:
+        return plain
+    return options.momentum * step + (1 - options.momentum) * plain
 
 
 def _norm(vector: Array) -> float:
-    return float(np.sqrt(vector @ vector))
+    return math.sqrt(vector.dot(vector))
 
 
 Algorithm = Callable[[Objective, Array, Options], Iterator[State]]
@@ -170,15 +173,16 @@ class Trainer(NamedTuple):
     min_grad: float = 1e-5
     least_squares: bool = False  # needs the Jacobian, and so a squared error
     regularized: bool = False  # needs no validation rows, and ends on its best weights
+    patience: int = 50  # epochs: small steps cross long plateaus of the validation error
 
 
 TRAINERS = {
-    "lm": Trainer(levenberg_marquardt, 1e-7, least_squares=True),
+    "lm": Trainer(levenberg_marquardt, 1e-7, least_squares=True, patience=6),
     "br": Trainer(bayesian_regularization, 1e-7, least_squares=True, regularized=True),
     "scg": Trainer(scaled_conjugate_gradient, 1e-6),
     "rp": Trainer(resilient),
     "gd": Trainer(_without_momentum(gradient_descent)),
     "gdm": Trainer(gradient_descent),
-    "learngd": Trainer(_without_momentum(incremental)),
-    "learngdm": Trainer(incremental),
+    "learngd": Trainer(_without_momentum(incremental), patience=20),
+    "learngdm": Trainer(incremental, patience=20),
 }

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, stdtrit
+from scipy.special import stdtrit
 
-from pisalab.stats.metrics import average, variance
+from pisalab.stats.metrics import variance
 
 Array = np.ndarray
 Z95 = 1.959963984540054
@@ -23,6 +23,7 @@ class Weightings(NamedTuple):
     weights: Array
     factor: float
     reach: float = Z95  # standard errors on each side of a 95% interval
+    draws: int | None = None  # how many plausible values give the sampling variance; None is all
 
 
 def fay(weight: Array, replicates: Array) -> Weightings:
@@ -65,9 +66,8 @@ def estimate(
     rows = []
     for name in results[0]:
         t = np.array([result[name] for result in results])
-        rows.append(
-            (name, *pool(t[:, 0], weightings.factor * np.sum((t[:, 1:] - t[:, :1]) ** 2, axis=1)))
-        )
+        sampling = weightings.factor * np.sum((t[:, 1:] - t[:, :1]) ** 2, axis=1)
+        rows.append((name, *pool(t[:, 0], sampling[: weightings.draws])))
     return pd.DataFrame(rows, columns=["statistic", "estimate", "se"])
 
 
@@ -88,7 +88,7 @@ def survey_estimate(
     return float(table.estimate[0]), float(table.se[0])
 
 
-def with_interval(table: pd.DataFrame, name: str = "estimate", reach: float = Z95) -> pd.DataFrame:
+def with_interval(table: pd.DataFrame, name: str = "estimate", reach: Any = Z95) -> pd.DataFrame:
     """The estimate under this name, followed by the ends of its 95% interval."""
     ends = {
         f"{name}_low": table.estimate - reach * table.se,
@@ -108,75 +108,36 @@ def tabulate(
 
     ``keys`` name the parts of a row's key. The columns in ``se`` get their standard error too.
     """
-
-    def cells(draw: Any, W: Array) -> dict:
-        found = statistic(draw, W)
-        return {(row, column): t for row in found for column, t in found[row].items()}
-
     with np.errstate(divide="ignore", invalid="ignore"):  # a replicate may miss a rare category
-        table = with_interval(estimate(cells, draws, weightings), reach=weightings.reach)
+        table = estimate(lambda draw, W: cells(statistic(draw, W)), draws, weightings)
+    return widen(with_interval(table, reach=weightings.reach), keys, se)
+
+
+def cells(rows: Mapping[Any, Mapping[str, Array]]) -> dict[tuple[Any, str], Array]:
+    return {(row, column): t for row in rows for column, t in rows[row].items()}
+
+
+def widen(table: pd.DataFrame, keys: Sequence[str], se: Sequence[str] = ()) -> pd.DataFrame:
+    """From a row for each of the `cells` back to rows and columns."""
     rows: dict[Any, dict] = {}
-    for (key, column), value, error, low, high in table.itertuples(index=False):
+    for cell in table.itertuples():
+        key, column = cell.statistic
         row = rows.setdefault(key, dict(zip(keys, key if len(keys) > 1 else [key])))
-        row |= {column: value, f"{column}_low": low, f"{column}_high": high}
-        row |= {f"{column}_se": error} if column in se else {}
+        row |= {column: cell.estimate, f"{column}_low": cell.estimate_low}
+        row |= {f"{column}_high": cell.estimate_high}
+        if column in se:
+            row |= {
+                f"{column}_{name}": getattr(cell, name) for name in ("se", "df") if name in table
+            }
     return pd.DataFrame(rows.values(), columns=None if rows else keys)
 
 
-def percentiles(y: Array, weights: Array, shares: Sequence[float]) -> Array:
+def percentiles(y: Array, weights: Array, shares: Any) -> Array:
     """The smallest values whose cumulative weight reaches each share (shares × weightings)."""
-    order = np.argsort(y)
-    reached = np.cumsum(weights[order], axis=0)
-    return np.array([y[order][(reached < (s - 1e-12) * reached[-1]).sum(axis=0)] for s in shares])
+    order, shares = np.argsort(y), np.array(shares) - 1e-12
+    reached = (w[order].cumsum() for w in weights.T)
+    return y[order][np.transpose([w.searchsorted(shares * w[-1]) for w in reached])]
 
 
 def standard_deviation(y: Array, weights: Array) -> Array:
     return np.sqrt(variance(y, weights))
-
-
-class Regressions:
-    """Weighted regressions on one matrix of predictors, under all weightings at once."""
-
-    def __init__(self, X: Array) -> None:
-        # Standardized inside, which keeps the normal equations well conditioned.
-        self.centre, self.scale = X.mean(axis=0), X.std(axis=0)
-        self.Z = np.column_stack([np.ones(len(X)), (X - self.centre) / self.scale])
-        self._latest: tuple[Array | None, Array] = (None, np.empty(0))
-
-    def linear(self, y: Array, weights: Array) -> tuple[Array, Array]:
-        """The coefficients (intercept first, × weightings) and r2."""
-        if weights is not self._latest[0]:
-            self._latest = weights, self._gram(weights)
-        centred = y - y.mean()
-        moments = weights.T @ (self.Z * centred[:, None])
-        b = np.linalg.solve(self._latest[1], moments[:, :, None])[:, :, 0]
-        unexplained = average(centred**2, weights) - (b * moments).sum(axis=1) / weights.sum(axis=0)
-        b[:, 0] += y.mean()
-        return self._unscaled(b), 1 - unexplained / variance(y, weights)
-
-    def logistic(self, event: Array, weights: Array) -> Array:
-        """The coefficients by Newton's method, or NaN where no finite ones exist."""
-        start = self._newton(event, weights[:, :1], np.zeros((1, self.Z.shape[1])))
-        return self._unscaled(self._newton(event, weights, start.repeat(weights.shape[1], axis=0)))
-
-    def _newton(self, event: Array, weights: Array, b: Array) -> Array:
-        for _ in range(25 if np.isfinite(b).all() else 0):
-            chance = expit(self.Z @ b.T)
-            score = (weights * (event[:, None] - chance)).T @ self.Z
-            try:
-                step = np.linalg.solve(
-                    self._gram(weights * chance * (1 - chance)), score[:, :, None]
-                )
-            except np.linalg.LinAlgError:
-                break
-            b = b + step[:, :, 0]
-            if np.abs(step).max() < 1e-6:
-                return b
-        return np.full_like(b, np.nan)
-
-    def _gram(self, weights: Array) -> Array:
-        return np.stack([weights.T @ (self.Z * z[:, None]) for z in self.Z.T], axis=1)
-
-    def _unscaled(self, b: Array) -> Array:
-        slopes = b[:, 1:] / self.scale
-        return np.column_stack([b[:, 0] - slopes @ self.centre, slopes]).T

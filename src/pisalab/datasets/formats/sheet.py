@@ -63,6 +63,8 @@ class Sheet:
         found = frame.index[frame.iloc[:, :1].isin(header).all(axis=1)].tolist()
         found = [row for row in found if frame.loc[[row]].isin(header).all(axis=None)]
         found += notes(frame.drop(found))
+        if {"gender", "mean"} <= {_name(cell).lower() for cell in self.header}:
+            return found  # in a table of means, a total is a row like any other
         return found + summaries(frame.drop(found), self.style.mark)
 
 
