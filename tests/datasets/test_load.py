@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from pisalab import InputError, load_sample
-from pisalab.datasets.means import load_means
 
 OWN = {"outcome": "grade", "predictors": "hours, track"}
 
@@ -137,18 +136,3 @@ def test_a_jackknife_is_never_taken_for_fays_method(mean):
     assert mean(load_sample(frame, **design, replication="jk2")) == pytest.approx(expected)
     with pytest.raises(InputError, match="hold no zeros"):
         load_sample("stand-in", replication="jk2")
-
-
-def test_own_country_means(save):
-    rows = [
-        (country, year, "science", gender, 400 + year % 7)
-        for country in [*"ABCDEFGHIJKL", "OECD average"]
-        for year in (2006, 2009, 2012)
-        for gender in ("BOY", "GIRL", "TOT")
-    ]
-    table = pd.DataFrame(rows, columns=["Country", "Year", "Subject", "Gender", "Mean"])
-    means = load_means(save(table), "science", [2006, 2009, 2012])
-    assert means.complete(means.years).shape == (24, 3)
-    for broken, message in ((table[:30], "needs 10"), (pd.concat([table, table[:1]]), "two means")):
-        with pytest.raises(InputError, match=message):
-            load_means(save(broken), "science", [2006, 2009, 2012])

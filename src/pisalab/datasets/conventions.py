@@ -93,9 +93,7 @@ class Conventions:
 
     def limits(self, domain: str | None) -> tuple[float, ...]:
         """The benchmarks, or the lower limits of the levels from Level 2 up if the domain had any."""
-        levels = published("proficiency_levels")
-        rows = levels[(levels.year == self.year) & (levels.subject == DOMAINS.get(domain or ""))]
-        return tuple(self.benchmarks or rows.lower_limit[rows.level >= "2"])
+        return tuple(self.benchmarks or _levels().get((self.year, DOMAINS.get(domain or "")), ()))
 
 
 _RECORDS = tomllib.loads((bundled("data") / "assessments.toml").read_text("utf-8"))["record"]
@@ -116,6 +114,12 @@ def first(columns: Iterable[str], *names: str) -> str | None:
 def country(columns: Iterable[str]) -> str | None:
     """The column that names each row's country."""
     return first(columns, *(cycle.country for cycle in CYCLES))
+
+
+@cache
+def _levels() -> dict[tuple, list[float]]:
+    levels = published("proficiency_levels").query("level >= '2'")
+    return levels.groupby(["year", "subject"]).lower_limit.agg(list).to_dict()
 
 
 @cache
