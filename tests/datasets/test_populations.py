@@ -46,6 +46,7 @@ def test_stacked_cycles_are_apart_each_in_its_own_design(few, mean):
     names = {"CNTSCHID": "SCHOOLID", "ST004D01T": "ST04Q01"}
     old = few.drop(columns=[f"PV{i}SCIE" for i in range(6, 11)]).rename(columns=names)
     old = old.rename(columns=lambda name: name.replace("FSTURWT", "FSTR"))
+    old["SCHOOLID"] = old.SCHOOLID.map("{:07.0f}".format)
     both = pd.concat([old.assign(YEAR=2012), few.assign(YEAR=2015)])
     with pytest.raises(InputError, match="Set year to one of 2012, 2015"):
         load_sample(both)
@@ -57,7 +58,7 @@ def test_stacked_cycles_are_apart_each_in_its_own_design(few, mean):
     assert [*map(mean, parts.values())] == [mean(load_sample(old)), mean(load_sample(few))]
     assert mean(load_sample(both, year=2012)) == mean(load_sample(old))
     assert np.array_equal(parts["SYN 2012"].boy, few.ST004D01T == 2)
-    assert parts["SYN 2012"].groups().max() == 9
+    assert load_sample(both, several=True).groups().max() == 19
     with pytest.raises(InputError, match="add a column YEAR"):
         load_sample(both.drop(columns="YEAR"), several=True)
 

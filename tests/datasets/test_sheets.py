@@ -47,7 +47,9 @@ def test_encoding_overrides(save):
 def test_thousands_are_read_only_where_the_file_proves_them(save):
     assert read_table(save("a;b\n1.234;2,5\n")).a.item() == 1234
     assert read_table(save('a,b\n"1,234",2.5\n')).a.item() == 1234
-    with pytest.raises(InputError, match=r"row 2: '1\.234' could have decimals or thousands"):
+    with pytest.raises(
+        InputError, match=r"row 2 has '1\.234', which could have decimals or thousands"
+    ):
         read_table(save("a;b\n1.234;2\n"))
 
 

@@ -47,6 +47,15 @@ def as_text(cell: Any) -> str:
     return text.replace("\xa0", " ").rstrip("\0").strip()
 
 
+def spelling(value: object) -> str:
+    """A value without the letter case, spaces and final full stop in which typists differ.
+
+    >>> spelling(" Strongly  agree."), spelling(2.0)
+    ('strongly agree', '2')
+    """
+    return " ".join(normalize("NFKC", as_text(value)).casefold().split()).rstrip(".")
+
+
 def as_number(cell: Any, mark: str = ".") -> float:
     """The cell's number, or NaN. ``mark`` decides where the cell itself does not."""
     if not (marks := _marks(cell)):
@@ -96,12 +105,8 @@ def _refuse_stray(cells: pd.Series, distinct: list[Any], words: list[Any]) -> No
 def _one_spelling(texts: pd.Series) -> pd.Series:
     """``Arts`` and ``arts.`` become the commonest spelling. Single letters keep their case."""
     usual: dict[str, str] = {}
-    spellings = {
-        text: usual.setdefault(
-            normalize("NFKC", text).casefold().rstrip(".") if len(text) > 1 else text, text
-        )
-        for text in texts.value_counts().index
-    }
+    keys = {text: spelling(text) if text[1:] else text for text in texts.value_counts().index}
+    spellings = {text: usual.setdefault(key, text) for text, key in keys.items()}
     return texts.map(spellings).astype("str")
 
 
@@ -130,8 +135,7 @@ def _choose_mark(cells: pd.Series, distinct: list[Any], style: Style) -> str:
         for cell in distinct:
             if isinstance(cell, str) and _THOUSANDS[style.mark] in cell:
                 raise InputError(
-                    f"Column {cells.name}, row {_row(cells, cell)}: "
-                    f"{cell!r} could have decimals or thousands. "
+                    f"Column {cells.name}: {_place(cells, cell)}, which could have decimals or thousands. "
                     "Save the file without separators of thousands, or with a fourth decimal."
                 )
     return next(iter(proofs), style.mark)
@@ -155,9 +159,8 @@ def _are_lists(distinct: list[Any]) -> bool:
     lists = [[*map(int, cell.split(","))] for cell in map(as_text, distinct) if "," in cell]
     halves = all(items[1:] == [5] for items in lists)
     rising = all(items == sorted(set(items)) for items in lists)
-    return any(items[2:] for items in lists) or (
-        rising and not halves and len(lists) < len(distinct)
-    )
+    is_long = any(items[2:] for items in lists)
+    return is_long or (rising and not halves and len(lists) < len(distinct))
 
 
 def _are_ids(distinct: list[Any]) -> bool:
@@ -166,9 +169,5 @@ def _are_ids(distinct: list[Any]) -> bool:
     return all(map(str.isdigit, texts)) and any(re.match(r"0\d|\d{16}", text) for text in texts)
 
 
-def _row(cells: pd.Series, cell: Any) -> int:
-    return cells.index[np.argmax(cells.to_numpy() == cell)]
-
-
 def _place(cells: pd.Series, cell: Any) -> str:
-    return f"row {_row(cells, cell)} has {as_text(cell)!r}"
+    return f"row {cells.index[np.argmax(cells.to_numpy() == cell)]} has {as_text(cell)!r}"

@@ -34,11 +34,8 @@ class Part(NamedTuple):
 def declared(missing: Any, names: list[str]) -> dict[str, set[str]]:
     """For each column, what ``missing`` says of it: ``99`` speaks of all, ``age=99`` of one."""
     if isinstance(missing, Mapping):
-        items = [
-            f"{name}={value}"
-            for name, values in missing.items()
-            for value in coerce("missing", values, list[str]) or [NONE]
-        ]
+        lists = {name: coerce("missing", values, list[str]) for name, values in missing.items()}
+        items = [f"{name}={value}" for name in lists for value in lists[name] or [NONE]]
     else:
         items = [] if missing is None else coerce("missing", missing, list[str]) or [NONE]
     said: dict[str, set[str]] = {name: set() for name in names}
@@ -53,9 +50,12 @@ def no_answers(
     column: pd.Series, variable: Variable, said: set[str], part: Part, is_checked: bool
 ) -> list[Any]:
     """The values in these rows that the user, their labels or the codebooks call gaps."""
+    is_exempt = NONE in said or any(cycle.has("design", variable.name) for cycle in part.cycles)
+    if is_exempt and said <= {NONE}:
+        return []
     values = pd.Series((column := column[part.rows]).dropna().unique())
     gaps = _among(values, said - {NONE})
-    if NONE in said or any(cycle.has("design", variable.name) for cycle in part.cycles):
+    if is_exempt:
         return values[gaps].tolist()
     labelled = [code for code, words in variable.codes.items() if _says_no_answer(words)]
     found = values[gaps | values.isin(labelled)].tolist()

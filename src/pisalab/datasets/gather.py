@@ -1,14 +1,12 @@
 """Bringing the columns of a request together, with every row of the file in its place."""
 
 from dataclasses import replace
-from unicodedata import normalize
 
-import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets import checks, cycles, replication
-from pisalab.datasets.cells import as_text
+from pisalab.datasets.cells import as_text, spelling
 from pisalab.datasets.conventions import first
 from pisalab.datasets.reader import Reader
 from pisalab.datasets.roles import Request, Roles
@@ -25,10 +23,8 @@ class Files:
         self.request, self.students = request, Reader(request.data, request.encoding, request.sheet)
         self.known, self.names = self.students.known, self.students.names
         self.schools = Reader(request.schools, request.encoding) if len(request.schools) else None
-        own = {name.upper() for name in self.names}
-        self.joined = (
-            [n for n in self.schools.names if n.upper() not in own] if self.schools else []
-        )
+        own, theirs = {*map(str.upper, self.names)}, self.schools.names if self.schools else []
+        self.joined = [name for name in theirs if name.upper() not in own]
         self.names = [*self.names, *self.joined]
 
     def gather(self, roles: Roles, said: dict[str, set[str]], keys: list[str]) -> Sample:
@@ -70,22 +66,12 @@ class Files:
             own = dict.fromkeys(filter(None, [students.country, school]), "text") | own
         table = clean(students, own, request.country, said, request.year)
         for name, twin in roles.twins.items():
-            column = table.frame[name].astype(object)
-            table.frame[name] = column.where(column.notna(), table.frame[twin]).infer_objects()
+            table.frame[name] = table.frame[name].combine_first(table.frame[twin])
         if not self.schools:
             return table
         self.schools.known = self.known
         others = {name: kind for name, kind in kinds.items() if name in self.joined}
         return join(table, [students.country, school], self.schools, others, said)
-
-
-def spelling(value: object) -> str:
-    """A value without the letter case, spaces and final full stop in which typists differ.
-
-    >>> spelling(" Strongly  agree."), spelling(2.0)
-    ('strongly agree', '2')
-    """
-    return " ".join(normalize("NFKC", as_text(value)).casefold().split()).rstrip(".")
 
 
 def _with_answers(sample: Sample, answers: list[str]) -> Sample:
@@ -110,24 +96,20 @@ def _with_answers(sample: Sample, answers: list[str]) -> Sample:
 
 def _with_means(sample: Sample) -> Sample:
     """Each group's weighted mean, over all its rows that have a value and a weight."""
-    if not (means := sample.roles.means):
+    means, group = sample.roles.means, sample.roles.group
+    if not means:
         return sample
-    if not sample.roles.group or not sample.frame[sample.roles.group].count():
-        raise InputError(
-            "group_means needs the groups, such as schools. Set group to their column."
-        )
+    if not group or not sample.frame[group].count():
+        raise InputError("group_means needs groups, such as schools. Set group to their column.")
     checks.check_numbers(sample, [*means.values(), sample.roles.weight])
-    values, weight = sample.frame[[*means.values()]], np.nan_to_num(sample.weights())
-    sums, totals = (
-        part.mul(weight, axis=0).groupby(sample.groups()).transform("sum")
-        for part in (values, values.notna())
-    )
-    found = (
-        (sums / totals).set_axis([*means], axis=1).where(sample.frame[sample.roles.group].notna())
-    )
+    values = sample.frame[[*means.values()]].set_axis([*means], axis=1)
+    weights = values.notna().mul(sample.weights() * sample.frame[group].notna(), axis=0)
+    sums = [part.groupby(sample.groups()).transform("sum") for part in (values * weights, weights)]
     where = "School" if sample.is_pisa else "Group"
     labels = {name: f"{where} mean of {sample.label(source)}" for name, source in means.items()}
-    return replace(sample, frame=sample.frame.join(found), labels=sample.labels | labels)
+    return replace(
+        sample, frame=sample.frame.join(sums[0] / sums[1]), labels=sample.labels | labels
+    )
 
 
 def _with_jackknife(sample: Sample) -> Sample:
@@ -141,6 +123,5 @@ def _with_jackknife(sample: Sample) -> Sample:
     zone, half = sample.frame[roles.zones].to_numpy().T
     weights = pd.DataFrame(replication.jackknife(sample.weights(), zone, half, is_full.to_numpy()))
     weights = weights.rename(columns=lambda i: f"{sample.usual.replicate}{i + 1}")
-    return replace(
-        sample, frame=sample.frame.join(weights), roles=replace(roles, replicates=[*weights])
-    )
+    roles = replace(roles, replicates=[*weights])
+    return replace(sample, frame=sample.frame.join(weights), roles=roles)

@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
 from pisalab.datasets import checks, codes, gender
-from pisalab.datasets.cells import as_text, is_word
+from pisalab.datasets.cells import as_text, is_word, spelling
 from pisalab.datasets.cycles import YEAR
 from pisalab.datasets.gather import Files
 from pisalab.datasets.names import find
@@ -57,9 +57,8 @@ def _dated(sample: Sample, year: int | None) -> Sample:
     """The sample with its year, or with a column of years if it stacks several cycles."""
     if (years := sample.frame.get(YEAR)) is None:
         cycles = gender.fitting(sample.cycles, sample.frame, sample.value_labels)
-        return replace(
-            sample, cycles=cycles, year=cycles[0].year if len(cycles) == 1 else sample.year
-        )
+        year = cycles[0].year if len(cycles) == 1 else sample.year
+        return replace(sample, cycles=cycles, year=year)
     if not years.all():
         raise InputError(
             f"Some rows are from {years.max()}, and others do not tell their cycle. "
@@ -88,15 +87,11 @@ def _with_classes(sample: Sample) -> Sample:
             f"{SMALLEST_CLASS} times or more. Mend or merge the rare ones, or save a quantity as numbers."
         )
     if not is_numeric_dtype(column):
-        words = dict(enumerate(sample.levels(name).items()))
-        column = column.map({value: code for code, (value, _) in words.items()}).astype(float)
-        labels = {float(code): label for code, (_, label) in words.items()}
-    return replace(
-        sample,
-        frame=sample.frame.assign(**{name: column}),
-        roles=replace(roles, categorical=[*roles.categorical, name]),
-        value_labels=sample.value_labels | {name: labels},
-    )
+        column, words = sample.codes(name).astype(float), sample.levels(name).values()
+        labels = dict(enumerate(words))
+    frame, worded = sample.frame.assign(**{name: column}), sample.value_labels | {name: labels}
+    roles = replace(roles, categorical=[*roles.categorical, name])
+    return replace(sample, frame=frame, roles=roles, value_labels=worded)
 
 
 def _listwise(sample: Sample) -> Sample:
@@ -122,12 +117,9 @@ def _matches(sample: Sample, column: str, value: str) -> pd.Series:
     """The rows whose value is this text, number or value label."""
     levels, labels = sample.levels(column), sample.value_labels.get(column, {})
     number = pd.to_numeric(value.replace(",", "."), errors="coerce")
-    found = [code for code in levels if code in (value, number)] or [
-        code
-        for code, words in levels.items()
-        if value.casefold()
-        in (as_text(code).casefold(), words.casefold(), labels.get(code, "").casefold())
-    ]
+    found = [code for code in levels if code in (value, number)]
+    names = {code: map(spelling, (code, levels[code], labels.get(code, ""))) for code in levels}
+    found = found or [code for code in levels if spelling(value) in names[code]]
     if not found:
         raise InputError(
             f"where: no row has {column} = {value}.{suggest(value, levels.values())} "

@@ -44,11 +44,8 @@ def _negative(column: pd.Series, scale: np.ndarray) -> np.ndarray:
         return scale[:0]
     if rest[0] >= 0:
         apart = rest[0] >= 1 and codes[-1] == -1 and -codes[0] != rest[-1]
-        return (
-            codes
-            if apart or (codes[0] == -9 and np.diff([*codes, rest[0]]).max() > 4)
-            else scale[:0]
-        )
+        is_nine = codes[0] == -9 and np.diff([*codes, rest[0]]).max() > 4
+        return codes if apart or is_nine else scale[:0]
     is_far = scale[0] == -9 and scale[1] + 9 > max(3, 3 * column[column > -9].std())
     return scale[: int(is_far)]
 

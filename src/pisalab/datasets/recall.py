@@ -6,8 +6,9 @@ import pandas as pd
 
 from pisalab.coerce import coerce
 from pisalab.datasets import checks, codes
+from pisalab.datasets.cells import spelling
 from pisalab.datasets.conventions import first
-from pisalab.datasets.gather import Files, spelling
+from pisalab.datasets.gather import Files
 from pisalab.datasets.names import find
 from pisalab.datasets.reader import Data
 from pisalab.datasets.roles import Request, Roles
@@ -17,9 +18,7 @@ from pisalab.errors import InputError
 
 def recipe(sample: Sample, files: Files, said: dict[str, set[str]]) -> dict[str, Any]:
     """What `new_rows` needs to know of a sample, as values that JSON can hold. No row is in it."""
-    means = {
-        name: source for name, source in sample.roles.means.items() if name in sample.predictors
-    }
+    means = {name: of for name, of in sample.roles.means.items() if name in sample.predictors}
     sources = [means.get(name, name) for name in sample.predictors]
     categories = filter(sample.is_categorical, sample.predictors)
     return {
@@ -50,18 +49,11 @@ def new_rows(data: Data, recipe: dict[str, Any], schools: Any = "", **options: A
     files = Files(Request(data, schools, answers=recipe["answers"], **options))
     names = files.names
     means = {name: source for name, source in recipe["means"].items() if not first(names, name)}
-    if lacking := [
-        name for name in recipe["school_columns"] if not first(names, name, f"{name}_mean")
-    ]:
-        raise InputError(
-            f"The model needs {', '.join(lacking)} from a school file. Give it with --schools."
-        )
+    for name in [n for n in recipe["school_columns"] if not first(names, n, f"{n}_mean")]:
+        raise InputError(f"The model needs {name} from a school file. Give it with --schools.")
     found = {n: n if n in means else find(n, names, "The model") for n in recipe["predictors"]}
-    group = first(names, recipe["group"] or "")
-    if means and not group:
-        raise InputError(
-            f"The model needs {', '.join(means)}, or {recipe['group']} to compute them."
-        )
+    if not (group := first(names, recipe["group"] or "")) and means:
+        raise InputError(f"The model needs {', '.join(means)}, or {recipe['group']} to get them.")
     roles = Roles(
         predictors=[[name] for name in found.values()],
         categorical=[found[name] for name in recipe["levels"]],
@@ -85,9 +77,8 @@ def _recoded(sample: Sample, name: str, levels: list[list] | None) -> pd.Series:
         return sample.frame[name]
     known = {spelling(level[i]).lstrip("0"): level[0] for i in (1, 0) for level in levels}
     known |= {value: value for value, _ in levels}
-    keys = {
-        v: [v, spelling(v).lstrip("0"), spelling(words)] for v, words in sample.levels(name).items()
-    }
-    return sample.frame[name].map(
-        {v: next((known[k] for k in keys[v] if k in known), v) for v in keys}
-    )
+    recoded = {}
+    for value, words in sample.levels(name).items():
+        keys = [value, spelling(value).lstrip("0"), spelling(words)]
+        recoded[value] = next((known[key] for key in keys if key in known), value)
+    return sample.frame[name].map(recoded)

@@ -93,6 +93,8 @@ def assign(request: Request, names: list[str], known: Cycles) -> Roles:
     is_grouping = request.by.casefold() in GROUPINGS and not first(names, request.by)
     variables = [draws[0] for draws in _measures(request.variables, names, usual, "variables")]
     genders = _present(names, [name for cycle in known or PISA for name in cycle.genders])
+    if request.gender:
+        genders = [*filter(None, [_optional(request.gender, [], names, "gender")])]
     roles = Roles(
         outcome=outcome,
         predictors=predictors,
@@ -101,9 +103,7 @@ def assign(request: Request, names: list[str], known: Cycles) -> Roles:
         means=means,
         weight=weight,
         group=group,
-        genders=_present(names, [_optional(request.gender, [], names, "gender") or ""])
-        if request.gender
-        else genders,
+        genders=genders,
         replicates=replicates,
         zones=zones if len(zones) == 2 else [],
         by=None if is_grouping else _optional(request.by, [], names, "by"),

@@ -190,12 +190,13 @@ class Sample:
         uses = Counter(words.values())
         return {v: w if uses[w] == 1 else f"{w} ({as_text(v)})" for v, w in words.items()}
 
+    def codes(self, column: str) -> pd.Series:
+        """A categorical column as the places of its values among its `levels`."""
+        return self.frame[column].map({value: i for i, value in enumerate(self.levels(column))})
+
     def weights(self) -> np.ndarray:
-        return (
-            self.frame[self.roles.weight].to_numpy(float)
-            if self.roles.weight
-            else np.ones(len(self.frame))
-        )
+        weight = self.roles.weight
+        return self.frame[weight].to_numpy(float) if weight else np.ones(len(self.frame))
 
     def groups(self) -> np.ndarray:
         """A number for each school of each country and cycle. A row without one stands alone."""
@@ -212,7 +213,7 @@ class Sample:
         categorical = tuple(map(self.is_categorical, names))
         X = np.empty((len(self.frame), len(names)))
         for i, name in enumerate(names):
-            X[:, i] = self._codes(name) if categorical[i] else self.frame[name]
+            X[:, i] = self.codes(name) if categorical[i] else self.frame[name]
         y = self.frame[self.roles.outcome[draw]].to_numpy(float)
         if count := len(self.class_names):
             limits = [*self.levels(self.outcome)] if self.cut is None else np.atleast_1d(self.cut)
@@ -270,9 +271,8 @@ class Sample:
             roles = replace(roles, outcome=filled[0], replicates=filled[1], predictors=filled[2:])
         if roles.group and not rows[roles.group].count():
             roles = replace(roles, group=None)
-        return replace(
-            self, frame=rows.reset_index(drop=True), roles=roles, year=year, cycles=cycles
-        )
+        frame = rows.reset_index(drop=True)
+        return replace(self, frame=frame, roles=roles, year=year, cycles=cycles)
 
     def alone(self) -> Self:
         """This sample, provided that it is one population."""
@@ -316,9 +316,7 @@ class Sample:
         if not self.roles.weight:
             return "There is no student weight."
         if not (usual or count):
-            return (
-                f"The file lacks {' or '.join(self.usual.zones)}, which give the replicate weights."
-            )
+            return f"The jackknife needs the columns {' and '.join(self.usual.zones)}."
         if usual and count != usual and (self.is_pisa or not self.replication or count < 2):
             return f"The file has {count} of the {usual} replicate weights."
         if np.isnan(replicates).any():
@@ -334,13 +332,9 @@ class Sample:
         found = pd.Series(np.nan, self.frame.index)
         for name in self.roles.genders:
             if found.hasnans and (name.upper() not in others or self.roles.is_gender_named):
-                found = found.fillna(
-                    gender.boys(self._optional(name), self.value_labels.get(name, {}))
-                )
+                labels = self.value_labels.get(name, {})
+                found = found.fillna(gender.boys(self._optional(name), labels))
         return found
-
-    def _codes(self, column: str) -> pd.Series:
-        return self.frame[column].map({value: i for i, value in enumerate(self.levels(column))})
 
     def _optional(self, column: str) -> pd.Series:
         if column in self.unreadable:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pisalab.datasets.cells import as_text
+from pisalab.datasets.cells import spelling
 from pisalab.datasets.conventions import first
 from pisalab.datasets.reader import Reader
 from pisalab.datasets.table import Table, clean
@@ -11,13 +11,7 @@ from pisalab.errors import InputError
 MATCHED = "In the school file"  # a column of the frame, until the unmatched rows are left out
 
 
-def join(
-    students: Table,
-    keys: list[str | None],
-    reader: Reader,
-    kinds: dict[str, str],
-    said: dict[str, set[str]],
-) -> Table:
+def join(students: Table, keys: list, reader: Reader, kinds: dict, said: dict) -> Table:
     """The students with their schools' columns. ``keys`` are their country and school columns."""
     country, school = keys
     if not (school and (theirs := first(reader.names, school))):
@@ -57,7 +51,5 @@ def join(
 def _index(table: Table, columns: list[str], is_dated: bool) -> pd.MultiIndex:
     """Keys in which ``00012`` is 12, since one file may hold as text what the other has as numbers."""
     keys = [table.frame[name] for name in columns]
-    texts = [
-        key.map({v: as_text(v).upper().lstrip("0") or "0" for v in key.unique()}) for key in keys
-    ]
+    texts = [key.map({v: spelling(v).lstrip("0") or "0" for v in key.unique()}) for key in keys]
     return pd.MultiIndex.from_arrays([*texts, table.years * is_dated])

@@ -146,7 +146,8 @@ def _column(
 def _notes(
     described: list[Variable], raw: pd.DataFrame, frame: pd.DataFrame, reading: dict[str, Any]
 ) -> dict[str, dict]:
-    lost = {name: raw[name][raw[name].notna() & column.isna()] for name, column in frame.items()}
+    changed = [name for name in frame if frame[name].count() < raw[name].count()]
+    lost = {name: raw[name][frame[name].isna()].dropna() for name in changed}
     texts = {name: [*map(cells.as_text, values)] for name, values in lost.items()}
     blanked = {n: [t for t in ts if t.casefold() not in cells.BLANKS] for n, ts in texts.items()}
     listed = {name: sorted(set(values)) for name, values in blanked.items() if values}

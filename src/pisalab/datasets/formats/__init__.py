@@ -16,29 +16,20 @@ READERS = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], "delimited.Delimited"),
 }
 
-#: How a file starts: the extensions that go with that, what the file is, and the way out.
-RENAME = "Give it the extension of its kind."
+#: How a file starts: the extensions that go with that, and else what the file is.
+_BOM = rb"(?i)(\xef\xbb\xbf)?\s*"
+_RENAME = "and not what its extension says. Give it the extension of its kind."
+_WEB_TABLE = "a table saved as a web page (HTML or XML). Open it in Excel and save it as .xlsx."
+_WEB_PAGE = "a web page, probably an error saved in place of the data. Download it in a browser."
 SIGNATURES = {
-    rb".{8}ENCRYPTED": ("", "protected by a password", "Save it in SPSS without one."),
-    rb"(?i)(\xef\xbb\xbf)?\s*<.*(<table|office:(excel|spreadsheet))": (
-        "",
-        "a table saved as a web page (HTML or XML)",
-        "Open it in Excel and save it as .xlsx.",
-    ),
-    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml)": (
-        "",
-        "a web page, probably an error that was saved in place of the data",
-        "Download the file again in a browser.",
-    ),
-    rb"\$FL[23]": (".sav .zsav", "an SPSS file, and not what its extension says", RENAME),
-    rb"PK\x03\x04": (".zip .xlsx .xlsm .xls", "a zip archive or an .xlsx workbook", RENAME),
-    rb"\xd0\xcf\x11\xe0": (".xls .xlsx .xlsm", "an .xls workbook or another Office file", RENAME),
-    rb"\x1f\x8b": (".rda .rdata .rds", "compressed with gzip", "Unpack it."),
-    rb"(?!RD[AX]\d|A\r?\n)[^\x00-\x08]+\Z": (
-        ".csv .tsv .txt .zip",
-        "plain text, and not what its extension says",
-        "If it holds a table, give it the extension .csv.",
-    ),
+    rb".{8}ENCRYPTED": ("", "protected by a password. Save it in SPSS without one."),
+    _BOM + rb"<.*(<table|office:(excel|spreadsheet))": ("", _WEB_TABLE),
+    _BOM + rb"<(!doctype|html|head|body|\?xml)": ("", _WEB_PAGE),
+    rb"\$FL[23]": (".sav .zsav", f"an SPSS file, {_RENAME}"),
+    rb"PK\x03\x04": (".zip .xlsx .xlsm .xls", f"a zip archive or an .xlsx workbook, {_RENAME}"),
+    rb"\xd0\xcf\x11\xe0": (".xls .xlsx .xlsm", f"an .xls or other Office file, {_RENAME}"),
+    rb"\x1f\x8b": (".rda .rdata .rds", "compressed with gzip. Unpack it."),
+    rb"(?!RD[AX]\d|A\r?\n)[^\x00-\x08]+\Z": (".csv .tsv .txt .zip", f"plain text, {_RENAME}"),
 }
 
 
@@ -51,10 +42,7 @@ def open_source(path: Path, options: Options) -> Source:
             "Bring the .sas7bdat or .sav file that goes with it."
         )
     if suffix not in (*READERS, ".zip"):
-        raise InputError(
-            f"{path.name} has an extension that cannot be read. "
-            f"Save it as one of {', '.join(READERS)}."
-        )
+        raise InputError(f"{path.name} cannot be read. Save it as one of {', '.join(READERS)}.")
     _check_contents(path)
     if suffix == ".zip":
         return open_source(unpack(path, READERS), options)
@@ -68,6 +56,6 @@ def _check_contents(path: Path) -> None:
         start = file.read(4096)
     if not start:
         raise InputError(f"{path.name} is empty. Save or download it again.")
-    for signature, (suffixes, kind, way_out) in SIGNATURES.items():
+    for signature, (suffixes, kind) in SIGNATURES.items():
         if path.suffix.lower() not in suffixes.split() and re.match(signature, start, re.DOTALL):
-            raise InputError(f"{path.name} is {kind}. {way_out}")
+            raise InputError(f"{path.name} is {kind}")

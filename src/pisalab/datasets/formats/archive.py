@@ -48,9 +48,7 @@ def unpack(path: Path, suffixes: Container[str]) -> Path:
     """The extracted data file. Only the last part of a member's name is ever used."""
     member = _choose(path, members(path), suffixes)
     if member.flag_bits & 1:
-        raise InputError(
-            f"{path.name} is protected by a password. Unzip it and give the data file."
-        )
+        raise InputError(f"{path.name} has a password. Unzip it and give the data file.")
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(member.filename).name)
     target = cache_folder() / "unzipped" / joblib.hash(fingerprint(path)) / name
     if not target.exists():

@@ -28,9 +28,7 @@ class Delimited(Sheet):
         self.path, self.encoding = path, options.encoding or _encoding(path)
         self.separator = _separator(path, list(islice(self._lines(), HEAD)))
         lines = self._lines()
-        rows = (
-            (number, self._split(number, line, lines)[0]) for number, line in enumerate(lines, 1)
-        )
+        rows = ((n, self._split(n, line, lines)[0]) for n, line in enumerate(lines, 1))
         head = dict(islice(((number, row) for number, row in rows if extent(row)), HEAD))
         super().__init__(path, head, self.separator)
         separator = SEPARATORS.get(self.separator)
@@ -86,22 +84,17 @@ class Delimited(Sheet):
             )
         is_last = not line.endswith("\n")
         if is_last and 1 < len(row) < width and all(len(r) >= width for r in self.first_rows[:-1]):
-            raise InputError(
-                f"{self.path.name} is cut off in the middle of row {number}. Download or save it again."
-            )
+            raise InputError(f"{self.path.name} is cut off in row {number}. Get it again.")
 
     def _split(self, number: int, line: str, lines: Iterator[str]) -> tuple[Row, str]:
         """A record's cells and its text, which takes further lines while a quotation is open."""
-        reader = csv.reader(
-            chain([line], lines), delimiter=self.separator, skipinitialspace=True, strict=True
-        )
+        rest = chain([line], lines)
+        reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
             row = next(reader, [])
         except csv.Error:
-            raise InputError(
-                f"{self.path.name}: row {number} has a quotation mark that is not closed or not doubled. "
-                "Mend it."
-            ) from None
+            problem = f"row {number} has a quotation mark that is not closed or not doubled"
+            raise InputError(f"{self.path.name}: {problem}. Mend it.") from None
         if reader.line_num > 1:
             line = self.separator.join('"' + cell.replace('"', '""') + '"' for cell in row) + "\n"
         return row, line

@@ -1,5 +1,6 @@
 """Finding the column names, and any descriptions of the columns, among a sheet's first rows."""
 
+from itertools import chain
 from statistics import median_high
 from typing import Any
 
@@ -18,10 +19,8 @@ def find_header(rows: list[Row]) -> int | None:
     if _is_case(rows[i], rows[i + 1 :]):  # then the row above may name only most of the columns
         above = rows[i - 1] if i else []
         return i - 1 if 2 * sum(map(is_word, above)) > width else None
-    has_groups = count_descriptions(rows[i + 1 :]) and len({*rows[i + 1]} - {""}) > len(
-        {*rows[i]} - {""}
-    )
-    return i + 1 if has_groups else i
+    is_more_varied = len({*chain(*rows[i + 1 : i + 2])} - {""}) > len({*rows[i]} - {""})
+    return i + 1 if is_more_varied and count_descriptions(rows[i + 1 :]) else i  # below headings
 
 
 def count_descriptions(rows: list[Row]) -> int:
@@ -44,11 +43,8 @@ def _count(row: Row) -> int:
 def _above_numbers(row: Row, below: list[Row]) -> list[Any]:
     """The row's cells in the columns that hold mostly numbers."""
     columns = [[r[i] for r in below[:9] if i < len(r)] for i in range(len(row))]
-    return [
-        cell
-        for cell, cells in zip(row, columns)
-        if sum(map(is_number, cells)) > sum(map(is_word, cells))
-    ]
+    pairs = zip(row, columns)
+    return [cell for cell, rest in pairs if sum(map(is_number, rest)) > sum(map(is_word, rest))]
 
 
 def _is_case(row: Row, below: list[Row]) -> bool:

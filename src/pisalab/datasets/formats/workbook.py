@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
+from pisalab.datasets.cells import spelling
 from pisalab.datasets.formats.archive import members
 from pisalab.datasets.formats.header import Row, extent
 from pisalab.datasets.formats.sheet import HEAD, Sheet
@@ -19,10 +20,8 @@ class Workbook(Sheet):
 
     def __init__(self, path: Path, options: Options) -> None:
         with _open(path) as book:
-            sheets = {
-                name: _rows(path, book, name) for name in _candidates(path, book, options.sheet)
-            }
-            names = book.sheet_names
+            names, wanted = book.sheet_names, _candidates(path, book, options.sheet)
+            sheets = {name: _rows(path, book, name) for name in wanted}
         name = _largest(path, sheets)
         self.rows = sheets[name]
         super().__init__(path, dict(islice(self.rows.items(), HEAD)))
@@ -31,9 +30,7 @@ class Workbook(Sheet):
     def cells(self, places: list[int], only: tuple[int, str] | None) -> pd.DataFrame:
         width = extent(self.header)  # cells beyond it are notes in the margin
         body = {n: row for n, row in self.rows.items() if n > self.above and extent(row[:width])}
-        frame = pd.DataFrame(
-            [[row[i] for i in places] for row in body.values()], body, places, object
-        )
+        frame = pd.DataFrame([[r[i] for i in places] for r in body.values()], body, places, object)
         return frame.mask(frame == "", np.nan)
 
 
@@ -45,22 +42,15 @@ def _open(path: Path) -> CalamineWorkbook:
         try:
             return CalamineWorkbook.from_filelike(file)
         except PasswordError:
-            raise InputError(
-                f"{path.name} is protected by a password. Save it without one."
-            ) from None
+            raise InputError(f"{path.name} has a password. Save it without one.") from None
 
 
 def _candidates(path: Path, book: CalamineWorkbook, sheet: str | None) -> list[str]:
     if not sheet:
         return [s.name for s in book.sheets_metadata if str(s.visible).endswith(".Visible")]
-    found = [
-        name for name in book.sheet_names if name.strip().casefold() == sheet.strip().casefold()
-    ]
-    if not found:
-        raise InputError(
-            f"sheet: {path.name} has no sheet {sheet!r}. It has {', '.join(book.sheet_names)}."
-        )
-    return found
+    if found := [name for name in book.sheet_names if spelling(name) == spelling(sheet)]:
+        return found
+    raise InputError(f"{path.name} has no sheet {sheet!r}. It has {', '.join(book.sheet_names)}.")
 
 
 def _rows(path: Path, book: CalamineWorkbook, name: str) -> dict[int, Row]:
@@ -80,9 +70,7 @@ def _rows(path: Path, book: CalamineWorkbook, name: str) -> dict[int, Row]:
 
 
 def _largest(path: Path, sheets: dict[str, dict[int, Row]]) -> str:
-    cells = {
-        name: sum(len(r) - r.count("") for r in rows.values()) for name, rows in sheets.items()
-    }
+    cells = {name: sum(len(r) - r.count("") for r in sheets[name].values()) for name in sheets}
     tables = [name for name, rows in sheets.items() if 1 < len(rows) < cells[name]] or [*sheets]
     largest, *others = sorted(tables, key=lambda name: -cells[name])
     if any(len(sheets[other]) > max(1, len(sheets[largest]) / 2) for other in others):
