@@ -65,6 +65,7 @@ def test_a_steady_rise_is_found_and_forecast(play, save):
     run = play("11_trends", quick=True, means=save(table), highlight="land 4")
     assert "20 clearly rose and 0 clearly fell" in run.text
     assert "last mean: regression, mean of ten networks and Bayesian network." in run.text
+    assert "clearly better in 6, and the last mean in 0" in run.text
     coming = run.tables["forecasts_next"].set_index("country").loc["Land 4"]
     assert coming.forecast_low < 520 < coming.forecast_high < 530
 
