@@ -1,7 +1,7 @@
 import sys
 from importlib import import_module
 
-NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
+NAMES = ["epoch", "fit", "scale", "survey", "groups", "workers", "reading", "simulation", "report"]
 NAMES += ["contest", "notebook09"]
 
 if __name__ == "__main__":

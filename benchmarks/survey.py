@@ -25,7 +25,11 @@ def measure() -> pd.DataFrame:
     wide = students.join(answers.mask(rng.random(answers.shape) < 0.05))
     cases = {
         "08, 1 country": ("08", students, []),
-        "08, 20 countries": ("08", pd.concat(students.assign(CNT=f"C{i:02}") for i in range(20)), []),
+        "08, 20 countries": (
+            "08",
+            pd.concat(students.assign(CNT=f"C{i:02}") for i in range(20)),
+            [],
+        ),
         "01, 1 predictor": ("01", wide, ["-p", "predictors", names[0]]),
         "01, 25 predictors": ("01", wide, ["-p", "predictors", ",".join(names)]),
     }

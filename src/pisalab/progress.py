@@ -19,7 +19,7 @@ def progress(
     """The items, with a bar on the terminal or in the notebook's cell that leaves no trace."""
     file = _Cell() if kernel() and RUNNER not in os.environ else sys.stderr
     options |= {"disable": True} if parent_process() else {}  # a worker's bar would garble ours
-    return tqdm(items, what, total, False, file, 78, mininterval=1, delay=2, **options)
+    return tqdm(items, what, total, False, file, 78, 1, position=0, delay=2, **options)
 
 
 def kernel() -> Any:

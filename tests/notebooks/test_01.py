@@ -48,3 +48,11 @@ def test_nothing_is_said_of_one_school(play, students):
     kind = np.where(students.CNTSCHID == 1, "alone", "usual")
     means = play("01_data", data=students.assign(kind=kind), predictors="kind").categories
     assert means.mean_outcome.isna().tolist() == [True, False]
+
+
+def test_a_text_outcome_is_described_by_shares(play, pupils):
+    frame = pupils.assign(result=np.where(pupils.grade > 60, "pass", "fail"))
+    done = play("01_data", data=frame, outcome="result", predictors="track")
+    table, passed = done.categories.set_index("category"), pupils.grade > 60
+    assert table.share["pass"] == passed.mean()
+    assert table.mean_outcome["arts"] == pytest.approx(100 * passed[pupils.track == "arts"].mean())

@@ -33,6 +33,38 @@ def test_every_estimate_of_r_survey(run, microdata, year):
     assert set(done.country_means.year) == {year}
 
 
+def test_every_estimate_of_r_survey_and_wemix_with_the_school_file(run, microdata):
+    files = {"data": str(microdata(FILES[2018])), "schools": str(microdata("PISA_SCH_2018.rda"))}
+    reference = published("turkey_reading_2018_reference").set_index("statistic")
+    nested = reference.index.str.startswith("two_level")
+    for more, theirs in (",EDUSHORT,SC013Q01TA", reference[~nested]), ("", reference[nested]):
+        done = run(**files, outcome="READ", group_means="ESCS", predictors=f"ESCS,ESCS_mean{more}")
+        ours = done.rows.loc[theirs.index, theirs.columns].astype(float).where(theirs.notna())
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(("outcome", "subject"), [("MATH", "mathematics"), ("SCIE", "science")])
+def test_every_estimate_that_the_iea_prints(run, microdata, outcome, subject):
+    done = run(str(microdata("TIMSS19_bsgturm7.rda")), outcome=outcome)
+    theirs = published("timss2019_turkey_reference").query("subject == @subject")
+    np.testing.assert_allclose(done.rows.loc[theirs.statistic, VALUES], theirs[VALUES], atol=0.001)
+    assert "jackknife" in done.text and "PISA" not in done.text and "Level 2" not in done.text
+
+
+@pytest.mark.parametrize("year", [2011, 2019])
+def test_the_ieas_jackknife_and_benchmarks_by_hand(run, year):
+    rng, school = np.random.default_rng(0), np.arange(400) // 20
+    scores = np.where(school < 5, 400, rng.normal(500, 80, (5, 400)))
+    design = {"IDSCHOOL": school, "JKZONE": school // 2 + 1, "JKREP": school % 2, "TOTWGT": 2.0}
+    frame = pd.DataFrame(design | {f"BSMMAT0{i}": y for i, y in enumerate(scores, 1)})
+    table = run(frame, outcome="MATH", year=year).rows
+    pairs = scores.reshape(5, 10, 2, 20).mean(axis=3)
+    sampling = np.sum((np.diff(pairs) / 20) ** 2, axis=(1, 2))
+    variance = (sampling[0] if year < 2015 else sampling.mean()) + 1.2 * scores.mean(1).var(ddof=1)
+    assert table.se["mean"] == pytest.approx(np.sqrt(variance))
+    assert table.estimate["percent_at_or_above_400"] == pytest.approx(100 * np.mean(scores >= 400))
+
+
 @pytest.mark.parametrize(
     ("dropped", "values", "message"),
     [
@@ -150,3 +182,12 @@ def test_a_table_with_groups_gets_errors_that_see_them(run, pupils):
     table = run(copies, outcome="grade", predictors="hours", group="twin").rows
     robust = smf.ols("grade ~ hours", pupils).fit(cov_type="HC1").bse["hours"]
     assert table.se["linear:hours"] == pytest.approx(robust, rel=0.12)
+
+
+def test_a_text_outcome_gets_shares_and_odds_ratios(run, pupils):
+    frame = pupils.assign(result=np.where(pupils.grade > 60, "pass", "fail"))
+    done = run(frame, outcome="result", predictors="hours")
+    assert done.rows.estimate["percent_pass"] == pytest.approx(100 * np.mean(pupils.grade > 60))
+    fit = smf.logit("I(1 * (grade > 60)) ~ hours", pupils).fit(disp=0)
+    assert done.rows.estimate["logistic_pass:hours"] == pytest.approx(fit.params["hours"])
+    assert "survey_regression" not in done.tables and "mean" not in done.rows.index

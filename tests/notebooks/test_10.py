@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from pisalab import cross_predict, load_sample, rivals
+from pisalab.errors import NotApplicable
+
+QUICK = {"models": ["splines"], "assignments": 1}
+
+
+@pytest.fixture
+def run(play):
+    return lambda data, **values: play("10_groups", data=data, **QUICK | values)
+
+
+def planted(bend):
+    """A straight line in each arm, with a curve of this size. The arms share all classrooms."""
+    rng = np.random.default_rng(0)
+    x, arm = rng.normal(size=900), np.tile(["a", "b", "c"], 300)
+    y = x + np.tile(bend, 300) * x**2 + rng.normal(size=900)
+    return pd.DataFrame(
+        {"y": y, "x": x, "noise": rng.normal(size=900), "arm": arm, "room": np.arange(900) // 18}
+    )
+
+
+@pytest.mark.parametrize(("bend", "words"), [(1, "is more than sampling"), (0, "cannot be told")])
+def test_a_curve_planted_in_one_group_is_found_there(run, bend, words):
+    frame = planted([0, bend, 0])
+    frame = frame[(frame.arm != "c") | (frame.index < 30)]
+    done = run(frame, outcome="y", predictors="x,noise", group="room", by="arm")
+    gains = done.own
+    assert (gains.gain_low > 0).tolist() == [False, bool(bend)]
+    assert words in done.text and "PISA" not in done.text
+    assert done.contrasts.gain.iloc[-1] == pytest.approx(gains.gain["b"] - gains.gain["a"])
+    assert (
+        "Left out: c. Fewer than 40" in done.text
+        and "Left out: c" in done.figures["groups"].caption
+    )
+    assert "costs most is x in 2" in done.text
+
+
+def test_of_three_groups_each_meets_the_mean_of_the_others(run):
+    done = run(planted([0, 0, 1]), outcome="y", predictors="x", by="arm")
+    gain, row = done.own.gain, done.contrasts.iloc[-1]
+    assert row.gain == pytest.approx(gain["c"] - (gain["a"] + gain["b"]) / 2) and row.p < 0.001
+    se = done.own.gain_se  # the rows are independent, so the variances add
+    assert row.gain_se == pytest.approx(np.linalg.norm(se * [0.5, 0.5, 1]), rel=0.15)
+
+
+def test_a_difference_is_replicated_as_a_whole(run, students):
+    """Boys who copy the girls differ from them in no replicate, however uncertain both are."""
+    girls = students.assign(ST004D01T=1).drop(columns="CNTSTUID", errors="ignore")
+    done = run(pd.concat([girls, girls.assign(ST004D01T=2)]))
+    assert (done.own.r2_se > 0.01).all() and (done.contrasts.r2_se < 1e-9).all()
+
+
+def test_stacked_countries_get_what_each_has_alone(run, students):
+    other = students[students.CNTSCHID > 10].assign(CNT="BBB")
+    both = pd.concat([students.assign(CNT="AAA"), other]).reset_index(drop=True)
+    done = run(both, by="country")
+    alone = cross_predict(rivals(["splines"]), load_sample(other), assignments=1, jobs=1).scores()
+    columns = ["r2", "gain", "gain_low", "gain_high"]
+    np.testing.assert_allclose(done.groups[columns][2:], alone[columns], atol=1e-12)
+    se = np.linalg.norm(done.own.gain_se)
+    assert done.contrasts.gain_se.iloc[-1] == pytest.approx(se)
+    assert done.summary[["gain", "se"]].iloc[0].tolist() == pytest.approx(
+        [done.own.gain.mean(), se / 2]
+    )
+    names = ["AAA: Girls", "AAA: Boys", "BBB: Girls", "BBB: Boys"]
+    by_gender = run(both)
+    assert [*by_gender.own.index] == names and by_gender.summary.group.iloc[
+        -1
+    ] == "Boys minus Girls"
+
+
+def test_turkey_and_germany_stacked(run, microdata):
+    values = {"outcome": "READ", "predictors": "ST004D01T,MATH", "by": "country"}
+    frames = [
+        load_sample(str(microdata(name)), **values).frame
+        for name in ("PISA_STU_2018.rda", "pisa2018_deu.RData")
+    ]
+    stacked = run(pd.concat(frames, ignore_index=True), **values).groups
+    for frame in frames:
+        alone = run(frame, **values).groups
+        pd.testing.assert_frame_equal(
+            stacked[stacked.group == alone.group[0]].reset_index(drop=True), alone
+        )
+
+
+def test_without_groups_the_notebook_does_not_apply(run, pupils):
+    with pytest.raises(NotApplicable, match="Set by to a category"):
+        run(pupils, outcome="grade", predictors="hours")
