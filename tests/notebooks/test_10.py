@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from pisalab import cross_predict, load_sample, rivals
+from pisalab.cache import Store
 from pisalab.errors import NotApplicable
 
 QUICK = {"models": ["splines"], "assignments": 1}
@@ -36,7 +37,7 @@ def test_a_curve_planted_in_one_group_is_found_there(run, bend, words):
         "Left out: c. Fewer than 40" in done.text
         and "Left out: c" in done.figures["groups"].caption
     )
-    assert "costs most is x in 2" in done.text
+    assert "matters most is x in 2" in done.text
 
 
 def test_of_three_groups_each_meets_the_mean_of_the_others(run):
@@ -90,3 +91,18 @@ def test_turkey_and_germany_stacked(run, microdata):
 def test_without_groups_the_notebook_does_not_apply(run, pupils):
     with pytest.raises(NotApplicable, match="Set by to a category"):
         run(pupils, outcome="grade", predictors="hours")
+
+
+def test_a_second_run_fits_nothing_and_an_added_model_is_fitted_alone(run, pupils, monkeypatch):
+    values, stored, put = {"outcome": "grade", "predictors": "hours", "by": "track"}, [], Store.put
+    monkeypatch.setattr(Store, "put", lambda *given: stored.append(given[1]) or put(*given))
+
+    def count(**more):
+        stored.clear()
+        run(pupils, **values, **more, folds=3, until="def stacked")
+        return len(stored)
+
+    assert count() > 0 and count() == 0
+    assert count(models=["constant", "splines"]) == 3 * (
+        3 + 1
+    )  # each group's folds, and its tables
