@@ -173,6 +173,8 @@ def test_a_plain_table_gets_the_textbooks_regressions_and_no_word_of_pisa(run, p
     np.testing.assert_allclose(
         done.tables["survey_logistic"][["odds", "se", "p"]], theirs, rtol=1e-4
     )
+    assert done.rows.estimate["sd"] == pytest.approx(pupils.grade.std())
+    assert done.rows.estimate["sd:hours"] == pytest.approx(pupils.dropna().hours.std())
     assert "flat is constant" in done.text and "(p < .05): hours and track=science." in done.text
     assert not any(word in done.text for word in ("PISA", "OECD", "plausible", "student"))
 
@@ -182,6 +184,12 @@ def test_a_table_with_groups_gets_errors_that_see_them(run, pupils):
     table = run(copies, outcome="grade", predictors="hours", group="twin").rows
     robust = smf.ols("grade ~ hours", pupils).fit(cov_type="HC1").bse["hours"]
     assert table.se["linear:hours"] == pytest.approx(robust, rel=0.12)
+
+
+def test_a_predictor_may_have_a_statistics_name_and_intervals_end_where_values_do(run, pupils):
+    table = run(pupils.rename(columns={"sleep": "r2"}), outcome="grade", predictors="r2").rows
+    assert table.estimate["linear:r2"] == pytest.approx(pupils.grade.corr(pupils.sleep) ** 2)
+    assert table.estimate_low["linear:r2"] == 0 and "linear:r2_" in table.index
 
 
 def test_a_text_outcome_gets_shares_and_odds_ratios(run, pupils):

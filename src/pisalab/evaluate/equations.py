@@ -15,7 +15,14 @@ from pisalab.stats.multilevel import RandomIntercepts
 from pisalab.stats.survey import pool
 
 Array = np.ndarray
-INTERCEPT, R2 = Name("intercept", "Intercept"), Name("r2", "R²")
+INTERCEPT, R2 = Name("intercept", "Intercept"), Name("r2", "R²", "", (0, 1))
+RESERVED = {
+    "intercept",
+    "r2",
+    "between",
+    "within",
+    "icc",
+}  # a predictor so named gets an underscore
 UNSOLVABLE = "No estimate: a predictor repeats others or predicts perfectly."
 
 
@@ -53,10 +60,12 @@ class Equation:
         names = _prefixed("mean", columns) + _prefixed("sd", columns)
         for a, b in ((columns[i], columns[j]) for i, j in pairs):
             key = a.statistic if b in outcome else f"{a.statistic}:{b.statistic}"
-            names += [Name(f"correlation:{key}", f"{a.meaning} with {b.meaning}", a.note or b.note)]
+            words = f"{a.meaning} with {b.meaning}"
+            names += [Name(f"correlation:{key}", words, a.note or b.note, (-1, 1))]
 
         def values(draw: int, _: Array) -> list[Array]:
-            mean, sd, r = self._moments[draw]
+            (mean, sd, r), n = self._moments[draw], self.rows.sum()
+            sd = sd * np.sqrt(n / (n - 1)) if self.survey.is_plain else sd
             return [*mean[: len(columns)], *sd[: len(columns)], *(r[:, i, j] for i, j in pairs)]
 
         return self._estimates(names, values, self.rows, solved=False)
@@ -110,8 +119,11 @@ class Equation:
         if not model.leaves_variance(self._matrix(0, rows), survey.scores[0, rows]):
             return []
         fits = [model.fit(self._matrix(d, rows), y[rows]) for d, y in enumerate(survey.scores)]
-        parts = [Name(where, f"Variance {where} {clusters}") for where in ("between", "within")]
-        names = [INTERCEPT, *self.terms, *parts, Name("icc", "Intraclass correlation")]
+        parts = [
+            Name(where, f"Variance {where} {clusters}", "", (0, np.inf))
+            for where in ("between", "within")
+        ]
+        names = [INTERCEPT, *self.terms, *parts, Name("icc", "Intraclass correlation", "", (0, 1))]
         pooled = (pool(*term) for term in np.transpose(fits))
         found = ((key, *pair) for key, pair in zip(_prefixed(name, names), pooled))
         return self._counted(survey.reported(found, [rows], min(survey.df, count - 1)), rows)
@@ -119,9 +131,9 @@ class Equation:
     def _terms(self, draws: list[str]) -> Iterator[tuple[Name, Array]]:
         survey, sample, name = self.survey, self.survey.sample, draws[0]
         column, label = sample.frame[name], sample.label(name)
-        is_category = sample.is_categorical(name)
+        is_category, key = sample.is_categorical(name), f"{name}_" if name in RESERVED else name
         if not is_category and column[self.rows].nunique() > 2:
-            yield Name(name, label), sample.frame[draws].to_numpy(float).T
+            yield Name(key, label), sample.frame[draws].to_numpy(float).T
             return
         levels = sample.levels(name)
         cells = {v: rows for v in levels if (rows := self.rows & (column == v).to_numpy()).any()}
@@ -139,7 +151,7 @@ class Equation:
             if value != large[0] and is_category:
                 yield Name(f"{name}={as_text(value)}", f"{label}: {words}", note), rows[None] * 1.0
             elif value != large[0]:
-                yield Name(name, label, note), column.to_numpy(float)[None]
+                yield Name(key, label, note), column.to_numpy(float)[None]
 
     def _matrix(self, draw: int, rows: Array) -> Array:
         columns = [x[draw % len(x), rows] for x in self.terms.values()]

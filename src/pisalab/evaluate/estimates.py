@@ -20,11 +20,12 @@ Array = np.ndarray
 
 
 class Name(NamedTuple):
-    """A statistic's name, the same in words, and any reason of its own to withhold it."""
+    """A statistic's name, the same in words, and any reason to withhold it, and its possible values."""
 
     statistic: str
     meaning: str
     note: str = ""
+    limits: tuple[float, float] = (-np.inf, np.inf)
 
 
 class Estimate(NamedTuple):
@@ -135,7 +136,7 @@ class Survey:
             value = value if not note or note.startswith(NO_ERROR) else np.nan
             half = stdtrit(df, 0.975) * (se := np.nan if note else se)
             shown = n if n >= FEWEST_ROWS else None
-            ends = value - half, value + half
+            ends = np.clip([value - half, value + half], *name.limits)
             rows.append(
                 Estimate(name.statistic, value, se, *ends, name.meaning, shown, 0.0, note, df)
             )
