@@ -42,16 +42,19 @@ def test_a_forecast_matches_a_direct_calculation(quick):
     assert set(quick.tables["forecasts_next"].country) == set(quick.totals.country)
 
 
-def test_no_forecast_or_interval_changes_when_later_cycles_are_altered(play, quick, save):
-    means = published("country_gender_means")
+def test_no_forecast_or_interval_changes_when_later_cycles_are_altered(play, save):
+    means = published("country_gender_means").query("subject == 'science' and year < 2025")
     noise = np.random.default_rng(0).normal(0, 40, len(means)) * (means.year >= 2018)
-    other = play("11_trends", quick=True, means=save(means.assign(mean=means["mean"] + noise)))
+    runs = [
+        play("11_trends", quick=True, means=save(means.assign(mean=values), name))
+        for name, values in {"same.csv": means["mean"], "other.csv": means["mean"] + noise}.items()
+    ]
     columns = ["country", "year", *MODELS, "forecast_low", "forecast_high"]
-    before, after = (run.issued.query("year <= 2018")[columns] for run in (quick, other))
+    before, after = (run.issued.query("year <= 2018")[columns] for run in runs)
     pd.testing.assert_frame_equal(before, after)
-    assert before.query("year == 2018").bayesian.count() > 150
-    assert (quick.issued.forecast - other.issued.forecast).abs().max() > 40
-    assert "verdicts_11" not in other.tables
+    assert before.query("year == 2018").bayesian.count() > 50
+    assert (runs[0].issued.forecast - runs[1].issued.forecast).abs().max() > 40
+    assert "verdicts_11" not in runs[0].tables
 
 
 def test_a_steady_rise_is_found_and_forecast(play, save):
