@@ -98,9 +98,9 @@ def test_a_text_outcome_is_one_of_classes(survey):
     sample = load_sample(survey, outcome="result", predictors="hours")
     assert (sample.class_names, sample.variables) == (("fail", "pass"), ["hours"])
     assert np.array_equal(sample.design().y, survey.grade > 60)
-    ordered = load_sample(survey, outcome="likes", answers=ANSWERS)
-    assert ordered.class_names == ("Disagree", "Neutral", "Agree")
-    assert ordered.design().y.tolist() == [0, 1, 2, 2] * 50
+    scale = load_sample(survey, outcome="likes", answers=ANSWERS)
+    assert not scale.class_names and scale.design().y.tolist() == [1, 2, 3, 3] * 50
+    assert scale.classes([1, 2]).design().y.tolist() == [0, 1, 2, 2] * 50
     with pytest.raises(InputError, match="'pss' occurs 1 times"):
         load_sample(
             survey.assign(result=survey.result.mask(survey.index == 3, "pss")), outcome="result"

@@ -47,7 +47,7 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
         sample = sample.keep(sample.frame.pop(MATCHED), "With their school in the school file")
     if column:
         sample = sample.keep(_matches(sample, column, value), f"With {column} = {value}")
-    sample = _usable(_with_classes(sample if several else sample.alone()), request)
+    sample = _usable(_with_classes(sample if several else sample.alone(), request.answers), request)
     checks.check(sample, request)
     sample = _listwise(sample) if request.listwise else sample
     return replace(sample, recipe=recipe(sample, files, said))
@@ -69,15 +69,17 @@ def _dated(sample: Sample, year: int | None) -> Sample:
     return sample.part(sample.frame)
 
 
-def _with_classes(sample: Sample) -> Sample:
-    """An outcome of text, of named categories or of labelled values only is one of classes."""
+def _with_classes(sample: Sample, answers: list[str]) -> Sample:
+    """An outcome of text, of named categories or of labels other than ``answers`` is one of classes."""
     roles = sample.roles
     if len(roles.outcome) != 1 or (name := sample.outcome) in roles.variables:
         return sample
     column, labels = sample.frame[name], sample.value_labels.get(name, {})
     counts = column.value_counts()
     fits = 1 < len(counts) <= MOST_CLASSES and counts.min() >= SMALLEST_CLASS
-    is_labelled = fits and all(is_word(labels.get(value, "")) for value in counts.index)
+    said = [labels.get(value, "") for value in counts.index]
+    is_scale = {*map(spelling, said)} <= {*map(spelling, answers)}
+    is_labelled = fits and all(map(is_word, said)) and not is_scale
     if counts.empty or not (is_labelled or sample.is_categorical(name)):
         return sample
     if not fits:

@@ -53,8 +53,10 @@ def _parts(value: Any) -> Any:
         case type() | FunctionType() if library := _library(value.__module__):
             closure = [] if isinstance(value, type) else _enclosed(value)
             return library, value.__module__, value.__qualname__, closure
-        case FunctionType(__wrapped__=inner) if _library(value.__globals__.get("__name__")):
-            return value.__code__.co_name, inner  # under a library's decorator
+        case FunctionType() if "__wrapped__" in vars(value) and _library(
+            value.__globals__.get("__name__")
+        ):
+            return value.__code__.co_name, vars(value)["__wrapped__"]  # under a library's decorator
         case FunctionType():
             defaults = value.__defaults__, value.__kwdefaults__
             return value.__code__, defaults, _enclosed(value), dict(_named(value))

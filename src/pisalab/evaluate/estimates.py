@@ -136,9 +136,9 @@ class Survey:
             value = value if not note or note.startswith(NO_ERROR) else np.nan
             half = stdtrit(df, 0.975) * (se := np.nan if note else se)
             shown = n if n >= FEWEST_ROWS else None
-            ends = np.clip([value - half, value + half], *name.limits)
+            low, high = np.clip([value - half, value + half], *name.limits)
             rows.append(
-                Estimate(name.statistic, value, se, *ends, name.meaning, shown, 0.0, note, df)
+                Estimate(name.statistic, value, se, low, high, name.meaning, shown, 0.0, note, df)
             )
         return rows
 

@@ -80,7 +80,7 @@ class SavedModel:
 
     def _predicted(self, X: np.ndarray) -> pd.DataFrame:
         columns: dict[str, Any] = {}
-        prepared, chances = self._prepare(X), {}
+        prepared, chances = self._prepare(X), dict[str, Any]()
         for name, model in self.content["models"].items():
             outputs = portable.apply(model["paths"], prepared)
             if "classes" in model:
