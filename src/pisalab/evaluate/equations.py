@@ -1,6 +1,6 @@
 """The regressions that a referee expects, by a survey's design, on the rows without gaps."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -15,7 +15,9 @@ from pisalab.stats.multilevel import RandomIntercepts
 from pisalab.stats.survey import pool
 
 Array = np.ndarray
-INTERCEPT, R2 = Name("intercept", "Intercept"), Name("r2", "R²", "", (0, 1))
+Rows = list[Estimate]
+INTERCEPT, R2 = Name("intercept", "Intercept"), Name("r2", "R²", limits=(0, 1))
+ICC = Name("icc", "Intraclass correlation", limits=(0, 1))
 RESERVED = {
     "intercept",
     "r2",
@@ -50,7 +52,7 @@ class Equation:
         for x in self.terms.values():
             self.rows = self.rows & ~np.isnan(x).any(axis=0)
 
-    def descriptives(self) -> list[Estimate]:
+    def descriptives(self) -> Rows:
         """``mean:x`` and ``sd:x``, ``correlation:x`` with the outcome, and ``correlation:x:z``."""
         sample = self.survey.sample
         own = Name(sample.domain or sample.outcome, sample.label(sample.outcome))
@@ -68,9 +70,9 @@ class Equation:
             sd = sd * np.sqrt(n / (n - 1)) if self.survey.is_plain else sd
             return [*mean[: len(columns)], *sd[: len(columns)], *(r[:, i, j] for i, j in pairs)]
 
-        return self._estimates(names, values, self.rows, solved=False)
+        return self._estimates(names, values, solved=False)
 
-    def linear(self) -> list[Estimate]:
+    def linear(self) -> Rows:
         """``linear:x`` in the outcome's units, ``linear:r2``, ``beta:x`` and ``vif:x``."""
         names = _prefixed("linear", [INTERCEPT, *self.terms, R2])
         names += _prefixed("beta", self.terms) + _prefixed("vif", self.terms)
@@ -79,34 +81,37 @@ class Equation:
             b, beta, r2 = self._moments[draw].regression()
             return [*b, r2, *beta, *self._moments[draw].vif()]
 
-        found, size = self._estimates(names, values, self.rows), len(self.terms) + 1
+        found, size = self._estimates(names, values), len(self.terms) + 1
         if self.survey.is_plain and not found[0].note:
             y, df = self.survey.scores[0, self.rows], self.rows.sum() - size
             noise = max(1 - found[size].estimate, 1e-30) * y.var() * len(y) / df
-            found[:size] = self._textbook(names, found[:size], self.rows, 1 / noise, df)
+            found[:size] = self._textbook(names, found[:size], np.full(len(y), 1 / noise), df)
         return found
 
-    def logistic(self, name: str, event: Callable[[Array], Array]) -> list[Estimate]:
+    def logistic(self, name: str, event: Callable[[Array], Array]) -> Rows:
         """``name:x`` in log odds of an event, which each plausible value decides on its own.
 
         Rows of a category too small to report stay out: it often predicts perfectly.
         """
-        rows, terms = self.rows & ~self.rare, self.terms
-        kept = [i for i, x in enumerate(terms.values()) if rows.any() and np.ptp(x[0, rows])]
-        names = _prefixed(name, [INTERCEPT, *([*terms][i] for i in kept)])
+        survey, rows = self.survey, self.rows & ~self.rare
+        if self.rare.any():
+            varying = {key: x for key, x in self.terms.items() if len(np.unique(x[0, rows])) > 1}
+            rest = Equation(survey, {key: np.where(rows, x, np.nan) for key, x in varying.items()})
+            return rest.logistic(name, event)
+        names = _prefixed(name, [INTERCEPT, *self.terms])
 
         def values(draw: int, W: Array) -> Array:
-            y, W = event(self.survey.scores[draw, rows]), W[:, :1] if self.survey.is_plain else W
-            return regression.logistic(self._matrix(draw, rows)[:, kept], y, W)
+            y, W = event(survey.scores[draw, rows]), W[:, :1] if survey.is_plain else W
+            return regression.logistic(self._matrix(draw), y, W)
 
-        found = self._estimates(names, values, rows)
-        if self.survey.is_plain and not found[0].note:
+        found = self._estimates(names, values)
+        if survey.is_plain and not found[0].note:
             intercept, *slopes = (row.estimate for row in found)
-            chance = expit(intercept + self._matrix(0, rows)[:, kept] @ slopes)
-            found = self._textbook(names, found, rows, chance * (1 - chance), np.inf, kept)
+            chance = expit(intercept + self._matrix(0) @ slopes)
+            return self._textbook(names, found, chance * (1 - chance), np.inf)
         return found
 
-    def two_level(self, name: str) -> list[Estimate]:
+    def two_level(self, name: str) -> Rows:
         """``name:x`` with a random intercept for each group, and ``between``, ``within`` and ``icc``.
 
         That takes five groups, and an outcome that varies inside them.
@@ -116,17 +121,14 @@ class Equation:
         if count < FEWEST_SCHOOLS or not self._is_solvable:
             return []
         model = RandomIntercepts(survey.weight[rows], survey.groups[rows])
-        if not model.leaves_variance(self._matrix(0, rows), survey.scores[0, rows]):
+        if not model.leaves_variance(self._matrix(0), survey.scores[0, rows]):
             return []
-        fits = [model.fit(self._matrix(d, rows), y[rows]) for d, y in enumerate(survey.scores)]
-        parts = [
-            Name(where, f"Variance {where} {clusters}", "", (0, np.inf))
-            for where in ("between", "within")
-        ]
-        names = [INTERCEPT, *self.terms, *parts, Name("icc", "Intraclass correlation", "", (0, 1))]
-        pooled = (pool(*term) for term in np.transpose(fits))
-        found = ((key, *pair) for key, pair in zip(_prefixed(name, names), pooled))
-        return self._counted(survey.reported(found, [rows], min(survey.df, count - 1)), rows)
+        fits = [model.fit(self._matrix(draw), y[rows]) for draw, y in enumerate(survey.scores)]
+        between = Name("between", f"Variance between {clusters}", limits=(0, np.inf))
+        within = Name("within", f"Variance within {clusters}", limits=(0, np.inf))
+        names = _prefixed(name, [INTERCEPT, *self.terms, between, within, ICC])
+        found = ((key, *pool(*draws)) for key, draws in zip(names, np.transpose(fits)))
+        return self._counted(survey.reported(found, [rows], min(survey.df, count - 1)))
 
     def _terms(self, draws: list[str]) -> Iterator[tuple[Name, Array]]:
         survey, sample, name = self.survey, self.survey.sample, draws[0]
@@ -144,18 +146,16 @@ class Equation:
             return
         for value, rows in cells.items():
             self.rare |= rows & (value not in large)
-            note, words = (
-                survey.flaw(rows, cells[large[0]]),
-                f"{levels[value]}, against {levels[large[0]]}",
-            )
+            note = survey.flaw(rows, cells[large[0]])
+            words = f"{levels[value]}, against {levels[large[0]]}"
             if value != large[0] and is_category:
                 yield Name(f"{name}={as_text(value)}", f"{label}: {words}", note), rows[None] * 1.0
             elif value != large[0]:
                 yield Name(key, label, note), column.to_numpy(float)[None]
 
-    def _matrix(self, draw: int, rows: Array) -> Array:
-        columns = [x[draw % len(x), rows] for x in self.terms.values()]
-        return np.reshape(columns, (len(columns), rows.sum())).T
+    def _matrix(self, draw: int) -> Array:
+        columns = [x[draw % len(x), self.rows] for x in self.terms.values()]
+        return np.reshape(columns, (len(columns), self.rows.sum())).T
 
     @cached_property
     def _moments(self) -> list[regression.Moments]:
@@ -173,40 +173,23 @@ class Equation:
     def _is_solvable(self) -> bool:
         return self.rows.sum() > len(self.terms) + 1 and self._moments[0].is_solvable()
 
-    def _estimates(
-        self,
-        names: list[Name],
-        values: Callable[[int, Array], Any],
-        rows: Array,
-        solved: bool = True,
-    ) -> list[Estimate]:
-        survey = self.survey
+    def _estimates(self, names: list[Name], values: Callable, solved: bool = True) -> Rows:
+        survey, rows = self.survey, self.rows
         if rows.sum() > 1 and (self._is_solvable or not solved):
             draws = range(len(survey.scores))
             found = survey.estimates(lambda d, W: dict(zip(names, values(d, W))), rows, draws=draws)
             if not solved or np.isfinite(found[0].estimate):
-                return self._counted(found, rows)
+                return self._counted(found)
         blank = [(name._replace(note=UNSOLVABLE), np.nan, np.nan) for name in names]
-        return self._counted(survey.reported(blank, [rows], survey.df), rows)
+        return self._counted(survey.reported(blank, [rows], survey.df))
 
-    def _textbook(
-        self,
-        names: list[Name],
-        found: Sequence[Estimate],
-        rows: Array,
-        precision: Any,
-        df: float,
-        kept: Any = slice(None),
-    ) -> list[Estimate]:
-        X = self._matrix(0, rows)[:, kept]
-        errors = regression.textbook_errors(X, np.broadcast_to(precision, len(X)))
-        found = self.survey.reported(
-            zip(names, (row.estimate for row in found), errors), [rows], df
-        )
-        return self._counted(found, rows)
+    def _textbook(self, names: list[Name], found: Rows, precision: Array, df: float) -> Rows:
+        errors = regression.textbook_errors(self._matrix(0), precision)
+        values = zip(names, (row.estimate for row in found), errors)
+        return self._counted(self.survey.reported(values, [self.rows], df))
 
-    def _counted(self, found: list[Estimate], rows: Array) -> list[Estimate]:
-        dropped = self.survey.weight[~rows].sum() / self.survey.weight.sum()
+    def _counted(self, found: Rows) -> Rows:
+        dropped = self.survey.weight[~self.rows].sum() / self.survey.weight.sum()
         return [row._replace(dropped=dropped) for row in found]
 
 
