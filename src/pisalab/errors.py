@@ -5,7 +5,13 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """A file, column or parameter is wrong. The message names it and the way out."""
+    """A file, column or parameter is wrong. The message names it and the way out.
+
+    >>> from pisalab import load_sample
+    >>> load_sample("stand-in", outcom="MATH")
+    Traceback (most recent call last):
+    pisalab.errors.InputError: There is no parameter 'outcom'. Did you mean outcome?
+    """
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows: the message, without frames that the user cannot mend."""

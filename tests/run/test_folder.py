@@ -15,7 +15,7 @@ from pisalab.cli import main
 from pisalab.results import Results
 from pisalab.run.folder import staged
 
-FORMAT_1 = Path(__file__).parent / "format_1.zip"  # notebook 01 on the stand-in, by version 0.1
+FORMAT_1 = Path(__file__).parent / "format_1"  # notebook 01 on the stand-in, by version 0.1
 
 
 @pytest.fixture(autouse=True)
@@ -128,7 +128,8 @@ def test_a_notebook_never_mixes_its_results_with_others(pupils):
 
 
 def test_a_folder_of_format_1_is_reported_and_replaced_with_its_edits_kept():
-    shutil.unpack_archive(FORMAT_1, "out")
+    shutil.copytree(FORMAT_1, "out")
+    Path("out/tables.docx").write_text("edited")
     record = json.loads(files()["run.json"])
     assert record["pisalab_format"] == 1
     assert main(["report", "out/notebooks/01_data.ipynb", "--out", "again"]) == 0
@@ -145,7 +146,7 @@ def test_a_folder_of_format_1_is_reported_and_replaced_with_its_edits_kept():
 
 
 def test_a_notebook_copied_from_version_0_1_stops_with_the_upgrade_step(capsys):
-    shutil.unpack_archive(FORMAT_1, ".")
+    shutil.copytree(FORMAT_1 / "notebooks", "notebooks")
     assert main(["run", "01"]) == 1 and "`pisalab init .`" in capsys.readouterr().err
     with pytest.raises(InputError, match="pisalab init"):
         from pisalab.findings import description  # noqa: F401

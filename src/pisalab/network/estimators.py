@@ -92,6 +92,10 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
     output_transfer : ``softmax`` unless set.
     loss : ``cross_entropy`` or ``mse``, against one-hot targets. Unless set it is cross-entropy
         wherever the trainer and the output allow it.
+
+    >>> x = np.linspace(-3, 3, 200)[:, None]
+    >>> NetworkClassifier().fit(x, np.where(abs(x[:, 0]) < 1, "in", "out")).predict([[0], [2]]).tolist()
+    ['in', 'out']
     """
 
     classes_: Array

@@ -18,6 +18,9 @@ def normality_table(frame: pd.DataFrame) -> pd.DataFrame:
     ``ks_d`` and ``ks_p`` are the Lilliefors test, which allows for the estimated mean and SD.
     ``kurtosis`` is the excess over the normal's. A column that is constant, or has fewer than
     four values, gets NaN and a ``note``.
+
+    >>> normality_table(pd.DataFrame({"x": [1, 2, 3, 4, 50]})).shapiro_w.round(2).item()
+    0.61
     """
     numeric = pd.DataFrame(frame).select_dtypes("number")
     rows = [{"variable": name} | _tests(x.dropna().to_numpy(float)) for name, x in numeric.items()]

@@ -78,6 +78,10 @@ def survey_estimate(
 
     ``values`` has a column for each plausible value, and ``replicates`` one for each of Fay's
     replicate weights.
+
+    >>> replicates = np.tile([[1.5, 0.5], [0.5, 1.5]], 40)
+    >>> survey_estimate(lambda y, w: y @ w / w.sum(), [498, 502], [1, 1], replicates)
+    (500.0, 2.0)
     """
     draws = np.asarray(values, float).reshape(len(weight), -1).T
     table = estimate(
