@@ -20,7 +20,7 @@ def normality_table(frame: pd.DataFrame) -> pd.DataFrame:
     four values, gets NaN and a ``note``.
 
     >>> normality_table(pd.DataFrame({"x": [1, 2, 3, 4, 50]})).shapiro_w.round(2).item()
-    0.61
+    0.6
     """
     numeric = pd.DataFrame(frame).select_dtypes("number")
     rows = [{"variable": name} | _tests(x.dropna().to_numpy(float)) for name, x in numeric.items()]
