@@ -135,3 +135,9 @@ def test_a_failed_fit_is_counted(pupils):
     fits = sweep({"median": NetworkRegressor(normalizer="median")}, sample, [41], 10, jobs=1)
     fits = fits.query("subset == 'test'")
     assert len(fits) == 10 and 0 < fits.diverged.sum() == fits.r2.isna().sum()
+
+
+def test_a_function_under_a_librarys_decorator_is_cached_by_its_own_code(fitted):
+    once, twice = (np.errstate(all="ignore")(f) for f in (lambda x: x, lambda x: 2 * x))
+    assert [workers.run(f, [(1,)], "", jobs=1) for f in (once, twice, once)] == [[1], [2], [1]]
+    assert len(fitted) == 2

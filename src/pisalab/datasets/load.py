@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
 from pisalab.datasets import checks, codes, gender
-from pisalab.datasets.cells import as_text, is_word
+from pisalab.datasets.cells import as_text, is_word, spelling
 from pisalab.datasets.cycles import YEAR
 from pisalab.datasets.gather import Files
 from pisalab.datasets.names import find
@@ -47,7 +47,7 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
         sample = sample.keep(sample.frame.pop(MATCHED), "With their school in the school file")
     if column:
         sample = sample.keep(_matches(sample, column, value), f"With {column} = {value}")
-    sample = _usable(_with_classes(sample if several else sample.alone()), request)
+    sample = _usable(_with_classes(sample if several else sample.alone(), request.answers), request)
     checks.check(sample, request)
     sample = _listwise(sample) if request.listwise else sample
     return replace(sample, recipe=recipe(sample, files, said))
@@ -57,9 +57,8 @@ def _dated(sample: Sample, year: int | None) -> Sample:
     """The sample with its year, or with a column of years if it stacks several cycles."""
     if (years := sample.frame.get(YEAR)) is None:
         cycles = gender.fitting(sample.cycles, sample.frame, sample.value_labels)
-        return replace(
-            sample, cycles=cycles, year=cycles[0].year if len(cycles) == 1 else sample.year
-        )
+        year = cycles[0].year if len(cycles) == 1 else sample.year
+        return replace(sample, cycles=cycles, year=year)
     if not years.all():
         raise InputError(
             f"Some rows are from {years.max()}, and others do not tell their cycle. "
@@ -70,15 +69,17 @@ def _dated(sample: Sample, year: int | None) -> Sample:
     return sample.part(sample.frame)
 
 
-def _with_classes(sample: Sample) -> Sample:
-    """An outcome of text, of named categories or of labelled values only is one of classes."""
+def _with_classes(sample: Sample, answers: list[str]) -> Sample:
+    """An outcome of text, of named categories or of labels other than ``answers`` is one of classes."""
     roles = sample.roles
     if len(roles.outcome) != 1 or (name := sample.outcome) in roles.variables:
         return sample
     column, labels = sample.frame[name], sample.value_labels.get(name, {})
     counts = column.value_counts()
     fits = 1 < len(counts) <= MOST_CLASSES and counts.min() >= SMALLEST_CLASS
-    is_labelled = fits and all(is_word(labels.get(value, "")) for value in counts.index)
+    said = [labels.get(value, "") for value in counts.index]
+    is_scale = {*map(spelling, said)} <= {*map(spelling, answers)}
+    is_labelled = fits and all(map(is_word, said)) and not is_scale
     if counts.empty or not (is_labelled or sample.is_categorical(name)):
         return sample
     if not fits:
@@ -88,15 +89,11 @@ def _with_classes(sample: Sample) -> Sample:
             f"{SMALLEST_CLASS} times or more. Mend or merge the rare ones, or save a quantity as numbers."
         )
     if not is_numeric_dtype(column):
-        words = dict(enumerate(sample.levels(name).items()))
-        column = column.map({value: code for code, (value, _) in words.items()}).astype(float)
-        labels = {float(code): label for code, (_, label) in words.items()}
-    return replace(
-        sample,
-        frame=sample.frame.assign(**{name: column}),
-        roles=replace(roles, categorical=[*roles.categorical, name]),
-        value_labels=sample.value_labels | {name: labels},
-    )
+        column, words = sample.codes(name).astype(float), sample.levels(name).values()
+        labels = dict(enumerate(words))
+    frame, worded = sample.frame.assign(**{name: column}), sample.value_labels | {name: labels}
+    roles = replace(roles, categorical=[*roles.categorical, name])
+    return replace(sample, frame=frame, roles=roles, value_labels=worded)
 
 
 def _listwise(sample: Sample) -> Sample:
@@ -122,12 +119,9 @@ def _matches(sample: Sample, column: str, value: str) -> pd.Series:
     """The rows whose value is this text, number or value label."""
     levels, labels = sample.levels(column), sample.value_labels.get(column, {})
     number = pd.to_numeric(value.replace(",", "."), errors="coerce")
-    found = [code for code in levels if code in (value, number)] or [
-        code
-        for code, words in levels.items()
-        if value.casefold()
-        in (as_text(code).casefold(), words.casefold(), labels.get(code, "").casefold())
-    ]
+    found = [code for code in levels if code in (value, number)]
+    names = {code: map(spelling, (code, levels[code], labels.get(code, ""))) for code in levels}
+    found = found or [code for code in levels if spelling(value) in names[code]]
     if not found:
         raise InputError(
             f"where: no row has {column} = {value}.{suggest(value, levels.values())} "
