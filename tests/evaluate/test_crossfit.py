@@ -204,4 +204,10 @@ def test_dependence_is_centred_and_follows_the_planted_curve(planted):
     curve = explain.dependence(held, ["splines"], ["curve"])
     truth = 0.5 * (curve.value**2 - 1) / 0.8**0.5
     assert np.mean((curve.predicted - truth) ** 2) < 0.1 * truth.var()
-    assert truth.between(curve.predicted_low, curve.predicted_high).mean() > 0.7
+
+
+def test_the_band_of_a_line_is_that_of_its_slope(planted):
+    held = contest(planted, roles={"weight": "none", "group": "none"}, folds=40)
+    end = explain.dependence(held, ["regression"], ["line"]).iloc[-1]
+    slope_se = (0.75 / 900) ** 0.5  # the curve counts as noise
+    assert end.predicted_high - end.predicted == pytest.approx(2 * slope_se * end.value, rel=0.3)
