@@ -79,6 +79,7 @@ def test_school_columns_are_asked_for(save, students):
         model.predict(students)
 
 
+@pytest.mark.xdist_group("real files")
 def test_a_model_of_2015_scores_2018(save, microdata):
     microdata("PISA_STU_2015.rda"), microdata("PISA_STU_2018.rda")
     shared = {"outcome": "READ", "predictors": "ESCS,HOMEPOS,GRADE,ST004D01T,REPEAT,IMMIG,LMINS"}
