@@ -15,7 +15,7 @@ from pisalab.evaluate.prepare import Fitted
 from pisalab.evaluate.rivals import rivals
 from pisalab.stats.survey import Z95
 
-SCHOOLS, SIZE, SURVEYS, THRICE, FRESH = 160, 12, 400, 40, 4000
+SCHOOLS, SIZE, SURVEYS, FRESH = 160, 12, 400, 4000
 CURVES = (0.0, 0.03, 0.072)  # shares of the variance, of which the network finds a part
 LINEAR, BETWEEN, ERROR = 0.2, 0.45, 0.1  # of the variance, of the rest, and the test's own error
 PREDICTORS, DRAWS = [f"x{i}" for i in range(5)], [f"draw{i}" for i in range(10)]
@@ -45,14 +45,14 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def trial(curve: float, seed: int) -> pd.DataFrame:
-    """One survey, analysed as notebook 09 does: with one assignment, and some also with three."""
+    """One survey, analysed as notebook 09 does, and again on its first assignment as in a quick run."""
     rng = np.random.default_rng([seed, round(1000 * curve)])
-    sample, assignments = replace(template(), frame=survey(curve, rng)), 3 if seed < THRICE else 1
+    sample = replace(template(), frame=survey(curve, rng))
     with cold_cache(), threadpool_limits(1):
-        held = cross_predict(rivals(["network"]), sample, 5, assignments, seed, keep=True, jobs=1)
+        held = cross_predict(rivals(["network"]), sample, seed=seed, keep=True, jobs=1)
         truths = [true_gain(*pair, curve, rng) for pair in zip(*held.fitted.values())]
         first = replace(held, predicted={name: p[:, :1] for name, p in held.predicted.items()})
-        rows = [reported(first, truths[:5]), *([reported(held, truths)] if seed < THRICE else [])]
+        rows = [reported(first, truths[:5]), reported(held, truths)]
     return pd.DataFrame(rows).assign(curve=curve)
 
 
