@@ -5,7 +5,6 @@ The runs on one country and on one predictor show what any run costs.
 """
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from benchmarks.notebook09 import cpu_seconds
 from benchmarks.tools import cold_cache
 from pisalab.datasets.standin import generate
 
@@ -44,8 +44,5 @@ def measure() -> pd.DataFrame:
 
 
 def _cpu(python: str, arguments: list[str]) -> float:
-    with cold_cache() as folder:
-        own = {k: v for k, v in os.environ.items() if python == sys.executable or k != "PYTHONPATH"}
-        command, before = [python, "-m", "pisalab", "run", *arguments, "--out", "run"], os.times()
-        subprocess.run(command, env=own, cwd=folder, check=True, capture_output=True)
-        return sum(os.times()[2:4]) - sum(before[2:4])
+    with cold_cache():
+        return cpu_seconds(python, "-m", "pisalab", "run", *arguments, "--out", "run")
