@@ -198,4 +198,5 @@ def test_a_text_outcome_gets_shares_and_odds_ratios(run, pupils):
     assert done.rows.estimate["percent_pass"] == pytest.approx(100 * np.mean(pupils.grade > 60))
     fit = smf.logit("I(1 * (grade > 60)) ~ hours", pupils).fit(disp=0)
     assert done.rows.estimate["logistic_pass:hours"] == pytest.approx(fit.params["hours"])
+    assert done.odds.vif[1] == pytest.approx(1) and "differ from 1 (p < .05): hours." in done.text
     assert "survey_regression" not in done.tables and "mean" not in done.rows.index
