@@ -69,8 +69,7 @@ def test_a_claim_that_holds_at_some_sizes_holds_partly_and_names_them():
     found = claims.judge("A5", rule).verdicts[1]
     assert found.verdict == "partly"
     assert (
-        "Yes at n = 250 and 500" in found.evidence
-        and "No at n = 1000, 1500 and 2000" in found.evidence
+        "Yes: at n = 250," in found.evidence and "likewise at n = 1500 and 2000." in found.evidence
     )
 
 

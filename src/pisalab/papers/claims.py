@@ -137,16 +137,14 @@ def _evidence(ruling: Ruling, decimals: Any) -> str:
     """Where each verdict was reached, with the first estimate that bears it out."""
     parts = []
     for verdict in (YES, NO, UNDECIDED):
-        if tests := [test for test in ruling.tests if test.verdict == verdict]:
-            first = tests[0]
-            value = f"{first.quantity} is {interval(first._asdict(), 'estimate', decimals)}"
-            places = listing(test.at for test in tests).replace(" n = ", " ")
-            example = (
-                f". {ruling.at.title()} {first.at}, {value}"
-                if len(tests) > 1
-                else f", where {value}"
-            )
-            mixed = len(tests) < len(ruling.tests)
-            lead = f"{verdict.capitalize() if mixed else 'So'} {ruling.at} {places}{example}"
-            parts.append(f"{lead if len(ruling.tests) > 1 else value[0].upper() + value[1:]}.")
+        if not (tests := [test for test in ruling.tests if test.verdict == verdict]):
+            continue
+        first, *others = tests
+        text = f"{first.quantity} is {interval(first._asdict(), 'estimate', decimals)}"
+        if len(ruling.tests) > 1:
+            text = f"{ruling.at} {first.at}, {text}"
+        if others:
+            text += f"; likewise {ruling.at} {listing(t.at for t in others).replace(' n = ', ' ')}"
+        text = f"{verdict}: {text}" if len(tests) < len(ruling.tests) else text
+        parts.append(f"{text[0].upper()}{text[1:]}.")
     return " ".join(filter(None, [*parts, ruling.remark]))

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,19 +64,24 @@ def chapter(stem: str, cells: Sequence[Any]) -> Chapter:
     """
     record = Chapter(stem, "", list(cells)).record
     unfit = {"paper": record.get("own_data"), "pisa": not record.get("pisa", True)}
-    sections: list[list[Any]] = [[]]
-    for cell in cells:
-        if cell["cell_type"] == "markdown" and cell["source"].startswith("## "):
-            sections.append([])
-        tags = ["parameters", "injected-parameters", *filter(unfit.get, unfit)]
-        untold = any(_has_tag(cell, tag) for tag in tags) and not cell.get("outputs")
-        if not (untold or cell["source"].strip() == "show.report()"):
-            sections[-1].append(cell)
-    kept = sections[0] + [cell for part in sections[1:] if not _is_silent(part) for cell in part]
+    tags = ["parameters", "injected-parameters", *filter(unfit.get, unfit)]
+    told = (c for c in cells if c.get("outputs") or not any(_has_tag(c, tag) for tag in tags))
+    opening, *others = sections(c for c in told if c["source"].strip() != "show.report()")
+    kept = opening + [cell for part in others if not _is_silent(part) for cell in part]
     if not (kept and kept[0]["cell_type"] == "markdown" and kept[0]["source"].startswith("# ")):
         return Chapter(stem, stem, kept)
     title, _, rest = kept[0]["source"].partition("\n")
     return Chapter(stem, title.removeprefix("# "), [{**kept[0], "source": rest}, *kept[1:]])
+
+
+def sections(cells: Iterable[Any]) -> list[list[Any]]:
+    """The opening, and then the cells under each ``##`` heading."""
+    parts: list[list[Any]] = [[]]
+    for cell in cells:
+        if cell["cell_type"] == "markdown" and cell["source"].startswith("## "):
+            parts.append([])
+        parts[-1].append(cell)
+    return parts
 
 
 def read_chapters(paths: Sequence[Path]) -> list[Chapter]:

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 from typing import Any
@@ -13,8 +14,9 @@ from latex2mathml.converter import convert
 
 from pisalab import markup
 from pisalab.display import listing
-from pisalab.report.chapters import Chapter, item_of
+from pisalab.report.chapters import Chapter, item_of, sections
 
+MOST_UNFOLDED = 6  # chapters; a longer report shows only the sections with a headline or a warning
 _LEFTOVER = re.compile(r"\[?<.*>\]?|Text\(.*\)", re.DOTALL)  # what a plotting call returns
 _VERBS = {
     "yes": ("holds", "hold"),
@@ -46,7 +48,7 @@ def render(chapters: list[Chapter], claims: pd.DataFrame, record: dict[str, Any]
         loader=jinja2.PackageLoader("pisalab.report", "."), autoescape=True, trim_blocks=True
     )
     environment.filters |= {"prose": _prose, "output": _output, "code": _code, "anchor": _anchor}
-    environment.filters |= {"passages": _passages, "tally": _tally}
+    environment.filters |= {"sections": _sections, "passages": _passages, "tally": _tally}
     answers = [(c, item) for c in chapters for item in c.items("answer")]
     shown = ((f, png) for c, item in answers for f, png in c.figures() if f["name"] == item["see"])
     return environment.get_template("page.html").render(
@@ -55,6 +57,7 @@ def render(chapters: list[Chapter], claims: pd.DataFrame, record: dict[str, Any]
         picture=next(shown, None),
         advice=[(c, item) for c in chapters for item in c.items("advice")],
         claims=claims,
+        brief=len(chapters) > MOST_UNFOLDED,
         evidence={t["name"]: t for c in chapters[::-1] for t in c.items("table")},
         record=record,
         warnings=said(chapters, "warning"),
@@ -77,6 +80,21 @@ def _tally(claims: pd.DataFrame) -> str:
     return listing(
         f"{n} {forms[int(n > 1)]}" for v, forms in _VERBS.items() if (n := counts.get(v))
     )
+
+
+def _sections(chapter: Chapter, brief: bool) -> Iterator[tuple[str, list[Any]]]:
+    """Each section's cells, after its title if it is to be folded under that."""
+    leading = ("headline", "answer", "advice")
+    opening, *others = sections(chapter.cells)
+    yield "", opening
+    for first, *rest in others:
+        title, _, prose = first["source"].removeprefix("## ").partition("\n")
+        supports = chapter.items(*leading) and not Chapter("", "", rest).items(*leading, "caution")
+        yield (
+            (title, [{**first, "source": prose}, *rest])
+            if brief and supports
+            else ("", [first, *rest])
+        )
 
 
 def _passages(cells: list[Any]) -> list[tuple[bool, list[Any]]]:
