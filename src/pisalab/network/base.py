@@ -188,7 +188,9 @@ class BaseNetwork(BaseEstimator):
                 stacklevel=4,
             )
         # A regularized trainer gives up training error on purpose, and a goal is the user's wish.
-        excused = trainer.regularized or self.stop_reason_ in ("goal", "diverged")
+        excused = (
+            trainer.regularized or self.stop_reason_ in ("goal", "diverged") or not self.n_epochs_
+        )
         with np.errstate(over="ignore"):
             self.stalled_ = not excused and parts["training"].behind_a_line(last.w) > STALL
         if self.stalled_:

@@ -39,9 +39,13 @@ def write(tables: list[dict[str, Any]], warnings: list[str]) -> bytes:
 
 
 def _fill(sheet: Any, frame: pd.DataFrame, bold: Any) -> None:
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # also "{=...}"
+    """Each value is written as its type, so that text such as ``{=A1}`` stays text."""
     sheet.set_column(0, frame.shape[1], 16)
     sheet.freeze_panes(1, 0)
-    sheet.write_row(0, 0, list(frame), bold)
-    for i, row in enumerate(frame.astype(object).where(frame.notna(), None).to_numpy().tolist(), 1):
-        sheet.write_row(i, 0, row)
+    for j, name in enumerate(frame):
+        sheet.write_string(0, j, name, bold)
+    write = {bool: sheet.write_boolean, str: sheet.write_string}
+    for i, row in enumerate(frame.to_numpy(object, na_value=None).tolist(), 1):
+        for j, value in enumerate(row):
+            if value is not None:
+                write.get(type(value), sheet.write_number)(i, j, value)
