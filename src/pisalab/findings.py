@@ -8,11 +8,8 @@ UPGRADE = (
     "This notebook was copied from pisalab 0.1. Rename its folder, run `pisalab init .` for the "
     "new notebooks, and copy your parameters into them."
 )
+_GONE = "description normality methods sweep classification countries trainers survey comparison"
 
 
 def __getattr__(name: str) -> Any:
-    raise (
-        AttributeError(name)
-        if name.startswith("_") or name.endswith("plugins")
-        else InputError(UPGRADE)
-    )
+    raise InputError(UPGRADE) if name in _GONE.split() else AttributeError(name)
