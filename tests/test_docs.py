@@ -3,6 +3,7 @@
 import re
 import shlex
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pyreadstat
@@ -59,9 +60,9 @@ def test_every_run_passes_the_checks_that_come_before_its_notebooks(
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
-def test_examples(page, monkeypatch, capsys):
-    monkeypatch.setitem(TRAINERS, "sign", None)  # so that the example's is removed again
-    exec("\n".join(blocks(page, "python")), {})
+def test_examples(page, capsys):
+    with patch.dict(TRAINERS):  # so that the example's own is removed again
+        exec("\n".join(blocks(page, "python")), {})
     assert capsys.readouterr().out
 
 

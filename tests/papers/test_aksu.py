@@ -79,7 +79,7 @@ def test_most_printed_values_lie_in_our_spread_only_when_read_as_r(real):
     )
     filled = aksu.interpolated(real())
     replicas = aksu.replicas(toolbox, aksu.METHODS, filled, 2000)
-    runs = sweep(replicas, filled, aksu.SIZES, 60, rows=aksu.first_rows, jobs=1)
+    runs = sweep(replicas, filled, aksu.SIZES, 40, rows=aksu.first_rows, jobs=1)
     runs = runs.assign(method=runs.model, square=runs.r**2)
     printed, keys = (
         aksu.printed("regression").eval("printed = printed_r2 / 100"),

@@ -3,6 +3,7 @@
 import io
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xlsxwriter
 
@@ -12,7 +13,6 @@ _OPTIONS = {
     "constant_memory": True,
     "strings_to_formulas": False,
     "strings_to_urls": False,
-    "nan_inf_to_errors": True,
 }
 MOST_ROWS = 1_048_575
 
@@ -45,7 +45,8 @@ def _fill(sheet: Any, frame: pd.DataFrame, bold: Any) -> None:
     for j, name in enumerate(frame):
         sheet.write_string(0, j, name, bold)
     write = {bool: sheet.write_boolean, str: sheet.write_string}
-    for i, row in enumerate(frame.to_numpy(object, na_value=None).tolist(), 1):
+    cells = frame.replace({np.inf: "inf", -np.inf: "-inf"}).to_numpy(object, na_value=None)
+    for i, row in enumerate(cells.tolist(), 1):
         for j, value in enumerate(row):
             if value is not None:
                 write.get(type(value), sheet.write_number)(i, j, value)
