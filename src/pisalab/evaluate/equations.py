@@ -1,5 +1,6 @@
 """The regressions that a referee expects, by a survey's design, on the rows without gaps."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import combinations
@@ -137,7 +138,7 @@ class Equation:
         if not is_category and column[self.rows].nunique() > 2:
             yield Name(key, label), sample.frame[draws].to_numpy(float).T
             return
-        levels = sample.levels(name)
+        levels = {v: _brief(words) for v, words in sample.levels(name).items()}
         cells = {v: rows for v in levels if (rows := self.rows & (column == v).to_numpy()).any()}
         large = [v for v, rows in cells.items() if not too_few(sample, rows, survey.groups)]
         if len(cells) < 2 or not large:
@@ -195,3 +196,12 @@ class Equation:
 
 def _prefixed(prefix: str, names: Iterable[Name]) -> list[Name]:
     return [name._replace(statistic=f"{prefix}:{name.statistic}") for name in names]
+
+
+def _brief(label: str) -> str:
+    """A value's label without a long explanation in brackets.
+
+    >>> _brief("A public school (Managed by a public education authority)"), _brief("Yes (all)")
+    ('A public school', 'Yes (all)')
+    """
+    return re.sub(r"(?<=\S) \(.{30,}\)$", "", label)

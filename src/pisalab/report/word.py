@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -16,6 +17,7 @@ from pisalab.markup import legal
 PAGE = (Cm(21), Cm(29.7))
 MARGIN = Cm(2.5)
 CHARACTER = Pt(4.3)  # the mean width of one at 9 points
+CONTINUED = ", continued"
 _SYMBOLS = re.compile(r"((?<![\w'’-])(?:n|p|r|t|z|B|D|W|R|SD|SE)(?![A-Za-z'’-]))")
 
 
@@ -36,7 +38,7 @@ def write(
         document.add_paragraph().add_run("Method").bold = True
     for paragraph in methods:
         _append(document, _paragraph(_runs(paragraph), ""))
-    for table in tables:
+    for table in (block for table in tables for block in _blocks(table)):
         widths = _widths(table)
         room = _turn(document, wide=sum(widths) > PAGE[0] - 2 * MARGIN)
         _title(document, table)
@@ -76,6 +78,22 @@ def _widths(table: dict[str, Any]) -> list[int]:
         length = max(body, *(1.3 * len(word) for word in re.split("[ –-]", heading)), 1)
         widths.append(int(length * CHARACTER + Cm(0.42)))
     return widths
+
+
+def _blocks(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """A table that is too wide even sideways goes on in another, with its first column repeated."""
+    widths, count = _widths(table), len(table["header"])
+    if sum(widths) <= PAGE[1] - 2 * MARGIN or count < 4:
+        return [table]
+
+    def block(columns: Sequence[int], **changes: str) -> dict[str, Any]:
+        lines = [table["header"], table["numeric"], *table["rows"]]
+        header, numeric, *rows = ([line[i] for i in columns] for line in lines)
+        return table | {"header": header, "numeric": numeric, "rows": rows} | changes
+
+    half, caption = (count + 1) // 2, f"{table['caption'].removesuffix(CONTINUED)}{CONTINUED}"
+    left, right = block(range(half), note=""), block([0, *range(half, count)], caption=caption)
+    return [*_blocks(left), *_blocks(right)]
 
 
 def _title(document: Any, item: dict[str, Any]) -> None:
