@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 import matplotlib as mpl
@@ -9,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 
 from pisalab import words
 
@@ -135,7 +136,10 @@ def legend(figure: Figure, columns: int = 4) -> None:
 
 def log_axis(ax: Axes, which: str) -> None:
     ax.set(**{f"{which}scale": "log"})
-    axis = getattr(ax, f"{which}axis")
+    _plain_ticks(getattr(ax, f"{which}axis"))
+
+
+def _plain_ticks(axis: Any) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axis.set_minor_formatter(NullFormatter())
 
@@ -146,6 +150,9 @@ def wrap(text: str, width: int = 32) -> str:
 
 def settle(figure: Figure) -> None:
     """Lay the figure out for good. While it has a layout engine, every saving draws it twice."""
+    for ax, which in product(figure.axes, "xy"):  # its own labels are formulas, and ours are text
+        if isinstance(getattr(ax, f"{which}axis").get_major_formatter(), LogFormatter):
+            _plain_ticks(getattr(ax, f"{which}axis"))
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     with mpl.rc_context({"figure.constrained_layout.use": False}):
