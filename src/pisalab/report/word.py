@@ -38,7 +38,7 @@ def write(
         document.add_paragraph().add_run("Method").bold = True
     for paragraph in methods:
         _append(document, _paragraph(_runs(paragraph), ""))
-    for table in (block for table in tables for block in _blocks(table)):
+    for table in (block for whole in tables for block in _blocks(whole)):
         widths = _widths(table)
         room = _turn(document, wide=sum(widths) > PAGE[0] - 2 * MARGIN)
         _title(document, table)
