@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 from pathlib import Path
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from pisalab.datasets.standin import generate
 from pisalab.report.chapters import item_of
-from pisalab.report.tables import frame_of
+from pisalab.report.tables import csv_of
 from pisalab.results import Results
 from pisalab.run.declared import shipped
 
@@ -21,6 +22,11 @@ settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=
 settings.load_profile("seeded")
 
 MICRODATA = Path(os.environ["PISALAB_DATA"]).resolve() if os.environ.get("PISALAB_DATA") else None
+
+
+def frame_of(table):
+    texts = dict.fromkeys(table["texts"], "str")
+    return pd.read_csv(io.BytesIO(csv_of(table)), dtype=texts, keep_default_na=False, na_values="")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,7 +1,8 @@
 """The errors that a user can mend, as opposed to faults in the package."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
@@ -24,6 +25,15 @@ class NotApplicable(InputError):
 
 class RunFailed(Exception):
     """A notebook did not get to its end."""
+
+
+def choose(parameter: str, value: Any, choices: Collection[str]) -> None:
+    """Refuse a value that is not among the choices."""
+    if value not in choices:
+        raise InputError(
+            f"{parameter} cannot be {value!r}.{suggest(str(value), choices)} "
+            f"Choose from {', '.join(choices)}."
+        )
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -10,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from pisalab.errors import InputError, suggest
+from pisalab.errors import InputError, choose
 
+Array = np.ndarray
 _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
@@ -22,23 +22,45 @@ class ZeroMedian(InputError):
     """Median normalization cannot be applied to a column."""
 
 
-class Divider(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Divides each column by a number learned from it. That number is 1 in this base class."""
+def validated(estimator: Any, X: Any, reset: bool = False, **options: Any) -> Array:
+    """scikit-learn's ``validate_data``, which a plain matrix skips: it takes as long as an epoch."""
+    if is_plain(estimator, X) and (reset or X.shape[1] == vars(estimator).get("n_features_in_")):
+        estimator.n_features_in_ = X.shape[1]
+        return X
+    if not reset:
+        check_is_fitted(estimator)
+    return validate_data(estimator, X, reset=reset, **{"dtype": np.float64} | options)
+
+
+def is_plain(estimator: Any, X: Any) -> bool:
+    """Whether these are finite floats in rows and columns, for an estimator that knows no names."""
+    is_matrix = type(X) is Array and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+    return is_matrix and "feature_names_in_" not in vars(estimator) and bool(np.isfinite(X).all())
+
+
+class Normalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """(x − ``centre_``) / ``divisor_`` in each column. In this base class they are 0 and 1."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.divisor_ = self._divisor(validate_data(self, X, **_NUMBERS))
+        columns = np.ascontiguousarray(validated(self, X, reset=True, **_NUMBERS).T)
+        centre, divisor = self._line(columns)
+        self.centre_, self.divisor_ = (
+            np.zeros(len(columns)) + centre,
+            np.zeros(len(columns)) + divisor,
+        )
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, **_NUMBERS) / self.divisor_
+    def transform(self, X: Any) -> Array:
+        return (validated(self, X, **_NUMBERS) - self.centre_) / self.divisor_
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return check_array(X, **_NUMBERS) * self.divisor_
+    def inverse_transform(self, X: Any) -> Array:
+        if not (is_plain(self, X) and hasattr(self, "divisor_")):
+            check_is_fitted(self)
+            X = check_array(X, **_NUMBERS)
+        return X * self.divisor_ + self.centre_
 
-    def _divisor(self, X: np.ndarray) -> np.ndarray:
-        return np.ones(X.shape[1])
+    def _line(self, columns: Array) -> tuple[Any, Any]:
+        return 0, 1
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -46,54 +68,81 @@ class Divider(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-class MedianScaler(Divider):
+class ZScore(Normalizer):
+    """(x − mean) / SD, with n as the SD's divisor. A constant becomes 0."""
+
+    def _line(self, columns: Array) -> tuple[Any, Any]:
+        known: Any = ~gaps if (gaps := np.isnan(columns)).any() else True
+        mean, sd = columns.mean(axis=1, where=known), columns.std(axis=1, where=known)
+        return mean, np.where(sd > 1e-14 * np.abs(mean), sd, 1.0)
+
+
+class MinMax(Normalizer):
+    """The lowest and the highest value go to the ends of ``feature_range``."""
+
+    def __init__(self, feature_range: tuple[float, float] = (0, 1)) -> None:
+        self.feature_range = feature_range
+
+    def _line(self, columns: Array) -> tuple[Any, Any]:
+        start, end = self.feature_range
+        if not start < end:
+            raise InputError(f"feature_range must rise, and {self.feature_range} does not.")
+        low, high = np.fmin.reduce(columns, axis=1), np.fmax.reduce(columns, axis=1)
+        divisor = np.where(high - low > 1e-14 * np.abs(high), high - low, 1.0) / (end - start)
+        return low - start * divisor, divisor
+
+
+class Median(Normalizer):
     """x / median. A median of 0 is an error, except in a column of zeros, which stays as it is."""
 
-    def _divisor(self, X: np.ndarray) -> np.ndarray:
-        median = np.nanmedian(X, axis=0)
-        undefined = (median == 0) & (np.nanmax(np.abs(X), axis=0) > 0)
-        if undefined.any():
-            names = getattr(self, "feature_names_in_", np.arange(X.shape[1]))[undefined]
+    def _line(self, columns: Array) -> tuple[Any, Any]:
+        median = (np.nanmedian if np.isnan(columns).any() else np.median)(columns, axis=1)
+        if (undefined := (median == 0) & (_largest(columns) > 0)).any():
+            names = getattr(self, "feature_names_in_", np.arange(len(columns)))[undefined]
             raise ZeroMedian(
                 f"Median normalization cannot divide by the median of column {names[0]}, "
                 "which is 0. Choose another method."
             )
-        return np.where(median == 0, 1.0, median)
+        return 0, np.where(median == 0, 1.0, median)
 
 
-class DecimalScaler(Divider):
+class Decimal(Normalizer):
     """x / 10^j, with the smallest j that puts every magnitude below 1.
 
-    >>> DecimalScaler().fit_transform([[-10], [201], [701]]).ravel().tolist()
+    >>> Decimal().fit_transform([[-10], [201], [701]]).ravel().tolist()
     [-0.01, 0.201, 0.701]
     """
 
-    def _divisor(self, X: np.ndarray) -> np.ndarray:
-        largest = np.nanmax(np.abs(X), axis=0)
+    def _line(self, columns: Array) -> tuple[Any, Any]:
+        largest = _largest(columns)
         power = 10.0 ** np.floor(np.log10(np.where(largest > 0, largest, 1.0)))
-        return np.where(largest < power, power, 10 * power)  # log10 rounds 999.99... up to 3
+        return 0, np.where(largest < power, power, 10 * power)  # log10 rounds 999.99... up to 3
 
 
-class SigmoidScaler(StandardScaler):
+class Sigmoid(ZScore):
     """The logistic function of the z-score. Of raw scores it would give only zeros and ones."""
 
-    def transform(self, X: Any, copy: bool | None = None) -> np.ndarray:
+    def transform(self, X: Any) -> Array:
         return expit(super().transform(X))
 
-    def inverse_transform(self, X: Any, copy: bool | None = None) -> np.ndarray:
+    def inverse_transform(self, X: Any) -> Array:
         tiny = np.finfo(float).eps
         return super().inverse_transform(logit(np.clip(X, tiny, 1 - tiny)))
 
 
+def _largest(columns: Array) -> Array:
+    return np.fmax.reduce(np.abs(columns), axis=1)
+
+
 NORMALIZERS: dict[str, Callable[..., Any]] = {
-    "zscore": StandardScaler,
-    "minmax": MinMaxScaler,
-    "median": MedianScaler,
-    "adjusted_minmax": partial(MinMaxScaler, feature_range=(0.1, 0.9)),
-    "decimal": DecimalScaler,
-    "sigmoid": SigmoidScaler,
-    "qnet": partial(MinMaxScaler, feature_range=(0.15, 0.85)),
-    "none": Divider,
+    "zscore": ZScore,
+    "minmax": MinMax,
+    "median": Median,
+    "adjusted_minmax": partial(MinMax, feature_range=(0.1, 0.9)),
+    "decimal": Decimal,
+    "sigmoid": Sigmoid,
+    "qnet": partial(MinMax, feature_range=(0.15, 0.85)),
+    "none": Normalizer,
 }
 
 
@@ -103,11 +152,7 @@ def make_normalizer(name: str, **options: Any) -> Any:
     >>> make_normalizer("minmax").fit([[0], [10]]).transform([[1000]]).item()
     100.0
     """
-    if name not in NORMALIZERS:
-        raise InputError(
-            f"There is no normalization method {name!r}.{suggest(str(name), NORMALIZERS)} "
-            f"The methods are {', '.join(NORMALIZERS)}."
-        )
+    choose("normalizer", name, NORMALIZERS)
     return NORMALIZERS[name](**options)
 
 
@@ -116,7 +161,7 @@ def usable_methods(values: Any, asked: Sequence[str] = ()) -> list[str]:
     methods = list(dict.fromkeys(asked or NORMALIZERS))
     try:
         if "median" in methods and np.size(values):
-            MedianScaler().fit(values)
+            Median().fit(values)
     except ZeroMedian:
         if asked:
             raise

@@ -19,7 +19,7 @@ from pisalab.errors import InputError
 from pisalab.evaluate.digest import digest
 from pisalab.network import DivergenceWarning, NetworkClassifier, NetworkRegressor, StallWarning
 from pisalab.network.layers import Layers
-from pisalab.network.scaling import scaled
+from pisalab.network.split import distinct_rows
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import NORMALIZERS, make_normalizer
 
@@ -213,7 +213,7 @@ def test_continuing_renormalizes_and_learns_the_new_rows():
     low = X[:, 0] < 3
     network = NetworkRegressor(normalizer="qnet", warm_start=True).fit(X[low], y[low]).fit(X, y)
     assert network.score(X, y) > 0.97
-    assert network._scaled.inputs.data_max_[0] > 4
+    assert network._scaled.inputs.transform(X).max() < 0.9
 
 
 def test_out_of_range_names_rows_and_columns():
@@ -294,12 +294,20 @@ def test_a_network_can_be_a_key_of_the_cache():
 
 
 @pytest.mark.parametrize(
-    "normalizer",
-    [*map(make_normalizer, NORMALIZERS), StandardScaler(with_mean=False), MinMaxScaler(clip=True)],
+    ("name", "theirs"), [("zscore", StandardScaler()), ("qnet", MinMaxScaler((0.15, 0.85)))]
 )
-def test_scaling_without_checks_is_the_normalizers_own(normalizer):
-    X = curve()[0]
-    assert np.array_equal(scaled(normalizer.fit(X[:20]), X), normalizer.transform(X))
+def test_normalizers_agree_with_scikit_learns(name, theirs):
+    X, y = curve()
+    ours = make_normalizer(name).fit(X[:20])
+    assert ours.transform(X) == pytest.approx(theirs.fit(X[:20]).transform(X), abs=1e-12)
+    fits = [NetworkRegressor(normalizer=n, max_epochs=3).fit(X, y) for n in (name, theirs)]
+    assert fits[0].predict(X) == pytest.approx(fits[1].predict(X))
+
+
+def test_distinct_rows_are_numbered_as_numpy_sorts_them():
+    rows = np.random.default_rng(0).choice([-256, -1.5, -0.0, 0, 1e-300, 2, 256], (500, 3))
+    expected = np.unique(rows, axis=0, return_inverse=True)[1]
+    assert np.array_equal(distinct_rows(rows[:, :2], rows[:, 2:]), expected)
 
 
 def test_weight_count():

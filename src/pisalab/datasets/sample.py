@@ -32,7 +32,7 @@ class Design(NamedTuple):
     groups: np.ndarray
     categorical: tuple[bool, ...]
 
-    def rows(self, which: np.ndarray) -> Self:
+    def rows(self, which: np.ndarray | slice) -> Self:
         return type(self)(
             self.X[which], self.y[which], self.weight[which], self.groups[which], self.categorical
         )
@@ -214,11 +214,15 @@ class Sample:
         X = np.empty((len(self.frame), len(names)))
         for i, name in enumerate(names):
             X[:, i] = self.codes(name) if categorical[i] else self.frame[name]
+        return Design(X, self.y(draw), self.weights(), self.groups(), categorical)
+
+    def y(self, draw: int = 0) -> np.ndarray:
+        """One plausible value of the outcome, or its class."""
         y = self.frame[self.roles.outcome[draw]].to_numpy(float)
         if count := len(self.class_names):
             limits = [*self.levels(self.outcome)] if self.cut is None else np.atleast_1d(self.cut)
             y = np.searchsorted(limits, y).astype(bool if count == 2 else int)
-        return Design(X, y, self.weights(), self.groups(), categorical)
+        return y
 
     def keep(self, rows: Any, step: str) -> Self:
         """The sample with only these rows, and the step added to its flow."""

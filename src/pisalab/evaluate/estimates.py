@@ -80,7 +80,7 @@ class Survey:
     def __init__(self, sample: Sample, seed: int = 0) -> None:
         self.sample, self.groups, self.weight = sample, sample.groups(), sample.weights()
         self.scores = np.array(
-            [sample.design().y] if sample.class_names else sample.frame[sample.roles.outcome].T,
+            [sample.y()] if sample.class_names else sample.frame[sample.roles.outcome].T,
             float,
         )
         self.df: float = np.inf

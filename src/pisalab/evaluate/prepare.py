@@ -1,5 +1,6 @@
 """The one way in which any estimator is fitted to rows with gaps, categories and weights."""
 
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from pisalab.network.base import BaseNetwork
 
 Array = np.ndarray
 Columns = dict[str, list[str] | None]  # each predictor's name, with its categories if it has any
+_takes = cache(has_fit_parameter)
 COPY, FEWEST_TO_TELL = 0.999, 10
 GAP = 10**9  # the code of a gap in a category, which sorts last
 
@@ -74,7 +76,8 @@ class Fitted:
         columns: Columns | None = None,
         **preparation: Any,
     ) -> None:
-        if is_classifier(model) == (training.y.dtype.kind == "f"):
+        self.classifies = is_classifier(model)
+        if self.classifies == (training.y.dtype.kind == "f"):
             raise InputError(
                 f"{type(model).__name__} does not suit the outcome. A classifier needs "
                 "sample.classes(cut), and a regressor the sample itself."
@@ -84,7 +87,7 @@ class Fitted:
         self.model = clone(model)
         seeds = [name for name in self.model.get_params() if name.endswith("random_state")]
         self.model.set_params(**dict.fromkeys(seeds, seed))
-        rows, y, share = _targets(training.y, has_fit_parameter(_last(model)[1], "sample_weight"))
+        rows, y, share = _targets(training.y, _takes(type(_last(model)[1]), "sample_weight"))
         extras = {name: v[rows] for name, v in _extras(self.model, training).items()}
         extras |= {name: v * share for name, v in extras.items() if name.endswith("sample_weight")}
         self.model.fit(self.prepare(training.X)[rows], y, **extras)
@@ -101,7 +104,7 @@ class Fitted:
         Now and then a model answers an unusual student with thousands of points. Nobody would
         report that, and one such answer would outweigh a hundred repeats.
         """
-        if is_classifier(self.model):
+        if self.classifies:
             return self.model.predict_proba(prepared)
         predicted = np.ravel(self.model.predict(prepared))
         return np.clip(predicted, *self.limits) if limited else predicted
@@ -148,7 +151,10 @@ def fit(model: Any, sample: Sample, seed: int = 0) -> Fitted:
 
 
 def draw_designs(sample: Sample) -> list[Design]:
-    return [sample.design(draw) for draw in range(len(sample.roles.outcome))]
+    first, draws = sample.design(), range(len(sample.roles.outcome))
+    if has_drawn_predictor(sample):
+        return [*map(sample.design, draws)]
+    return [first._replace(y=sample.y(draw)) for draw in draws]
 
 
 def together(designs: list[Design]) -> Design:
@@ -190,7 +196,7 @@ def _last(model: Any) -> tuple[str, Any]:
 def _extras(model: Any, training: Design) -> dict[str, Array]:
     """The weights and groups, if it takes them. Penalties assume weights with a mean of 1."""
     name, last = _last(model)
-    if np.ptp(training.weight) and not has_fit_parameter(last, "sample_weight"):
+    if np.ptp(training.weight) and not _takes(type(last), "sample_weight"):
         raise InputError(
             f"{type(last).__name__} takes no weights, so it cannot be compared fairly. "
             "Choose another, or set weight to none."
@@ -200,7 +206,7 @@ def _extras(model: Any, training: Design) -> dict[str, Array]:
     return {
         f"{name}__{key}" if name else key: value
         for key, value in extras.items()
-        if has_fit_parameter(last, key)
+        if _takes(type(last), key)
     }
 
 

@@ -13,9 +13,9 @@ from sklearn.preprocessing import StandardScaler
 
 from pisalab import network, words
 from pisalab.display import listing
-from pisalab.errors import InputError
+from pisalab.errors import InputError, choose
 from pisalab.evaluate import splines, trees
-from pisalab.network.base import BaseNetwork, choose
+from pisalab.network.base import BaseNetwork
 from pisalab.network.ensemble import BaseEnsemble
 from pisalab.network.rbf import BaseRBF
 from pisalab.network.trainers import TRAINERS

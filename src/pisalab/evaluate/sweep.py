@@ -23,6 +23,7 @@ SMALLEST_SIZE = 20
 USUAL_SIZES = [250, 500, 1000, 1500, 2000]
 
 #: Chooses a repeat's rows: from the design, a size and a seed, those to fit and those held out.
+#: A smaller size gets the first of them.
 Rows = Callable[[Design, int, int], tuple[Design, Design]]
 
 
@@ -95,12 +96,11 @@ def usable_sizes(sample: Sample, sizes: Sequence[int] = (), holding_out: bool = 
 def _repeat(
     model: Any, design: Design, rows: Rows, sizes: list[int], seed: int, repeat: int
 ) -> list[dict]:
+    known, held = rows(design, max(sizes), seed_for(seed, repeat))
     return [
         {"n": n, "repeat": repeat, "subset": subset} | scores
         for n in sizes
-        for subset, scores in _scored(
-            model, *rows(design, n, seed_for(seed, repeat)), seed_for(seed, repeat, n)
-        )
+        for subset, scores in _scored(model, known.rows(slice(n)), held, seed_for(seed, repeat, n))
     ]
 
 
@@ -124,7 +124,7 @@ def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tupl
         "epochs": getattr(fitted.model, "n_epochs_", np.nan),
     }
     if "gradient" in getattr(fitted.model, "history_", ()):
-        course["first_gradient"] = fitted.model.history_.at[0, "gradient"]
+        course["first_gradient"] = fitted.model.history_.to_numpy()[0, -1]
     score = {"f": regression_scores, "b": classification_scores}.get(kind, _several_classes)
     for subset, at in (subsets | {"overall": np.arange(len(y))}).items():
         if len(at):

@@ -4,9 +4,10 @@ import hashlib
 import pickle
 import re
 import sys
+import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from copy import deepcopy
 from functools import cache
 from importlib import import_module
@@ -24,6 +25,8 @@ from pisalab.progress import progress
 
 NUMERICAL = re.compile(r"pisalab\.(network\.|normalize|stats\.metrics|evaluate\.prepare)")
 Outcome = tuple[int, Any, list[tuple[type, str]]]  # a task's place, its result and its warnings
+WORTH_WORKERS = 5  # seconds of work: starting them costs about half of that
+_worked_alone = 0.0  # so far, with what the latest tasks are expected to take
 
 
 def seed_for(*keys: int) -> int:
@@ -47,13 +50,26 @@ def run(
     found: list[Any] = [key and store.get(key) for key in keys]
     if todo := [i for i, outcome in enumerate(found) if not outcome]:
         store.trim()
-        with _workers(len(todo), jobs, scheduler) as parallel:
-            finished = parallel(joblib.delayed(_run)(i, function, tasks[i]) for i in todo)
-            for i, *outcome in progress(finished, what, len(todo)):
+        with closing(_outcomes([(i, function, tasks[i]) for i in todo], jobs, scheduler)) as done:
+            for i, *outcome in progress(done, what, len(todo)):
                 found[i] = store.put(keys[i], outcome) if keys[i] else outcome
     for category, message in dict.fromkeys(note for _, notes in found for note in notes):
         warnings.warn(message, category, stacklevel=3)
     return [result for result, _ in found]
+
+
+def _outcomes(calls: list[tuple], jobs: int, scheduler: str) -> Generator[Outcome, None, None]:
+    """Unless ``jobs`` is set, short tasks run here until it pays to start workers."""
+    global _worked_alone
+    done, before, start = 0, _worked_alone, time.monotonic()
+    is_patient = jobs == -1 and not scheduler and len(calls) >= 3 * joblib.cpu_count()
+    while is_patient and done < len(calls) and _worked_alone < WORTH_WORKERS:
+        yield _run(*calls[done])
+        done += 1
+        _worked_alone = before + (time.monotonic() - start) * len(calls) / max(done, 3)
+    if rest := calls[done:]:
+        with _workers(len(rest), jobs, scheduler) as parallel:
+            yield from parallel(joblib.delayed(_run)(*call) for call in rest)
 
 
 def _keys(function: Callable[..., Any], tasks: Sequence[tuple]) -> list[str]:

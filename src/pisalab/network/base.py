@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -9,18 +10,18 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array, check_consistent_length, check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_random_state, check_scalar
 
-from pisalab.errors import InputError, suggest
+from pisalab.errors import InputError, choose
+from pisalab.network.arguments import checked_groups, checked_weights
 from pisalab.network.layers import TRANSFERS, Array, Layers
 from pisalab.network.objective import Block, Objective
-from pisalab.network.scaling import Scaling, chunks, limits, scaled, unchecked
+from pisalab.network.scaling import Scaling, chunks, limits
 from pisalab.network.split import distinct_rows, split_rows, toolbox_split
 from pisalab.network.trainers import TRAINERS, Options
 from pisalab.network.training import Stops, train
 from pisalab.network.weights import nguyen_widrow, reexpress
-from pisalab.normalize import make_normalizer
+from pisalab.normalize import make_normalizer, validated
 
 STALL = 0.01  # of R²
 BLOCK_ROWS = 4096
@@ -78,7 +79,7 @@ class BaseNetwork(BaseEstimator):
 
     def out_of_range(self, X: Any) -> pd.DataFrame:
         """True for each value beyond those of its column in the training and validation rows."""
-        values = self._checked(X)
+        values = validated(self, X)
         outside = (values < self.data_min_) | (values > self.data_max_)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(outside, index, getattr(self, "feature_names_in_", None))
@@ -98,19 +99,18 @@ class BaseNetwork(BaseEstimator):
         weight, rng = checked_weights(sample_weight, X), check_random_state(self.random_state)
         hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
         layers = Layers([X.shape[1], *hidden, Y.shape[1]], [self.transfer] * len(hidden) + [output])
-        with unchecked():
-            if self.matlab:  # the toolbox scales on all rows, and draws weights before the split
-                scaling = self._scaling(X, Y, np.arange(len(X)), target_scaler, output)
-                w = self._start(layers, scaling, rng)
-                self.split_ = self._joined(toolbox_split(len(X), self._fractions(), rng))
-                parts = {name: (rows, weight[rows]) for name, rows in self.split_.items()}
-            else:
-                parts = self._parts(X, Y, weight, groups, classes, rng)
-                scaling = self._scaling(X, Y, parts["training"][0], target_scaler, output)
-                w = self._start(layers, scaling, rng)
-            self._check_size(len(parts["training"][0]) * Y.shape[1], layers.n_weights)
-            unit = scaling.target_unit if self.matlab else np.ones(Y.shape[1])
-            objectives = dict(_objectives(X, Y, parts, scaling, unit, layers, loss))
+        if self.matlab:  # the toolbox scales on all rows, and draws weights before the split
+            scaling = self._scaling(X, Y, np.arange(len(X)), target_scaler, output)
+            w = self._start(layers, scaling, rng)
+            self.split_ = self._joined(toolbox_split(len(X), self._fractions(), rng))
+            parts = {name: (rows, weight[rows]) for name, rows in self.split_.items()}
+        else:
+            parts = self._parts(X, Y, weight, checked_groups(groups, X), classes, rng)
+            scaling = self._scaling(X, Y, parts["training"][0], target_scaler, output)
+            w = self._start(layers, scaling, rng)
+        self._check_size(len(parts["training"][0]) * Y.shape[1], layers.n_weights)
+        unit = scaling.target_unit if self.matlab else np.ones(Y.shape[1])
+        objectives = dict(_objectives(X, Y, parts, scaling, unit, layers, loss))
         self._train(objectives, w, rng)
         self._layers, self._scaled = layers, scaling
         seen = np.concatenate([self.split_["training"], self.split_["validation"]])
@@ -120,8 +120,6 @@ class BaseNetwork(BaseEstimator):
         self, X: Array, Y: Array, weight: Array, groups: Any, classes: Array | None, rng: Any
     ) -> dict[str, tuple[Array, Array]]:
         """The distinct rows of each part of the split, with their summed weights."""
-        check_consistent_length(X, groups)
-        groups = None if groups is None else np.asarray(groups)
         distinct, used = distinct_rows(X, Y), np.flatnonzero(weight)
         self.split_ = self._joined(
             split_rows(distinct, used, groups, classes, self._fractions(), rng)
@@ -202,17 +200,19 @@ class BaseNetwork(BaseEstimator):
                 stacklevel=4,
             )
 
-    def _checked(self, X: Any) -> Array:
-        check_is_fitted(self, "weights_")
-        return validate_data(self, X, reset=False, dtype=np.float64)
-
     def _outputs(self, X: Any) -> Array:
-        X = self._checked(X)
-        with unchecked(), np.errstate(over="ignore"):
+        X = validated(self, X)
+        with np.errstate(over="ignore"):
             inputs = self._scaled.scaled_inputs(X, np.arange(len(X)))
             pieces = (inputs[:, at] for at in chunks(len(X), BLOCK_ROWS))
             outputs = np.hstack([self._layers.forward(self.weights_, x)[-1] for x in pieces])
-            return self._scaled.targets.inverse_transform(outputs.T)
+            return np.asarray(self._scaled.targets.inverse_transform(outputs.T))
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn would read the signature four times for each fit of a sweep."""
+        return super()._get_param_names()
 
     def _check_parameters(self, output: str) -> None:
         choose("trainer", self.trainer, TRAINERS)
@@ -239,27 +239,6 @@ class BaseNetwork(BaseEstimator):
             )
 
 
-def choose(parameter: str, value: Any, choices: Any) -> None:
-    if value not in choices:
-        raise InputError(
-            f"{parameter} cannot be {value!r}.{suggest(str(value), choices)} "
-            f"Choose from {', '.join(choices)}."
-        )
-
-
-def checked_weights(sample_weight: Any, X: Array) -> Array:
-    if sample_weight is None:
-        return np.ones(len(X))
-    weight = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
-    if weight.shape != (len(X),):
-        raise InputError(f"sample_weight has shape {weight.shape}, but there are {len(X)} rows.")
-    if weight.min() < 0 or not weight.any():
-        raise InputError("sample_weight must not be negative, and not all weights may be zero.")
-    return weight
-
-
 def _objectives(
     X: Array,
     Y: Array,
@@ -272,7 +251,7 @@ def _objectives(
     """The objective of each part, with its rows scaled and cut so that Jacobians stay small."""
     order = np.concatenate([rows for rows, _ in parts.values()])
     inputs = scaling.scaled_inputs(X, order)
-    targets = np.ascontiguousarray(scaled(scaling.targets, Y[order]).T)
+    targets = np.ascontiguousarray(scaling.targets.transform(Y[order]).T)
     size = max(64, min(BLOCK_NUMBERS // (layers.n_weights * len(targets)), BLOCK_ROWS))
     for name, (rows, weight) in parts.items():
         if weight.any():

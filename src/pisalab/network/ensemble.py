@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 
 from pisalab.network.layers import Array
 from pisalab.network.members import Members, Schedule, trained
-from pisalab.network.ridge import best_ridge, linear
+from pisalab.network.ridge import averaged_ridge, linear
 from pisalab.network.tuning import Classifying, Regressing, Rows, SelfTuning, knots, link, spread
 
 BATCH_ROWS, FEWEST_BATCHES = 256, 8
@@ -77,7 +77,7 @@ class BaseEnsemble(SelfTuning):
     def _fit_linear_path(self, rows: Rows) -> Array:
         """Returns its held-out predictions."""
         self.centre_, self.scale_ = spread(rows.X, rows.weight)
-        ridge = best_ridge((rows.X - self.centre_) / self.scale_, rows)
+        ridge = averaged_ridge((rows.X - self.centre_) / self.scale_, rows)
         self.linear_ = ridge.coefficients
         return ridge.held_out
 
@@ -142,11 +142,12 @@ class NetworkEnsembleClassifier(Classifying, BaseEnsemble):
 def _share(rows: Rows, straight: Array, bent: Array) -> float:
     """How far to move from one held-out prediction to the other.
 
-    It is the least-squares slope, shrunk by its own variance as James and Stein would, so that a
-    small table does not leave the line by luck.
+    It is the least-squares slope, shrunk by its own variance as James and Stein would. A small table
+    can lose much by leaving the line, so there the slope must reach two standard errors.
     """
     step, missed = bent - straight, rows.Y - straight
-    size = (step**2).sum(axis=0) @ rows.weight + 1e-12
-    slope = (step * missed).sum(axis=0) @ rows.weight / size
-    variance = np.sum(((step * (missed - slope * step)).sum(axis=0) * rows.weight / size) ** 2)
-    return float(np.clip(slope - variance / slope, 0, 1)) if slope > 0 else 0.0
+    pulls = (
+        (step * missed).sum(axis=0) * rows.weight / ((step**2).sum(axis=0) @ rows.weight + 1e-12)
+    )
+    slope, doubt = pulls.sum(), pulls @ pulls * np.clip(800 / len(pulls), 1, 4)
+    return float(np.clip(slope - doubt / slope, 0, 1)) if slope > 0 else 0.0

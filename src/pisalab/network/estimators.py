@@ -4,11 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
-from pisalab.errors import InputError
-from pisalab.network.base import BaseNetwork, choose
+from pisalab.errors import InputError, choose
+from pisalab.network.arguments import checked_rows, class_targets
+from pisalab.network.base import BaseNetwork
 from pisalab.network.layers import TRANSFERS, Array
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import make_normalizer
@@ -52,15 +51,7 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on the rows. Rows of one of the ``groups`` stay on one side of the split."""
-        X, y = validate_data(
-            self,
-            X,
-            y,
-            reset=not self._continues(),
-            dtype=np.float64,
-            multi_output=True,
-            y_numeric=True,
-        )
+        X, y = checked_rows(self, X, y, not self._continues(), multi_output=True, y_numeric=True)
         output = self.output_transfer or "purelin"
         choose("output_transfer", output, ("tansig", "logsig", "purelin"))
         scaler = self._normalizer()
@@ -128,14 +119,11 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on the rows. Rows of one of the ``groups`` stay on one side of the split."""
-        X, y = validate_data(self, X, y, reset=not self._continues(), dtype=np.float64)
-        check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("A classifier needs at least two classes, and y has one class.")
+        X, y = checked_rows(self, X, y, not self._continues())
+        classes, targets = class_targets(y)
         if self._continues() and not np.array_equal(classes, self.classes_):
             raise InputError("warm_start needs the same classes as the earlier fit.")
-        self.classes_, targets = classes, np.eye(len(classes))[codes]
+        self.classes_, codes = classes, targets.argmax(axis=1)
         output = self.output_transfer or "softmax"
         loss = self._loss(output)
         rescaled = self.matlab and output != "softmax" and loss == "mse"

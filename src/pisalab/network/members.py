@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import saxpy, sscal
 
 from pisalab.network.layers import Array
 from pisalab.network.tuning import Rows, link
@@ -44,46 +45,56 @@ class Training(NamedTuple):
     members: Members
     held_out: Array  # each row's prediction by the member that was not trained on it
     losses: list[float]  # of those predictions, after each epoch
-    training_losses: list[float]  # the same by a member that was trained on the row
+    training_losses: list[float]  # the same during the epoch, by a member that trains on the row
 
 
 class Adam:
-    """Kingma and Ba (2015) on one array, with weight decay and a running average of the weights."""
+    """Kingma and Ba (2015) on one array, with weight decay and a running average of the weights.
+
+    Every step works in place, and the moments are kept as sums: their factors go into the rate.
+    """
 
     def __init__(self, w: Array, schedule: Schedule) -> None:
-        self.w, self.schedule, self.steps = w, schedule, 0
-        self.first, self.second, self.average = np.zeros_like(w), np.zeros_like(w), w.copy()
+        self.w, self.schedule, self.steps = w.ravel(), schedule, 0
+        self.first, self.second = np.zeros((2, w.size), w.dtype)
+        self.average = w.copy()
 
     def step(self, gradient: Array) -> None:
-        """Move the weights in place. Their average looks back over about two epochs."""
+        """Move the weights, and use up the gradient. Their average looks back over two epochs."""
         self.steps += 1
-        gradient += self.schedule.decay * self.w
-        gradient += 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
-        self.first += 0.1 * (gradient - self.first)
-        self.second += 0.001 * (gradient * gradient - self.second)
-        rate = self.schedule.rate * (1 - 0.999**self.steps) ** 0.5 / (1 - 0.9**self.steps)
-        self.w -= rate * self.first / (np.sqrt(self.second) + 1e-8)
-        self.average += (self.w - self.average) / (2 * self.schedule.batches)
+        g = saxpy(self.w, gradient.ravel(), a=self.schedule.decay)
+        g += 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
+        saxpy(g, sscal(0.9, self.first))
+        saxpy(np.square(g, out=g), sscal(0.999, self.second))
+        np.divide(self.first, np.add(np.sqrt(self.second, out=g), 3e-7, out=g), out=g)
+        debiased = 0.1 / (1 - 0.9**self.steps) / (0.001 / (1 - 0.999**self.steps)) ** 0.5
+        saxpy(g, self.w, a=-self.schedule.rate * debiased)
+        newest = 1 / (2 * self.schedule.batches)
+        saxpy(self.w, sscal(1 - newest, self.average.ravel()), a=newest)
 
 
 def epochs(
     members: Members, inputs: Array, rows: Rows, schedule: Schedule, rng: np.random.RandomState
-) -> Iterator[Members]:
-    """The averaged weights after each epoch.
+) -> Iterator[tuple[Members, Array]]:
+    """The averaged weights after each epoch, and what each member predicted during it.
 
-    All members see the same batch, in which each gives the rows of its own part no weight.
+    The rows are dealt into batches once, which come in a new order each time. All members see the
+    same batch, in which each gives the rows of its own part no weight.
     """
     weight = rows.fitted * rows.weight
     weight = (schedule.batches * weight / weight.sum(axis=1, keepdims=True)).astype(np.float32)
     Y, optimizers = rows.Y[:, None].astype(np.float32), [Adam(w, schedule) for w in members]
+    dealt = np.array_split(rng.permutation(len(inputs)), schedule.batches)
+    batches = [(at, inputs[at], Y[..., at], weight[:, at]) for at in dealt]
+    seen = np.empty((len(Y), *weight.shape))
     while True:
-        for batch in np.array_split(rng.permutation(len(inputs)), schedule.batches):
-            x = inputs[batch]
+        for i in rng.permutation(len(batches)):
+            at, x, y, w = batches[i]
             active, net = members.forward(x)
-            error = (link(net, rows.classes) - Y[..., batch]) * weight[:, batch]
-            for adam, gradient in zip(optimizers, members.gradient(x, active, error)):
+            seen[..., at] = predicted = link(net, rows.classes)
+            for adam, gradient in zip(optimizers, members.gradient(x, active, (predicted - y) * w)):
                 adam.step(gradient)
-        yield Members(*(adam.average.copy() for adam in optimizers))
+        yield Members(*(adam.average.copy() for adam in optimizers)), seen
 
 
 def trained(
@@ -94,10 +105,9 @@ def trained(
     start = _start(len(parts), units, inputs.shape[1], len(rows.Y), rng)
     losses: list[float] = []
     training_losses = []
-    for members in islice(epochs(start, inputs, rows, schedule, rng), schedule.max_epochs):
-        predicted, trained_on = _held_out(members, parts, rows)
-        losses.append(rows.loss(predicted))
-        training_losses.append(rows.loss(trained_on))
+    for members, seen in islice(epochs(start, inputs, rows, schedule, rng), schedule.max_epochs):
+        losses.append(rows.loss(predicted := _held_out(members, parts, rows)))
+        training_losses.append(rows.loss(rows.own(np.roll(seen, 1, axis=1))))
         if len(losses) == 1 or losses[-1] < min(losses[:-1]):
             best = Training(members, predicted, losses, training_losses)
         if len(losses) - 1 - np.argmin(losses) >= schedule.patience:
@@ -115,8 +125,8 @@ def _start(
 
 
 def _held_out(members: Members, parts: list[Array], rows: Rows) -> Array:
-    """Each part's predictions by the member that left it out, and by a neighbour that did not."""
-    net = np.empty((len(rows.Y), 2, len(rows.X)))
+    """Each part's predictions by the member that left it out."""
+    net = np.empty(rows.Y.shape)
     for i, inputs in enumerate(parts):
-        net[..., rows.held[i]] = Members(*(w[[i, i - 1]] for w in members)).forward(inputs)[1]
-    return link(net, rows.classes).swapaxes(0, 1)
+        net[:, rows.held[i]] = Members(*(w[i : i + 1] for w in members)).forward(inputs)[1][:, 0]
+    return link(net, rows.classes)

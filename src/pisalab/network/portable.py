@@ -18,7 +18,7 @@ from pisalab.errors import NotApplicable
 from pisalab.network.base import BaseNetwork
 from pisalab.network.ensemble import BaseEnsemble
 from pisalab.network.layers import Array
-from pisalab.normalize import SigmoidScaler
+from pisalab.normalize import Sigmoid
 
 Step = dict[str, Any]
 TINY = np.finfo(float).eps
@@ -105,15 +105,15 @@ def _ensemble(model: Any) -> list[tuple[float, list[Step]]]:
 
 
 def _normalized(normalizer: Any, count: int) -> Step:
-    if isinstance(normalizer, SigmoidScaler):
-        return _each(1 / normalizer.scale_, -normalizer.mean_ / normalizer.scale_, "logsig")
+    if isinstance(normalizer, Sigmoid):
+        return _each(1 / normalizer.divisor_, -normalizer.centre_ / normalizer.divisor_, "logsig")
     return _line(normalizer.transform, count)
 
 
 def _restored(normalizer: Any, count: int) -> list[Step]:
-    if isinstance(normalizer, SigmoidScaler):
+    if isinstance(normalizer, Sigmoid):
         bent = _each(np.ones(count), np.zeros(count), "logit")
-        return [bent, _each(normalizer.scale_, normalizer.mean_)]
+        return [bent, _each(normalizer.divisor_, normalizer.centre_)]
     return [_line(normalizer.inverse_transform, count)]
 
 

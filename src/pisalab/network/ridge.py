@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.special import softmax
 
 from pisalab.network.layers import Array
 from pisalab.network.tuning import Rows, link
@@ -29,6 +30,22 @@ def best_ridge(features: Array, rows: Rows, penalties: Array = PENALTIES) -> Rid
         if len(fits) > 2 and min(fit.loss for fit in fits[-2:]) > 1.001 * best.loss:
             break
     return best
+
+
+def averaged_ridge(features: Array, rows: Rows) -> Ridge:
+    """The fits of many penalties, each weighted by the likelihood of its held-out predictions.
+
+    On a small table the best penalty is mostly luck, and a large one can fall far behind plain
+    regression. So the prior is uniform up to 3 for each feature, which presumes an R² of a quarter.
+    """
+    fits, support = [], []
+    for fit in ridge_path(features, rows, 3 * features.shape[1] / 2.0 ** np.arange(24)):
+        misfit = fit.loss if rows.classes else np.log(fit.loss + 1e-12) / 2
+        fits.append(fit)
+        support.append(np.log(fit.penalty) - len(features) * misfit)
+        if support[-1] < max(support) - 3:
+            break
+    return Ridge(*(np.average(part, 0, softmax(support)) for part in zip(*fits)))
 
 
 def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]:

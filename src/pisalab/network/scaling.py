@@ -6,22 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from pisalab.errors import InputError
 from pisalab.network.layers import Array
-from pisalab.normalize import DecimalScaler, Divider, MedianScaler
 
 Line = tuple[Array, Array]
 CHUNK = 65_536  # rows scaled at a time, since a scaler makes several copies of what it is given
-
-
-def unchecked() -> Any:
-    """A context for values that were validated already, which would cost a tenth of a fit again."""
-    return config_context(
-        assume_finite=True, skip_parameter_validation=True, transform_output="default"
-    )
 
 
 def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:
@@ -30,30 +20,17 @@ def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:
 
 def limits(values: Array, rows: Array) -> Array:
     """The lowest and the highest value of each column among the rows."""
-    pieces = (np.ascontiguousarray(values[rows[at]].T) for at in chunks(len(rows)))
+    pieces = (np.ascontiguousarray(values.take(rows[at], 0).T) for at in chunks(len(rows)))
     return _range(np.vstack([(piece.min(axis=1), piece.max(axis=1)) for piece in pieces]))
 
 
-def _learn(normalizer: Any, values: Array, rows: Array, names: Array | None) -> Any:
-    if hasattr(normalizer, "partial_fit"):
-        for at in chunks(len(rows)):
-            normalizer.partial_fit(values[rows[at]])
-        return normalizer
+def _learn(normalizer: Any, values: Array, names: Array | None) -> Any:
+    if hasattr(normalizer, "set_output"):
+        normalizer.set_output(transform="default")
     try:
-        return normalizer.fit(values[rows])
+        return normalizer.fit(values)
     except InputError:  # fail again with the column's name: frames are too slow to use always
-        return normalizer.fit(pd.DataFrame(values[rows], columns=names))
-
-
-def scaled(normalizer: Any, X: Array) -> Array:
-    """``normalizer.transform(X)``. The usual ones skip checks that cost ten times the arithmetic."""
-    if type(normalizer) is StandardScaler and normalizer.with_mean and normalizer.with_std:
-        return (X - normalizer.mean_) / normalizer.scale_
-    if type(normalizer) is MinMaxScaler and not normalizer.clip:
-        return X * normalizer.scale_ + normalizer.min_
-    if type(normalizer) in (Divider, MedianScaler, DecimalScaler):
-        return X / normalizer.divisor_
-    return normalizer.transform(X)
+        return normalizer.fit(pd.DataFrame(values, columns=names))
 
 
 @dataclass(frozen=True)
@@ -67,26 +44,26 @@ class Scaling:
 
     @classmethod
     def learn(cls, inputs: Any, targets: Any, X: Array, Y: Array, rows: Array, names: Any) -> Self:
-        fitted = _learn(inputs, X, rows, names), _learn(targets, Y, rows, None)
+        fitted = _learn(inputs, X.take(rows, 0), names), _learn(targets, Y.take(rows, 0), None)
         return cls(*fitted, limits(X, rows), limits(Y, rows))
 
     def scaled_inputs(self, X: Array, rows: Array) -> Array:
         """The rows as `Layers.forward` takes them. An input that was constant is silenced."""
         inputs = np.ones((X.shape[1] + 1, len(rows)))
         for at in chunks(len(rows)):
-            inputs[:-1, at] = scaled(self.inputs, X[rows[at]]).T
+            inputs[:-1, at] = self.inputs.transform(X.take(rows[at], 0)).T
         inputs[:-1][self.input_range[0] == self.input_range[1]] = 0
         return inputs
 
     def input_limits(self) -> Array:
         """The lowest and highest value of each scaled input."""
-        return np.sort(scaled(self.inputs, self.input_range), axis=0)
+        return np.sort(self.inputs.transform(self.input_range), axis=0)
 
     @property
     def target_unit(self) -> Array:
         """How much of each target, in its own units, one scaled unit is."""
         ends = _spread(self.target_range)
-        return np.abs(_line(scaled(self.targets, ends), ends)[0])
+        return np.abs(_line(self.targets.transform(ends), ends)[0])
 
     def after(self, old: Self, linear_output: bool) -> Self:
         """This scaling, with the old normalizers wherever no weights could absorb the change."""

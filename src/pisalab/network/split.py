@@ -17,16 +17,15 @@ def toolbox_split(
 
 def distinct_rows(X: Array, Y: Array) -> Array:
     """Number the distinct rows in sorted order, so that no fit depends on the order of its rows."""
-    order = np.argsort(X[:, 0])
-    differs = np.append(False, np.diff(X[order, 0]) != 0)
-    # Only rows that share their first input need the other columns, which is ten times the work.
-    tied = np.flatnonzero(~np.append(True, differs[1:]) | ~np.append(differs[1:], True))
-    columns, rows = [*X.T, *Y.T], order[tied]
-    order[tied] = rows = rows[np.lexsort([column[rows] for column in reversed(columns)])]
-    for column in columns:
-        differs[tied[1:]] |= np.diff(column[rows]) != 0
-    numbers = np.empty(len(X), int)
-    numbers[order] = np.cumsum(differs)
+    rows = np.empty((len(X), X.shape[1] + Y.shape[1]))
+    np.concatenate([X, Y], axis=1, out=rows)
+    # As big-endian bytes, with the bits of negative numbers flipped, rows sort like text: one pass.
+    bits = np.add(rows, 0.0, out=rows).view(np.int64)  # −0 becomes 0
+    bits ^= (bits >> 63) | np.int64(-(2**63))
+    texts = bits.astype(">i8").view(f"S{rows[0].nbytes}").ravel()
+    order, numbers = np.argsort(texts), np.empty(len(X), int)
+    texts = texts[order]
+    numbers[order] = np.append(0, np.cumsum(texts[1:] != texts[:-1]))
     return numbers
 
 

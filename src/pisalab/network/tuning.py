@@ -8,14 +8,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_consistent_length, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_random_state
 
-from pisalab.errors import InputError
-from pisalab.network.base import checked_weights
+from pisalab.network.arguments import checked_groups, checked_rows, checked_weights, class_targets
 from pisalab.network.layers import Array
 from pisalab.network.split import distinct_rows, whole_units
+from pisalab.normalize import validated
 
 PARTS = 5
 
@@ -67,7 +65,7 @@ def dealt(X: Array, Y: Array, weight: Array, groups: Any, parts: int, rng: Any) 
     """
     used = weight > 0
     X, Y, weight = X[used], Y[used], weight[used]
-    units = whole_units(distinct_rows(X, Y), None if groups is None else np.asarray(groups)[used])
+    units = whole_units(distinct_rows(X, Y), None if groups is None else groups[used])
     _, first, merged = np.unique(distinct_rows(X, units[:, None]), True, True)
     total = np.bincount(merged, weight)
     targets = np.array([np.bincount(merged, weight * y) for y in Y.T]) / total
@@ -108,20 +106,18 @@ class SelfTuning(BaseEstimator):
         return PARTS
 
     def _dealt(self, X: Array, Y: Array, sample_weight: Any, groups: Any) -> tuple[Rows, Any]:
-        check_consistent_length(X, groups)
-        rng = check_random_state(self.random_state)
+        rng, groups = check_random_state(self.random_state), checked_groups(groups, X)
         return dealt(X, Y, checked_weights(sample_weight, X), groups, self._parts(), rng), rng
 
     def _predicted(self, X: Any) -> Array:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=np.float64)
+        X = validated(self, X)
         return np.hstack([self._outputs(X[at : at + 8192]) for at in range(0, len(X), 8192)])
 
 
 class Regressing(RegressorMixin, SelfTuning):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit and tune. Rows of one of the ``groups`` are held out together."""
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        X, y = checked_rows(self, X, y, y_numeric=True)
         rows, rng = self._dealt(X, y[:, None].astype(float), sample_weight, groups)
         self.target_centre_, self.target_scale_ = spread(rows.Y.T, rows.weight)
         self._learn(rows._replace(Y=(rows.Y - self.target_centre_) / self.target_scale_), rng)
@@ -134,12 +130,9 @@ class Regressing(RegressorMixin, SelfTuning):
 class Classifying(ClassifierMixin, SelfTuning):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit and tune. Rows of one of the ``groups`` are held out together."""
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("A classifier needs at least two classes, and y has one class.")
-        self._learn(*self._dealt(X, np.eye(len(self.classes_))[codes], sample_weight, groups))
+        X, y = checked_rows(self, X, y)
+        self.classes_, targets = class_targets(y)
+        self._learn(*self._dealt(X, targets, sample_weight, groups))
         return self
 
     def predict_proba(self, X: Any) -> Array:

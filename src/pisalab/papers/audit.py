@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets.sample import Design, Sample
-from pisalab.errors import InputError, NotApplicable
+from pisalab.errors import InputError, NotApplicable, choose
 from pisalab.evaluate.crossfit import usable_folds
 from pisalab.evaluate.sweep import SMALLEST_SIZE
-from pisalab.network.base import choose
 from pisalab.normalize import usable_methods
 from pisalab.papers import aksu
 from pisalab.stats.paired import place

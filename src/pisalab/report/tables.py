@@ -1,14 +1,16 @@
 """A table as CSV, and as a notebook's output carries that."""
 
 import base64
+import csv
 import io
+import re
 import zlib
 from typing import Any
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-_FORMULA = r"([=+\-@\t\r])"
+_FORMULA = r"([=+\-@\t\r\n])"
 
 
 def pack(name: str, frame: pd.DataFrame) -> dict[str, Any]:
@@ -16,31 +18,30 @@ def pack(name: str, frame: pd.DataFrame) -> dict[str, Any]:
     texts = [column for column in frame if not is_numeric_dtype(frame[column])]
     inert = frame.copy()
     for column in texts:
-        inert[column] = frame[column].astype("str").str.replace(f"^{_FORMULA}", r"'\1", regex=True)
-    inert.columns = frame.columns.astype("str").str.replace(f"^{_FORMULA}", r"'\1", regex=True)
-    csv = inert.to_csv(index=False, lineterminator="\n").encode()
-    return {"name": name, "texts": [str(column) for column in texts], "csv": packed(csv)}
+        inert[column] = _inert(frame[column])
+    inert.columns = _inert(frame.columns)
+    text = inert.to_csv(index=False, lineterminator="\n").encode()
+    return {"name": name, "texts": [str(column) for column in texts], "csv": packed(text)}
 
 
-def packed(csv: bytes) -> str:
-    return base64.b64encode(zlib.compress(csv, 1)).decode()
+def _inert(values: Any) -> Any:
+    """A lone carriage return would not be quoted, and so would end the row."""
+    marked = values.astype("str").str.replace(f"^{_FORMULA}", r"'\1", regex=True)
+    return marked.str.replace("\r\n?", "\n", regex=True)
+
+
+def packed(text: bytes) -> str:
+    return base64.b64encode(zlib.compress(text, 1)).decode()
 
 
 def csv_of(table: dict[str, Any]) -> bytes:
     return zlib.decompress(base64.b64decode(table["csv"]))
 
 
-def frame_of(table: dict[str, Any]) -> pd.DataFrame | None:
-    if "csv" not in table:
-        return None
-    texts = [*table["texts"], *(f"'{name}" for name in table["texts"])]
-    frame = pd.read_csv(
-        io.BytesIO(csv_of(table)),
-        dtype=dict.fromkeys(texts, "str"),
-        keep_default_na=False,
-        na_values=[""],
-    )
-    frame.columns = frame.columns.str.replace(f"^'{_FORMULA}", r"\1", regex=True)
-    for column in frame.columns.intersection(table["texts"]):
-        frame[column] = frame[column].str.replace(f"^'{_FORMULA}", r"\1", regex=True)
-    return frame
+def rows_of(table: dict[str, Any]) -> list[list[str]]:
+    """The header and the rows as text, without the apostrophes; none, if the table was not kept."""
+    text = csv_of(table).decode() if "csv" in table else ""
+    rows = list(csv.reader(io.StringIO(text, newline="")))
+    if not (marked := re.compile(f"'(?={_FORMULA})")).search(text):
+        return rows
+    return [[cell[1:] if marked.match(cell) else cell for cell in row] for row in rows]

@@ -14,10 +14,9 @@ from pisalab.coerce import coerce
 from pisalab.datasets.load import PARAMETERS, load_sample
 from pisalab.datasets.means import Means, load_means
 from pisalab.datasets.sample import Sample
-from pisalab.errors import InputError, suggest
+from pisalab.errors import InputError, choose, suggest
 from pisalab.evaluate.crossfit import usable_folds
 from pisalab.evaluate.sweep import usable_sizes
-from pisalab.network.base import choose
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import NORMALIZERS, usable_methods
 from pisalab.papers import audit
