@@ -18,6 +18,7 @@ from pisalab.paths import data_folder
 READING = """ESCS HOMEPOS HISEI PARED ICTRES CULTPOSS HEDRES JOYREAD SCREADCOMP SCREADDIFF PISADIFF
 UNDREM METASUM METASPAM DISCLIMA TEACHSUP DIRINS BELONG GFOFAIL MASTGOAL BSMJ LMINS GRADE ST004D01T
 REPEAT""".split()  # noqa: SIM905
+WELLBEING = "EUDMO,SWBP,RESILIENCE,COMPETE,WORKMAST,BEINGBULLIED,AGE,WEALTH"
 
 
 class FivePerceptrons(RegressorMixin, BaseEstimator):
@@ -57,7 +58,7 @@ class FivePerceptrons(RegressorMixin, BaseEstimator):
         return network
 
     def _encoded(self, X: np.ndarray) -> np.ndarray:
-        return self.recipe_.encode(X).astype("f4")
+        return self.recipe_.encode(X, np.float32)[:, :-1]
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         Z = self._encoded(X)
@@ -93,19 +94,19 @@ def others() -> Iterator[tuple[str, Sample]]:
     """Other domains and predictors, small tables, and truths in which nothing bends."""
     science = "ESCS,ST004D01T,GRADE,BELONG,ANXTEST,MOTIVAT,EMOSUPS,JOYSCIE,EPIST,TDTEACH,IBTEACH"
     yield "2015 mathematics", load_sample("pisa2015-tur", outcome="MATH", predictors=science)
-    wellbeing = "EUDMO,SWBP,RESILIENCE,COMPETE,WORKMAST,BEINGBULLIED,AGE,WEALTH"
-    yield "2018 science", (sample := load_sample("pisa2018-tur", predictors=wellbeing))
+    yield "2018 science", (sample := load_sample("pisa2018-tur", predictors=WELLBEING))
     for size in (60, 200):
         rows = np.random.default_rng(size).permutation(len(sample.frame)) < size
         yield f"{size} rows of 2018 science", sample.keep(rows, "Drawn")
     for size, r2 in [(60, 0.5), (200, 0.3), (200, 0.9), (5000, 0.3), (60_000, 0.3)]:
-        rng, names = np.random.default_rng(size), list("abcdefgh")
-        frame = pd.DataFrame(rng.standard_normal((size, 8)), columns=names)
-        y = frame.sum(axis=1) * np.sqrt(r2 / 8) + np.sqrt(1 - r2) * rng.standard_normal(size)
-        yield (
-            f"Linear, {size:,} rows, R² {r2}",
-            load_sample(frame.assign(y=y), outcome="y", predictors=names),
-        )
+        yield f"Linear, {size:,} rows, R² {r2}", linear(size, r2, size)
+
+
+def linear(size: int, r2: float, seed: Any) -> Sample:
+    rng, names = np.random.default_rng(seed), list("abcdefgh")
+    frame = pd.DataFrame(rng.standard_normal((size, 8)), columns=names)
+    y = frame.sum(axis=1) * np.sqrt(r2 / 8) + np.sqrt(1 - r2) * rng.standard_normal(size)
+    return load_sample(frame.assign(y=y), outcome="y", predictors=names)
 
 
 def files() -> Iterator[tuple[str, Sample]]:

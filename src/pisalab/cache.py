@@ -35,15 +35,16 @@ class Store:
             body = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
             self.folder.mkdir(parents=True, exist_ok=True)
             with (part := self.folder / f"{uuid.uuid4().hex}.part").open("wb") as file:
-                file.writelines([hashlib.sha256(body).digest(), body])
+                file.writelines([checksum := hashlib.sha256(body).digest(), body])
             part.replace(self.folder / key)
+            if int.from_bytes(checksum) % (MOST_BYTES // 50) < len(body):  # every 2%, on average
+                self.trim()
         return result
 
     def remember(self, compute: Callable[[], Any], *inputs: Any) -> Any:
         """What the readers' code makes of these inputs, which are plain values."""
         key = hashlib.sha256(repr((_readers(), inputs)).encode()).hexdigest()
         if (result := self.get(key)) is None:
-            self.trim()
             result = self.put(key, compute())
         return result
 

@@ -6,7 +6,7 @@ from typing import Any, get_args, get_origin
 
 from pisalab.errors import InputError
 
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WORDS = {bool: "true or false", int: "a whole number", float: "a number, with a decimal point"}
 
 
@@ -30,7 +30,7 @@ def coerce(name: str, value: Any, kind: Any) -> Any:
             )
         return "" if value is None else str(value).strip()
     try:
-        return _FLAGS[str(value).strip().lower()] if kind is bool else _number(value, kind)
+        return FLAGS[str(value).strip().lower()] if kind is bool else _number(value, kind)
     except (KeyError, ValueError, TypeError):
         raise InputError(f"{name} must be {_WORDS[kind]}, not {value!r}.") from None
 

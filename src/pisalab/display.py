@@ -44,14 +44,8 @@ def number(x: float, form: Any = None) -> str:
     if form == "plain":
         return f"{x:.0f}"
     places = decimals(x) if form is None else form
-    text = (
-        f"{x:z.1%}"
-        if form == "%"
-        else f"{x:z.2g}"
-        if abs(x) >= 1e9 or places > 6
-        else f"{x:z,.{places}f}"
-    )
-    return text.replace("-", "−")
+    spec = "z.1%" if form == "%" else "z.2g" if abs(x) >= 1e9 or places > 6 else f"z,.{places}f"
+    return format(x, spec).replace("-", "−")
 
 
 def decimals(x: float, digits: int = 3) -> int:
@@ -87,6 +81,20 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
+def correlation_matrix(
+    pairs: Mapping[tuple[str, str], float], labels: Mapping[str, str]
+) -> pd.DataFrame:
+    """The lower triangle as journals print it: numbered rows, and their numbers as the columns.
+
+    >>> correlation_matrix({("a", "b"): 0.5}, {"a": "Age", "b": "Books"}).to_numpy().tolist()
+    [['1. Age', nan], ['2. Books', 0.5]]
+    """
+    columns = {str(i): [pairs.get((a, b)) for b in labels] for i, a in enumerate([*labels][:-1], 1)}
+    table = pd.DataFrame(columns, range(len(labels)), dtype=float)
+    table.insert(0, "measure", [f"{i}. {words}" for i, words in enumerate(labels.values(), 1)])
+    return table
+
+
 def present(
     frame: pd.DataFrame, headings: Mapping[str, str], formats: Mapping[str, Any]
 ) -> Presented:
@@ -115,9 +123,8 @@ def _cells(frame: pd.DataFrame, column: str, form: Any) -> list[str]:
             for v in values
         ]
     if f"{column}_low" in frame:
-        halves = (frame[f"{column}_high"] - frame[f"{column}_low"]).where(
-            lambda width: width > 1e-12
-        ) / 2
+        halves = (frame[f"{column}_high"] - frame[f"{column}_low"]) / 2
+        halves = halves[halves > 5e-13]
         if form is None and halves.max() < 10 * halves.min():
             form = decimals(halves.median(), 2)
         return [interval(row, column, form) for row in frame.to_dict("records")]

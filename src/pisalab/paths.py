@@ -39,6 +39,11 @@ def fingerprint(path: Path) -> tuple:
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, start
 
 
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def shareable(values: Mapping[str, Any]) -> dict[str, Any]:
     """Parameters as others may see them: a file by its name alone, and no table's rows."""
     plain = {name: value for name, value in values.items() if name != "out"}

@@ -6,11 +6,11 @@ nothing but the executed notebook.
 
 import base64
 import hashlib
-import io
 import os
 import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -90,14 +90,10 @@ class Results:
         if self.sample and "variable" in shown and "meaning" not in shown:
             shown = shown.assign(variable=shown.variable.map(self.sample.described))
         item = self._numbered("table", name, caption) | self._write_table(name, frame)
-        item |= {
-            "note": note.strip(),
-            "folded": folded,
-            **present(shown, headings or {}, formats or {}),
-        }
-        self._show(
-            {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}, **item
-        )
+        item |= {"note": note.strip(), "folded": folded}
+        item |= present(shown, headings or {}, formats or {})
+        bundle = {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}
+        self._show(bundle, **item)
 
     def figure(self, name: str, figure: Any, caption: str, alt: str, folded: bool = False) -> None:
         """Show a Matplotlib or seaborn figure, and save it for print unless the run is quick."""
@@ -107,9 +103,11 @@ class Results:
         if self.synthetic:
             style.stamp(figure, "synthetic data")
         style.settle(figure)
-        screen = _rendered(figure, "png", SCREEN_DPI)
+        screen = style.rendered(figure, "png", SCREEN_DPI)
         kinds = () if self.settings.quick else ("png", "svg")
-        files = {f"figures/{name}.{kind}": _rendered(figure, kind, PRINT_DPI) for kind in kinds}
+        files = {
+            f"figures/{name}.{kind}": style.rendered(figure, kind, PRINT_DPI) for kind in kinds
+        }
         item = self._numbered("figure", name, caption) | {"alt": alt, "folded": folded}
         item["files"] = self._write(files)
         self._show({"image/png": base64.b64encode(screen).decode(), "text/plain": alt}, **item)
@@ -147,23 +145,12 @@ class Results:
     def verdicts(self, judged: Sequence[Judgement]) -> None:
         """Show and save the verdicts on a paper's claims, and then the evidence for each."""
         number, verdicts = self.settings.notebook[:2], [v for c in judged for v in c.verdicts]
-        self.table(
-            f"verdicts_{number}", pd.DataFrame(verdicts), "Verdicts on the claims", folded=True
-        )
+        table = partial(self.table, folded=True, headings={"estimate": "Estimate [interval]"})
+        table(f"verdicts_{number}", pd.DataFrame(verdicts), "Verdicts on the claims")
         for claim in judged:
+            name = f"claim_{claim.id.lower()}_{number}"
             caption = f"Evidence on {claim.id}: {claim.verdicts[0].claim}"
-            layout: Any = {
-                "headings": {"estimate": "Estimate [interval]"},
-                "formats": {"estimate": claim.decimals},
-            }
-            self.table(
-                f"claim_{claim.id.lower()}_{number}",
-                claim.evidence,
-                caption,
-                claim.rule,
-                folded=True,
-                **layout,
-            )
+            table(name, claim.evidence, caption, claim.rule, formats={"estimate": claim.decimals})
 
     def report(self) -> None:
         """Write the report, Word and Excel files of this notebook, and say where all files are."""
@@ -247,12 +234,6 @@ class Results:
 
     def _show(self, bundle: dict[str, str], **item: Any) -> None:
         self._outputs.append(markup.show(bundle, **item))
-
-
-def _rendered(figure: Any, kind: str, dpi: int) -> bytes:
-    unsigned = {"Software": None} if kind == "png" else {"Date": None, "Creator": None}
-    figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=unsigned)
-    return file.getvalue()
 
 
 def _link(place: Path, words: str) -> None:

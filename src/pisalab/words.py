@@ -3,7 +3,7 @@
 import pandas as pd
 
 #: The values of these columns are the package's own names. Any other text is the user's.
-NAMED = {"protocol", "method", "first", "second", "model", "versus", "trainer", "transfer"}
+NAMED = {"protocol", "method", "first", "second", "model", "trainer", "transfer"}
 NAMED |= {"subset", "dataset", "arm", "gender", "reading"}
 
 NAMES = {

@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from distributed import LocalCluster
@@ -141,3 +146,21 @@ def test_a_function_under_a_librarys_decorator_is_cached_by_its_own_code(fitted)
     once, twice = (np.errstate(all="ignore")(f) for f in (lambda x: x, lambda x: 2 * x))
     assert [workers.run(f, [(1,)], "", jobs=1) for f in (once, twice, once)] == [[1], [2], [1]]
     assert len(fitted) == 2
+
+
+def test_keys_are_the_same_in_every_process():
+    code = """from pisalab import load_sample, rivals; from pisalab.evaluate import digest, groups
+print(digest.digest((groups.judge, load_sample("stand-in"), rivals(), rivals(classify=True))))"""
+    runs = [os.environ | {"PYTHONHASHSEED": seed} for seed in "12"]
+    first, second = (subprocess.check_output([sys.executable, "-c", code], env=env) for env in runs)
+    assert first == second
+
+
+def test_workers_start_only_for_work_that_pays_for_them(fitted, monkeypatch):
+    started, real = [], workers._workers
+    monkeypatch.setattr(workers, "_workers", lambda n, *_: started.append(n) or real(n, 1, ""))
+    monkeypatch.setattr(workers.joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(workers, "_worked_alone", 0.0)
+    monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=lambda: len(fitted) / 10))
+    assert workers.run(abs, [(-i,) for i in range(10)], "") == [*range(10)] and not started
+    assert workers.run(abs, [(i,) for i in range(200)], "") == [*range(200)] and started == [199]

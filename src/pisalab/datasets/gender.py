@@ -13,7 +13,7 @@ GIRLS = {"female", "girl", "girls", "f", "w", "woman", "kız", "kadın", "k", "w
 BOYS = {"male", "boy", "boys", "m", "man", "erkek", "e", "männlich", "junge"}
 GIRLS |= {"femme", "fille", "féminin", "mujer", "femenino", "feminino", "females", "women"}
 BOYS |= {"homme", "garçon", "masculin", "hombre", "masculino", "males", "men"}
-_WORDS = dict.fromkeys(GIRLS, 0.0) | dict.fromkeys(BOYS, 1.0)
+_WORDS = {word: float(word in BOYS) for word in sorted(GIRLS | BOYS)}  # a cache key reads it
 _WORDS |= dict.fromkeys(["other", "diverse", "divers", "non-binary", "prefer not to say"], np.nan)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from pisalab.coerce import FLAGS
 from pisalab.datasets.conventions import DOMAINS
 from pisalab.datasets.gender import BOYS, GIRLS
 from pisalab.datasets.published import published
@@ -20,7 +21,6 @@ AVERAGES = (
 )
 _GENDERS = dict.fromkeys(BOYS, "boys") | dict.fromkeys(GIRLS, "girls")
 _GENDERS |= dict.fromkeys(["total", "tot", "t", "all", "both"], "total")
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 class Means(NamedTuple):
@@ -80,7 +80,7 @@ def _read(path: str, encoding: str, sheet: str) -> tuple[pd.DataFrame, dict[str,
         raise InputError(f"{name}: year, mean and any se must be numbers.")
     if (table.se < 0).any():
         raise InputError(f"{name}: se cannot be negative. Leave an unknown one empty.")
-    for column, words in {"gender": _GENDERS, "comparable": _TRUTHS}.items():
+    for column, words in {"gender": _GENDERS, "comparable": FLAGS}.items():
         understood = table[column].map(_text).str.lower().map(words)
         for value in table[column][understood.isna()]:
             allowed = "boys, girls or total" if column == "gender" else "yes or no"

@@ -1,12 +1,11 @@
 """The data sets that have a name: where they come from, and which one ``auto`` means."""
 
-import hashlib
 import os
 import sys
 from pathlib import Path
 
 from pisalab.errors import InputError, suggest
-from pisalab.paths import bundled, data_folder
+from pisalab.paths import bundled, data_folder, sha256
 
 ADDRESS = "https://raw.githubusercontent.com/tuevpaket/tuev/92c1d67fb537498dbe98c156627f1b36c26fba63/data/"
 REGISTRY = {
@@ -48,7 +47,7 @@ def fetch(name: str = DEFAULT) -> Path:
     path = data_folder() / file
     if not path.exists():
         _download(name, path, expected)
-    elif (found := _sha256(path)) != expected:
+    elif (found := sha256(path)) != expected:
         raise InputError(
             f"{path} is damaged, or is not {name}: its SHA-256 is {found}, where {expected} is "
             f"expected. Move it away and run `pisalab fetch {name}`."
@@ -103,9 +102,4 @@ def settle(data: str) -> str:
 
 def checksum(data: str) -> str:
     """The SHA-256 of the file, or of the aggregates that the stand-in is generated from."""
-    return _sha256(bundled("data") / "stand_in.json" if data == STAND_IN else locate(data))
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256(bundled("data") / "stand_in.json" if data == STAND_IN else locate(data))

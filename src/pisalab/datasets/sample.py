@@ -18,9 +18,10 @@ from pisalab.datasets.cycles import YEAR, Cycles
 from pisalab.datasets.registry import STAND_IN
 from pisalab.datasets.roles import Roles
 from pisalab.errors import InputError
-from pisalab.stats.survey import Weightings
+from pisalab.stats.survey import Weightings, bootstrap
 
 FEWEST_IN_CLASS = 10
+FEWEST_SHOWN = 5  # rows in any cell of a table
 
 
 class Design(NamedTuple):
@@ -296,6 +297,11 @@ class Sample:
         if problem := self._fault(replicates, self.usual.n_replicates):
             return Weightings(weight[:, None], np.nan), problem
         return Weightings(np.column_stack([weight, replicates]), factor), ""
+
+    def weightings(self, seed: int) -> Weightings:
+        """The survey's own if they are usable, or else resamples of whole groups."""
+        weightings, problem = self.replicated()
+        return bootstrap(self.weights(), self.groups(), seed) if problem else weightings
 
     def missing_draws(self) -> str:
         """What is lacking among the outcome's plausible values, or nothing."""

@@ -10,10 +10,10 @@ import numpy as np
 from pisalab.datasets.sample import Design, Sample
 from pisalab.errors import InputError, NotApplicable
 from pisalab.evaluate import prepare
+from pisalab.evaluate.classes import HeldOutClasses
 from pisalab.evaluate.heldout import HeldOut
 from pisalab.evaluate.prepare import Columns, Fitted
 from pisalab.evaluate.workers import run, seed_for
-from pisalab.stats.survey import bootstrap
 
 Array = np.ndarray
 FEWEST_ROWS, FEWEST_TO_FIT = 40, 20  # for a study of students, and for any table
@@ -66,30 +66,22 @@ def cross_predict(
     columns = [prepare.raw_columns(sample, d) for d in range(len(designs))]
     dealt = [deal(groups, folds, seed_for(seed, a)) for a in range(assignments)]
     places = list(product(range(len(designs)), range(assignments), range(folds)))
-    tasks = [
-        (
-            model,
-            designs[d],
-            dealt[a],
-            k,
-            seed_for(seed, 1 + d, a, k),
-            d == a == 0,
-            columns[d] if name in kept else None,
-        )
-        for name, model in models.items()
-        for d, a, k in places
-    ]
+
+    def task(name: str, d: int, a: int, k: int) -> tuple:
+        own, names = seed_for(seed, 1 + d, a, k), columns[d] if name in kept else None
+        return models[name], designs[d], dealt[a], k, own, d == a == 0, names
+
+    tasks = [task(name, *place) for name in models for place in places]
     done = iter(run(_fold, tasks, "models", jobs, scheduler))
     fits = {name: [next(done) for _ in places] for name in models}
-    weightings, problem = sample.replicated()
-    return HeldOut(
+    return (HeldOutClasses if sample.class_names else HeldOut)(
         sample,
         y,
         np.array(dealt),
         predicted={name: _joined(fits[name], dealt, len(y), limited) for name in models},
         unlimited={name: _joined(fits[name], dealt, len(y), False) for name in models},
         shaken={name: _shaken(fits[name][:folds], dealt[0], limited) for name in models},
-        weightings=bootstrap(sample.weights(), groups, seed) if problem else weightings,
+        weightings=sample.weightings(seed),
         groups=groups,
         each_draw=apart,
         fitted={name: [fit.fitted for fit in fits[name] if fit.fitted] for name in kept},

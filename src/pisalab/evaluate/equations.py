@@ -19,13 +19,8 @@ Array = np.ndarray
 Rows = list[Estimate]
 INTERCEPT, R2 = Name("intercept", "Intercept"), Name("r2", "R²", limits=(0, 1))
 ICC = Name("icc", "Intraclass correlation", limits=(0, 1))
-RESERVED = {
-    "intercept",
-    "r2",
-    "between",
-    "within",
-    "icc",
-}  # a predictor so named gets an underscore
+#: A predictor with one of these names gets an underscore.
+RESERVED = {"intercept", "r2", "between", "within", "icc"}
 UNSOLVABLE = "No estimate: a predictor repeats others or predicts perfectly."
 
 

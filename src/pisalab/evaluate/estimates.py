@@ -8,11 +8,10 @@ import pandas as pd
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
-from pisalab.datasets.sample import Sample
+from pisalab.datasets.sample import FEWEST_SHOWN, Sample
 from pisalab.progress import progress
 from pisalab.stats.survey import bootstrap, estimate
 
-FEWEST_ROWS = 5
 FEWEST_STUDENTS, FEWEST_SCHOOLS = 30, 5  # the OECD's rule
 NO_ERROR = "No standard error."
 
@@ -54,7 +53,7 @@ def too_few(sample: Sample, rows: Array, groups: Array | None = None) -> str:
     'Fewer than 30 students or 5 schools: not reported.'
     """
     if not is_survey(sample):
-        return f"Fewer than {FEWEST_ROWS} rows: not reported." if rows.sum() < FEWEST_ROWS else ""
+        return f"Fewer than {FEWEST_SHOWN} rows: not reported." if rows.sum() < FEWEST_SHOWN else ""
     schools = _count((sample.groups() if groups is None else groups)[rows])
     if rows.sum() < FEWEST_STUDENTS or schools < FEWEST_SCHOOLS:
         return f"Fewer than {FEWEST_STUDENTS} students or {FEWEST_SCHOOLS} schools: not reported."
@@ -135,7 +134,7 @@ class Survey:
             note = min(notes, key=lambda note: note.startswith(NO_ERROR), default="")
             value = value if not note or note.startswith(NO_ERROR) else np.nan
             half = stdtrit(df, 0.975) * (se := np.nan if note else se)
-            shown = n if n >= FEWEST_ROWS else None
+            shown = n if n >= FEWEST_SHOWN else None
             low, high = np.clip([value - half, value + half], *name.limits)
             rows.append(
                 Estimate(name.statistic, value, se, low, high, name.meaning, shown, 0.0, note, df)
@@ -157,20 +156,6 @@ def for_each(
     table = pd.DataFrame(found, columns=["country", *Estimate._fields])
     table.insert(6, "section", section)
     return table.astype({"n": "Int64", "estimate": float, "se": float})
-
-
-def correlation_matrix(
-    pairs: Mapping[tuple[str, str], float], labels: Mapping[str, str]
-) -> pd.DataFrame:
-    """The lower triangle as journals print it: numbered rows, and their numbers as the columns.
-
-    >>> correlation_matrix({("a", "b"): 0.5}, {"a": "Age", "b": "Books"}).to_numpy().tolist()
-    [['1. Age', nan], ['2. Books', 0.5]]
-    """
-    columns = {str(i): [pairs.get((a, b)) for b in labels] for i, a in enumerate([*labels][:-1], 1)}
-    table = pd.DataFrame(columns, range(len(labels)), dtype=float)
-    table.insert(0, "measure", [f"{i}. {words}" for i, words in enumerate(labels.values(), 1)])
-    return table
 
 
 def _count(groups: Array) -> int:

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import stdtrit
 
-from pisalab.datasets.sample import Design, Sample
-from pisalab.evaluate.heldout import FEWEST_SHOWN, Draw, HeldOut
+from pisalab.datasets.sample import FEWEST_SHOWN, Design, Sample
+from pisalab.evaluate.heldout import Draw, HeldOut
 from pisalab.evaluate.prepare import Fitted
 from pisalab.evaluate.workers import run
 
@@ -57,10 +57,8 @@ def importance(held: HeldOut, names: Sequence[str], refits: int = 10) -> pd.Data
         table = table.merge(_refitted(held, {row: rows[row] for row in droppable}), how="left")
     single = table.loss.where(table.variable.isin(sample.predictors))
     top = single.groupby(table.model).transform("max")
-    table["scaled"], table["label"] = (
-        100 * single / top.where(top > 0),
-        table.variable.map(sample.label),
-    )
+    table = table.assign(scaled=100 * single / top.where(top > 0))
+    table["label"] = table.variable.map(sample.label)
     return pd.concat([table[table.model == name] for name in names], ignore_index=True)
 
 
@@ -92,17 +90,9 @@ def dependence(held: HeldOut, names: Sequence[str], variables: Sequence[str]) ->
         some = design.rows(order[~np.isnan(design.X[order, i])][:GRID_ROWS])
         if not len(grid := _grid(design.X[:, i], design.categorical[i])):
             continue
-        words = (
-            np.array([*sample.levels(variable).values()])[grid.astype(int)]
-            if design.categorical[i]
-            else ""
-        )
-        place = {
-            "variable": variable,
-            "label": sample.label(variable),
-            "value": grid,
-            "category": words,
-        }
+        levels = [*sample.levels(variable).values()] if design.categorical[i] else []
+        place = {"variable": variable, "label": sample.label(variable), "value": grid}
+        place["category"] = np.take(levels, grid.astype(int)) if levels else ""
         for name in names:
             curves = np.array([_curve(fitted, some, i, grid) for fitted in held.fitted[name]])
             mean = curves.mean(axis=0)

@@ -14,7 +14,6 @@ from pisalab.evaluate.estimates import too_few
 from pisalab.evaluate.explain import importance
 from pisalab.evaluate.heldout import Draw, HeldOut
 from pisalab.evaluate.workers import run
-from pisalab.stats.survey import bootstrap
 
 Array = np.ndarray
 MEASURES = ["r2", "gain"]
@@ -131,24 +130,15 @@ def _judged(
     except InputError as error:
         return str(error)
     predicted = {name: p if held.each_draw else p[:1] for name, p in held.predicted.items()}
-    losses = importance(held, [explained], refits=0)
-    return Judged(
-        held.table(_scores, se=MEASURES), losses, held.y, held.dealt, predicted, held.shaken
-    )
-
-
-def _scores(draw: Draw, W: Array) -> dict[str, dict[str, Array]]:
-    spread = draw.spread(W)
-    r2 = {name: 1 - draw.mse(name, W) / spread for name in draw.predicted}
-    baseline = r2.get("regression", next(iter(r2.values())))
-    return {name: {"r2": r2[name], "gain": r2[name] - baseline} for name in r2}
+    scores, losses = held.table(Draw.gains, se=MEASURES), importance(held, [explained], refits=0)
+    return Judged(scores, losses, held.y, held.dealt, predicted, held.shaken)
 
 
 def _contrasts(rows: Mapping[str, slice], draw: Draw, W: Array) -> dict:
     found = {}
     for group, own in rows.items():
         predicted = {name: p[:, own] for name, p in draw.predicted.items()}
-        found[group] = _scores(Draw(draw.y[own], predicted, draw.dealt[:, own]), W[own])
+        found[group] = Draw(draw.y[own], predicted, draw.dealt[:, own]).gains(W[own])
     return {
         (group, name): {
             key: t - np.mean([found[other][name][key] for other in found if other != group], axis=0)
@@ -162,7 +152,6 @@ def _contrasts(rows: Mapping[str, slice], draw: Draw, W: Array) -> dict:
 def _joined(samples: Sequence[Sample], parts: Sequence[Judged], seed: int) -> HeldOut:
     """The groups' predictions end to end, under the weightings of all their rows."""
     sample = samples[0].part(pd.concat([sample.frame for sample in samples]))
-    (weightings, problem), groups = sample.replicated(), sample.groups()
     y, names = np.hstack([part.y for part in parts]), parts[0].predicted
     predicted = {name: np.concatenate([p.predicted[name] for p in parts], axis=2) for name in names}
     return HeldOut(
@@ -172,8 +161,8 @@ def _joined(samples: Sequence[Sample], parts: Sequence[Judged], seed: int) -> He
         predicted={n: np.broadcast_to(p, (len(y), *p.shape[1:])) for n, p in predicted.items()},
         unlimited={},
         shaken={name: np.hstack([part.shaken[name] for part in parts]) for name in names},
-        weightings=bootstrap(sample.weights(), groups, seed) if problem else weightings,
-        groups=groups,
+        weightings=sample.weightings(seed),
+        groups=sample.groups(),
         each_draw=len(parts[0].predicted[next(iter(names))]) > 1,
         fitted={},
         again=partial(cross_predict, sample=sample),

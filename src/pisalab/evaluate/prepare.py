@@ -16,7 +16,7 @@ from pisalab.network.base import BaseNetwork
 
 Array = np.ndarray
 Columns = dict[str, list[str] | None]  # each predictor's name, with its categories if it has any
-_takes = cache(has_fit_parameter)
+_takes: Any = cache(has_fit_parameter)
 COPY, FEWEST_TO_TELL = 0.999, 10
 GAP = 10**9  # the code of a gap in a category, which sorts last
 

@@ -1,6 +1,6 @@
 """Additive regression: every predictor's line may bend, and the lines are added up."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -20,11 +20,10 @@ from pisalab.network.tuning import (
 MOST_FINE_TERMS = 800  # in all, since the cost grows with their cube
 
 
+@dataclass(eq=False, repr=False)
 class BaseSplines(SelfTuning):
-    def __init__(self, knots: int = 5, *, fine_knots: int = 30, random_state: Any = 0) -> None:
-        self.knots = knots
-        self.fine_knots = fine_knots
-        self.random_state = random_state
+    knots: int = 5
+    fine_knots: int = 30
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self.centre_, self.scale_ = spread(rows.X, rows.weight)

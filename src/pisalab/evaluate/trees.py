@@ -1,5 +1,6 @@
 """scikit-learn's forest and boosting, each restrained as far as held-out groups ask for."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,11 @@ BINS, MOST_ROUNDS, PATIENCE = 63, 1000, 15
 ENOUGH_HELD_OUT = 300  # rows to stop on; a small table uses several of its parts in turn
 
 
+@dataclass(eq=False, repr=False)
 class BaseForest(SelfTuning):
-    def __init__(
-        self, trees: int = 100, *, max_features: float = 1 / 3, leaf: int = 3, random_state: Any = 0
-    ) -> None:
-        self.trees = trees
-        self.max_features = max_features
-        self.leaf = leaf
-        self.random_state = random_state
+    trees: int = 100
+    max_features: float = 1 / 3
+    leaf: int = 3
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self.trees_, values = [], []
@@ -84,19 +82,11 @@ def _shrunk(tree: Any) -> Array:
     return values
 
 
+@dataclass(eq=False, repr=False)
 class BaseBoosting(SelfTuning):
-    def __init__(
-        self,
-        depth: int = 4,
-        *,
-        max_features: float = 0.3,
-        learning_rate: float = 0.05,
-        random_state: Any = 0,
-    ) -> None:
-        self.depth = depth
-        self.max_features = max_features
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    depth: int = 4
+    max_features: float = 0.3
+    learning_rate: float = 0.05
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self.edges_ = [(cut[1:] + cut[:-1]) / 2 for cut in knots(rows.X, BINS)]
@@ -137,9 +127,8 @@ class BaseBoosting(SelfTuning):
         if self.n_outputs_ == 1:
             return self.booster_.predict(self._binned(X))[None]
         chances = np.zeros((self.n_outputs_, len(X)))
-        chances[self.booster_.classes_] = self.booster_.predict_proba(self._binned(X)).T[
-            : len(self.booster_.classes_)
-        ]
+        known = self.booster_.classes_
+        chances[known] = self.booster_.predict_proba(self._binned(X)).T[: len(known)]
         return chances
 
 

@@ -34,6 +34,11 @@ def seed_for(*keys: int) -> int:
     return int(np.random.SeedSequence([len(keys), *keys]).generate_state(1)[0])
 
 
+def check_jobs(jobs: int | None) -> None:
+    if jobs == 0:
+        raise InputError("jobs must be the number of processes, or -1 for one on each core.")
+
+
 def run(
     function: Callable[..., Any],
     tasks: Sequence[tuple],
@@ -49,7 +54,6 @@ def run(
     store, keys = Store("fits"), _keys(function, tasks)
     found: list[Any] = [key and store.get(key) for key in keys]
     if todo := [i for i, outcome in enumerate(found) if not outcome]:
-        store.trim()
         with closing(_outcomes([(i, function, tasks[i]) for i in todo], jobs, scheduler)) as done:
             for i, *outcome in progress(done, what, len(todo)):
                 found[i] = store.put(keys[i], outcome) if keys[i] else outcome
@@ -108,8 +112,7 @@ def _code(modules: list[str]) -> str:
 
 @contextmanager
 def _workers(tasks: int, jobs: int, scheduler: str) -> Iterator[Callable[..., Any]]:
-    if jobs == 0:
-        raise InputError("jobs must be the number of processes, or -1 for one on each core.")
+    check_jobs(jobs)
     if scheduler:
         with _cluster(scheduler), joblib.parallel_config(backend="dask"):
             yield _same_code(joblib.Parallel(-1, return_as="generator_unordered"))

@@ -13,8 +13,9 @@ from pisalab.normalize import is_plain, validated
 
 def checked_rows(estimator: Any, X: Any, y: Any, reset: bool = True, **options: Any) -> Any:
     """``X`` and ``y`` as arrays. As in `validated`, plain ones skip scikit-learn's slow checks."""
-    is_vector = type(y) is Array and y.ndim == 1 and y.dtype.kind in "bif"
-    if is_vector and is_plain(estimator, X) and len(y) == len(X) and np.isfinite(y).all():
+    is_numbers = type(y) is Array and y.dtype.kind in "bif" and y.size
+    fits = is_numbers and (y.ndim == 1 or (y.ndim == 2 and options.get("multi_output")))
+    if fits and is_plain(estimator, X) and len(y) == len(X) and np.isfinite(y).all():
         return validated(estimator, X, reset), y
     return validate_data(estimator, X, y, reset=reset, dtype=np.float64, **options)
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from numbers import Integral
 from typing import Any
@@ -14,7 +15,7 @@ from sklearn.utils import check_random_state, check_scalar
 
 from pisalab.errors import InputError, choose
 from pisalab.network.arguments import checked_groups, checked_weights
-from pisalab.network.layers import TRANSFERS, Array, Layers
+from pisalab.network.layers import HIDDEN, TRANSFERS, Array, Layers
 from pisalab.network.objective import Block, Objective
 from pisalab.network.scaling import Scaling, chunks, limits
 from pisalab.network.split import distinct_rows, split_rows, toolbox_split
@@ -37,45 +38,27 @@ class StallWarning(ConvergenceWarning):
     """Training ended before the network fitted its own rows as well as a straight line does."""
 
 
+@dataclass(eq=False, repr=False)
 class BaseNetwork(BaseEstimator):
     """See `NetworkRegressor` for the parameters and the attributes."""
 
-    def __init__(
-        self,
-        hidden_layer_sizes: tuple[int, ...] = (10,),
-        *,
-        trainer: str = "lm",
-        transfer: str = "tansig",
-        output_transfer: str | None = None,
-        normalizer: Any = None,
-        validation_fraction: float = 0.15,
-        test_fraction: float | None = None,
-        max_epochs: int = 1000,
-        max_fail: int | None = None,
-        goal: float = 0.0,
-        min_grad: float | None = None,
-        learning_rate: float = 0.01,
-        momentum: float = 0.9,
-        matlab: bool = False,
-        warm_start: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.trainer = trainer
-        self.transfer = transfer
-        self.output_transfer = output_transfer
-        self.normalizer = normalizer
-        self.validation_fraction = validation_fraction
-        self.test_fraction = test_fraction
-        self.max_epochs = max_epochs
-        self.max_fail = max_fail
-        self.goal = goal
-        self.min_grad = min_grad
-        self.learning_rate = learning_rate
-        self.momentum = momentum
-        self.matlab = matlab
-        self.warm_start = warm_start
-        self.random_state = random_state
+    hidden_layer_sizes: tuple[int, ...] = (10,)
+    _: KW_ONLY
+    trainer: str = "lm"
+    transfer: str = "tansig"
+    output_transfer: str | None = None
+    normalizer: Any = None
+    validation_fraction: float = 0.15
+    test_fraction: float | None = None
+    max_epochs: int = 1000
+    max_fail: int | None = None
+    goal: float = 0.0
+    min_grad: float | None = None
+    learning_rate: float = 0.01
+    momentum: float = 0.9
+    matlab: bool = False
+    warm_start: bool = False
+    random_state: Any = 0
 
     def out_of_range(self, X: Any) -> pd.DataFrame:
         """True for each value beyond those of its column in the training and validation rows."""
@@ -121,9 +104,8 @@ class BaseNetwork(BaseEstimator):
     ) -> dict[str, tuple[Array, Array]]:
         """The distinct rows of each part of the split, with their summed weights."""
         distinct, used = distinct_rows(X, Y), np.flatnonzero(weight)
-        self.split_ = self._joined(
-            split_rows(distinct, used, groups, classes, self._fractions(), rng)
-        )
+        split = split_rows(distinct, used, groups, classes, self._fractions(), rng)
+        self.split_ = self._joined(split)
         parts = {}
         for name, rows in self.split_.items():
             total, copy = np.bincount(distinct[rows], weight[rows]), np.empty(len(X), int)
@@ -186,11 +168,12 @@ class BaseNetwork(BaseEstimator):
                 stacklevel=4,
             )
         # A regularized trainer gives up training error on purpose, and a goal is the user's wish.
-        excused = (
-            trainer.regularized or self.stop_reason_ in ("goal", "diverged") or not self.n_epochs_
-        )
+        excused = trainer.regularized or self.stop_reason_ in ("goal", "diverged")
         with np.errstate(over="ignore"):
-            self.stalled_ = not excused and parts["training"].behind_a_line(last.w) > STALL
+            behind = (
+                parts["training"].behind_a_line(last.w) if self.n_epochs_ and not excused else 0
+            )
+        self.stalled_ = behind > STALL
         if self.stalled_:
             warnings.warn(
                 f"Training with {self.trainer!r} stalled: the network fits its own rows worse than "
@@ -216,7 +199,7 @@ class BaseNetwork(BaseEstimator):
 
     def _check_parameters(self, output: str) -> None:
         choose("trainer", self.trainer, TRAINERS)
-        choose("transfer", self.transfer, ("tansig", "logsig", "purelin"))
+        choose("transfer", self.transfer, HIDDEN)
         choose("output_transfer", output, TRANSFERS)
         for size in np.atleast_1d(self.hidden_layer_sizes).tolist():
             check_scalar(size, "hidden_layer_sizes", Integral, min_val=1)
@@ -229,10 +212,8 @@ class BaseNetwork(BaseEstimator):
             )
 
     def _check_size(self, residuals: int, weights: int) -> None:
-        if (
-            TRAINERS[self.trainer].least_squares
-            and min(residuals, weights) * weights > LARGEST_MATRIX
-        ):
+        is_large = min(residuals, weights) * weights > LARGEST_MATRIX
+        if is_large and TRAINERS[self.trainer].least_squares:
             raise InputError(
                 f"A network of {weights:,} weights is too large for trainer={self.trainer!r} on "
                 "these rows. Use trainer='scg', whose memory grows only with the number of weights."

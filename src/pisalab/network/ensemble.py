@@ -1,5 +1,6 @@
 """The network for those who want the best one: several small ones on ramps, beside a linear path."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,6 +11,7 @@ from sklearn.utils import check_scalar
 from pisalab.network.layers import Array
 from pisalab.network.members import Members, Schedule, trained
 from pisalab.network.ridge import averaged_ridge, linear
+from pisalab.network.scaling import chunks
 from pisalab.network.tuning import Classifying, Regressing, Rows, SelfTuning, knots, link, spread
 
 BATCH_ROWS, FEWEST_BATCHES = 256, 8
@@ -17,42 +19,35 @@ PATIENT_EPOCHS, PATIENT_STEPS = 3, 80
 LARGE = 5000  # rows, beyond which the weight decay gives way to the data
 
 
+@dataclass(eq=False, repr=False)
 class BaseEnsemble(SelfTuning):
     """See `NetworkEnsemble` for the parameters and the attributes."""
 
-    def __init__(
-        self,
-        units: int = 32,
-        *,
-        members: int = 5,
-        ramps: int = 20,
-        learning_rate: float = 0.006,
-        weight_decay: float = 0.004,
-        max_epochs: int = 200,
-        random_state: Any = 0,
-    ) -> None:
-        self.units = units
-        self.members = members
-        self.ramps = ramps
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.max_epochs = max_epochs
-        self.random_state = random_state
+    units: int = 32
+    _: KW_ONLY
+    members: int = 5
+    ramps: int = 20
+    learning_rate: float = 0.006
+    weight_decay: float = 0.004
+    max_epochs: int = 200
 
-    def encode(self, X: Any) -> Array:
-        """What the hidden layer sees: each column as centred ramps, each of which rises by 1."""
-        rising = np.asarray(X, float).take(self.ramp_column_, axis=1)
-        rising -= self.ramp_start_
-        rising /= self.ramp_width_
-        return np.subtract(rising.clip(0, 1, out=rising), self.ramp_mean_, out=rising)
+    def encode(self, X: Any, kind: type = float) -> Array:
+        """What the hidden layer sees: each column as centred ramps that rise by 1, and then a 1."""
+        X = np.asarray(X, float)
+        inputs: Array = np.ones((len(X), len(self.ramp_column_) + 1), kind)
+        for at in chunks(len(X), 256):  # which stay in the processor's cache
+            rising = X[at].take(self.ramp_column_, axis=1)
+            rising -= self.ramp_start_
+            rising /= self.ramp_width_
+            np.subtract(rising.clip(0, 1, out=rising), self.ramp_mean_, out=inputs[at, :-1])
+        return inputs
 
     def _parts(self) -> int:
         return check_scalar(self.members, "members", Integral, min_val=2)
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self._check_parameters()
-        self._place_ramps(rows.X)
-        inputs, schedule = self._inputs(rows.X, np.float32), self._schedule(len(rows.X))
+        inputs, schedule = self._place_ramps(rows.X), self._schedule(len(rows.X))
         members, bent, losses, training = trained(inputs, rows, self.units, schedule, rng)
         self.hidden_, self.output_, self.bias_ = (w.astype(float) for w in members)
         epochs = pd.RangeIndex(1, len(losses) + 1, name="epoch")
@@ -60,13 +55,16 @@ class BaseEnsemble(SelfTuning):
         self.best_epoch_ = int(np.argmin(losses)) + 1
         self.hidden_share_ = _share(rows, self._fit_linear_path(rows), bent)
 
-    def _place_ramps(self, X: Array) -> None:
+    def _place_ramps(self, X: Array) -> Array:
+        """Returns the encoded rows, in single precision."""
         cuts = knots(X, min(self.ramps, max(2, round(len(X) ** 0.5 / 4))))
         self.ramp_column_ = np.repeat(np.arange(len(cuts)), [len(cut) - 1 for cut in cuts])
         self.ramp_start_ = np.concatenate([cut[:-1] for cut in cuts])
         self.ramp_width_ = np.concatenate([np.diff(cut) for cut in cuts])
         self.ramp_mean_ = np.zeros(len(self.ramp_start_))
-        self.ramp_mean_ = self.encode(X).mean(axis=0)
+        inputs = self.encode(X, np.float32)
+        self.ramp_mean_ = inputs[:, :-1].mean(axis=0, dtype=float)
+        return inputs - np.append(self.ramp_mean_, 0).astype(np.float32)
 
     def _schedule(self, n: int) -> Schedule:
         batches = min(n, max(FEWEST_BATCHES, n // BATCH_ROWS))
@@ -81,14 +79,8 @@ class BaseEnsemble(SelfTuning):
         self.linear_ = ridge.coefficients
         return ridge.held_out
 
-    def _inputs(self, X: Array, kind: type = float) -> Array:
-        """Stored row by row, since a batch gathers rows."""
-        inputs: Array = np.ones((len(X), len(self.ramp_column_) + 1), kind)
-        inputs[:, :-1] = self.encode(X)
-        return inputs
-
     def _outputs(self, X: Array) -> Array:
-        net = Members(self.hidden_, self.output_, self.bias_).forward(self._inputs(X))[1]
+        net = Members(self.hidden_, self.output_, self.bias_).forward(self.encode(X))[1]
         bent = link(net, len(net) > 1).mean(axis=1)
         straight = link(linear(self.linear_, (X - self.centre_) / self.scale_), len(net) > 1)
         return self.hidden_share_ * bent + (1 - self.hidden_share_) * straight
@@ -105,8 +97,8 @@ class NetworkEnsemble(Regressing, BaseEnsemble):
 
     Each input becomes ramps between its training quantiles (Gorishniy, Rubachev and Babenko 2022).
     Each member leaves out its own part of the ``groups`` given to `fit`, and Adam trains them all
-    until the error on those parts stops falling. The same parts choose the ridge penalty of the
-    linear path, and how far the prediction moves from that path to the members' mean.
+    until the error on those parts stops falling. The same parts weigh the ridge penalties of the
+    linear path, and choose how far the prediction moves from that path to the members' mean.
 
     Parameters
     ----------

@@ -1,5 +1,6 @@
 """Networks as scikit-learn estimators."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from pisalab.errors import InputError, choose
 from pisalab.network.arguments import checked_rows, class_targets
 from pisalab.network.base import BaseNetwork
-from pisalab.network.layers import TRANSFERS, Array
+from pisalab.network.layers import HIDDEN, TRANSFERS, Array
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import make_normalizer
 
@@ -53,7 +54,7 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         """Train on the rows. Rows of one of the ``groups`` stay on one side of the split."""
         X, y = checked_rows(self, X, y, not self._continues(), multi_output=True, y_numeric=True)
         output = self.output_transfer or "purelin"
-        choose("output_transfer", output, ("tansig", "logsig", "purelin"))
+        choose("output_transfer", output, HIDDEN)
         scaler = self._normalizer()
         if output != "purelin" and self.normalizer is None and not self.matlab:
             low, high = TRANSFERS[output].limits
@@ -73,6 +74,7 @@ class NetworkRegressor(RegressorMixin, BaseNetwork):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class NetworkClassifier(ClassifierMixin, BaseNetwork):
     """A feed-forward network for two or more classes, by default softmax with cross-entropy.
 
@@ -89,39 +91,15 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
     ['in', 'out']
     """
 
-    classes_: Array
-
-    def __init__(
-        self,
-        hidden_layer_sizes: tuple[int, ...] = (10,),
-        *,
-        trainer: str = "scg",
-        transfer: str = "tansig",
-        output_transfer: str | None = None,
-        loss: str | None = None,
-        normalizer: Any = None,
-        validation_fraction: float = 0.15,
-        test_fraction: float | None = None,
-        max_epochs: int = 1000,
-        max_fail: int | None = None,
-        goal: float = 0.0,
-        min_grad: float | None = None,
-        learning_rate: float = 0.01,
-        momentum: float = 0.9,
-        matlab: bool = False,
-        warm_start: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        # scikit-learn reads an estimator's parameters from its own signature, hence the repetition.
-        shared = {name: value for name, value in locals().items() if name in _SHARED}
-        super().__init__(**shared)
-        self.loss = loss
+    _: KW_ONLY
+    trainer: str = "scg"
+    loss: str | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on the rows. Rows of one of the ``groups`` stay on one side of the split."""
         X, y = checked_rows(self, X, y, not self._continues())
         classes, targets = class_targets(y)
-        if self._continues() and not np.array_equal(classes, self.classes_):
+        if self._continues() and not np.array_equal(classes, vars(self)["classes_"]):
             raise InputError("warm_start needs the same classes as the earlier fit.")
         self.classes_, codes = classes, targets.argmax(axis=1)
         output = self.output_transfer or "softmax"
@@ -160,6 +138,3 @@ class NetworkClassifier(ClassifierMixin, BaseNetwork):
                 "Use loss='mse'."
             )
         return loss
-
-
-_SHARED = BaseNetwork().get_params().keys()

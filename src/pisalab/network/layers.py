@@ -25,6 +25,9 @@ class Transfer(NamedTuple):
 
 def _tanh(net: Array) -> None:
     """tanh as 1 − 2/(e²ˣ + 1), which takes half the time of NumPy's own on most processors."""
+    if net.size < 600:  # five calls cost more than so few numbers
+        np.tanh(net, out=net)
+        return
     net += net
     np.exp(net, out=net)  # an overflow gives the right answer, so callers ignore it
     net += 1.0
@@ -46,6 +49,7 @@ TRANSFERS = {
     "purelin": Transfer(lambda net: None, lambda a, d: d, (-np.inf, np.inf), None),
     "softmax": Transfer(_softmax, lambda a, d: a * (d - np.add.reduce(a * d)), (0, 1), None),
 }
+HIDDEN = ("tansig", "logsig", "purelin")  # all that suit a hidden layer, or a quantity
 
 
 class Layers:

@@ -60,7 +60,7 @@ class Adam:
         self.average = w.copy()
 
     def step(self, gradient: Array) -> None:
-        """Move the weights, and use up the gradient. Their average looks back over two epochs."""
+        """Move the weights, and use up the gradient. Their average looks back over an epoch."""
         self.steps += 1
         g = saxpy(self.w, gradient.ravel(), a=self.schedule.decay)
         g += 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
@@ -69,7 +69,7 @@ class Adam:
         np.divide(self.first, np.add(np.sqrt(self.second, out=g), 3e-7, out=g), out=g)
         debiased = 0.1 / (1 - 0.9**self.steps) / (0.001 / (1 - 0.999**self.steps)) ** 0.5
         saxpy(g, self.w, a=-self.schedule.rate * debiased)
-        newest = 1 / (2 * self.schedule.batches)
+        newest = 1 / self.schedule.batches
         saxpy(self.w, sscal(1 - newest, self.average.ravel()), a=newest)
 
 

@@ -1,5 +1,6 @@
 """Radial basis function networks, after SPSS's description of its own."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -16,12 +17,11 @@ UNITS = (2, 4, 8, 16, 32, 64, 128)
 OVERLAPS = (0.5, 1, 2)  # a unit's width, in radii of its cluster
 
 
+@dataclass(eq=False, repr=False)
 class BaseRBF(SelfTuning):
     """See `RBFRegressor` for the parameters and the attributes."""
 
-    def __init__(self, units: int | None = None, *, random_state: Any = 0) -> None:
-        self.units = units
-        self.random_state = random_state
+    units: int | None = None
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self.centre_, self.scale_ = spread(rows.X, rows.weight)

@@ -45,7 +45,7 @@ def averaged_ridge(features: Array, rows: Rows) -> Ridge:
         support.append(np.log(fit.penalty) - len(features) * misfit)
         if support[-1] < max(support) - 3:
             break
-    return Ridge(*(np.average(part, 0, softmax(support)) for part in zip(*fits)))
+    return Ridge._make(np.average(part, 0, softmax(support)) for part in zip(*fits))
 
 
 def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]:

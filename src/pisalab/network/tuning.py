@@ -4,6 +4,7 @@ Such an estimator writes ``_learn(rows, rng)`` and ``_outputs(X)`` once, for a m
 `Regressing` and `Classifying` make a scikit-learn regressor and a classifier of it.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils import check_random_state
 
 from pisalab.network.arguments import checked_groups, checked_rows, checked_weights, class_targets
 from pisalab.network.layers import Array
+from pisalab.network.scaling import chunks
 from pisalab.network.split import distinct_rows, whole_units
 from pisalab.normalize import validated
 
@@ -92,8 +94,10 @@ def knots(X: Array, pieces: int) -> list[Array]:
     return [np.unique(x) for x in np.quantile(X, shares, axis=0, method="inverted_cdf").T]
 
 
+@dataclass(eq=False, repr=False)
 class SelfTuning(BaseEstimator):
-    random_state: Any
+    _: KW_ONLY
+    random_state: Any = 0
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         raise NotImplementedError
@@ -111,7 +115,7 @@ class SelfTuning(BaseEstimator):
 
     def _predicted(self, X: Any) -> Array:
         X = validated(self, X)
-        return np.hstack([self._outputs(X[at : at + 8192]) for at in range(0, len(X), 8192)])
+        return np.hstack([self._outputs(X[at]) for at in chunks(len(X), 8192)])
 
 
 class Regressing(RegressorMixin, SelfTuning):

@@ -93,9 +93,8 @@ class Replica(BaseEstimator):
         return self
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
-        return self.target_.inverse_transform(self.network_.predict(self.inputs_.transform(X)))[
-            :, 0
-        ]
+        scaled = self.network_.predict(self.inputs_.transform(X))
+        return self.target_.inverse_transform(scaled)[:, 0]
 
 
 class ScoreReplica(RegressorMixin, Replica):

@@ -9,22 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets.sample import Sample
-from pisalab.papers import aksu
+from pisalab.papers import aksu, claims
 from pisalab.papers.aksu import BEST, METHODS, SIZES, WITH_RAW
-from pisalab.papers.claims import (
-    NO,
-    UNDECIDED,
-    YES,
-    Judgement,
-    Ruling,
-    Test,
-    above,
-    denied,
-    first_obstacle,
-    inside,
-    judge,
-    mean_of,
-)
+from pisalab.papers.claims import NO, YES, Judgement, Ruling, Test, above, denied, inside, mean_of
 from pisalab.stats.metrics import variance
 from pisalab.stats.paired import FEWEST_REPEATS, MARGIN
 from pisalab.stats.survey import bootstrap, estimate, with_interval
@@ -37,13 +24,11 @@ Rule = Callable[[pd.DataFrame, str], Ruling]
 def normality(sample: Sample, tests: pd.DataFrame) -> list[Judgement]:
     def rule(protocol: str) -> Ruling:
         p = tests[tests.protocol == protocol][["ks_p", "shapiro_p"]].max(axis=None)
-        test = Test(
-            "all six variables", "the largest p of both tests", p, p, p, YES if p < 0.01 else NO
-        )
-        return Ruling([test])
+        verdict = YES if p < 0.01 else NO
+        return Ruling([Test("all six variables", "the largest p of both tests", p, p, p, verdict)])
 
     obstacle = "The variables are not the paper's." if sample.roles.variables else _obstacle(sample)
-    return [judge("A1", rule, obstacle, "p")] if aksu.is_papers_data(sample) else []
+    return [claims.judge("A1", rule, obstacle, "p")] if aksu.is_papers_data(sample) else []
 
 
 def regression(
@@ -78,16 +63,12 @@ def half_explained(fits: pd.DataFrame, protocol: str) -> Ruling:
 def adjusted_is_best(fits: pd.DataFrame, protocol: str) -> Ruling:
     def lead(at: str, rival: str, differences: pd.Series) -> Test:
         test = above(at, f"its lead in R² over {word(rival)}", mean_of(differences), 0)
-        equivalent = inside(at, "", mean_of(differences, 0.9)).verdict == YES
-        return (
-            test._replace(verdict=NO, quantity=f"{test.quantity} (equivalent)")
-            if equivalent
-            else test
-        )
+        if inside(at, "", mean_of(differences, 0.9)).verdict == YES:
+            return test._replace(verdict=NO, quantity=f"{test.quantity} (equivalent)")
+        return test
 
     def weakest(at: str, r2: pd.DataFrame) -> Test:
-        tests = [lead(at, rival, r2[BEST] - r2[rival]) for rival in METHODS if rival != BEST]
-        return min(tests, key=lambda t: ([NO, UNDECIDED, YES].index(t.verdict), t.estimate))
+        return claims.weakest(lead(at, m, r2[BEST] - r2[m]) for m in METHODS if m != BEST)
 
     return _at_each_size(fits, protocol, "r2", weakest)
 
@@ -107,7 +88,7 @@ def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
             denied(inside(at, f"{word(a)} minus {word(b)} in R²", mean_of(r2[a] - r2[b], level)))
             for a, b in pairs
         ]
-        return min(tests, key=lambda t: ([YES, UNDECIDED, NO].index(t.verdict), -abs(t.estimate)))
+        return max(tests, key=lambda test: (claims.strength(test), abs(test.estimate)))
 
     return _at_each_size(fits, protocol, "r2", clearest)
 
@@ -158,11 +139,8 @@ def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
     runs = _scores(fits, protocol, "r")[SMALL][METHODS].to_numpy()
     reach = (runs >= printed).sum()
     remark = f"{reach} of our {runs.size} runs there reach the paper's best test r, {printed:.3f}"
-    remark += (
-        ", so neither overfitting nor luck is shown to explain it."
-        if reach < 0.01 * runs.size
-        else "."
-    )
+    unexplained = ", so neither overfitting nor luck is shown to explain it."
+    remark += unexplained if reach < 0.01 * runs.size else "."
     test = above("both ends", quantity, mean_of(gap[SMALL] - gap[LARGE]), MARGIN)
     return Ruling([test], remark * (protocol == "paper"))
 
@@ -197,20 +175,19 @@ def _judged(
     if not aksu.is_papers_data(sample):
         return []
     networks = {name: model for name, model in models.items() if name in WITH_RAW}
-    needed = {*methods, *["regression"] * ("A8" in rules)}
+    needed, repeats = {*methods, *["regression"] * ("A8" in rules)}, fits["repeat"].nunique()
     obstacles = {
         "The network is not the paper's.": not all(
             aksu.is_papers_network(model) and model.normalizer == name
             for name, model in networks.items()
         ),
         "The run was quick.": quick,
-        f"There are fewer than {FEWEST_REPEATS} repeats.": fits["repeat"].nunique()
-        < FEWEST_REPEATS,
+        f"There are fewer than {FEWEST_REPEATS} repeats.": repeats < FEWEST_REPEATS,
         "The sizes or methods are not the paper's.": {*SIZES} - {*fits.n} or needed - {*models},
         "The cut is not the paper's.": sample.cut not in (None, aksu.CUT),
     }
-    obstacle = _obstacle(sample) or first_obstacle(obstacles)
-    return [judge(claim, partial(rule, fits), obstacle) for claim, rule in rules.items()]
+    obstacle = _obstacle(sample) or claims.first_obstacle(obstacles)
+    return [claims.judge(claim, partial(rule, fits), obstacle) for claim, rule in rules.items()]
 
 
 def _obstacle(sample: Sample) -> str:
@@ -219,4 +196,4 @@ def _obstacle(sample: Sample) -> str:
         "The data are synthetic.": sample.synthetic,
         "The file's own weights and schools were replaced.": design != ("W_FSTUWT", "CNTSCHID"),
     }
-    return first_obstacle(obstacles)
+    return claims.first_obstacle(obstacles)

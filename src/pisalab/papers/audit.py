@@ -14,9 +14,9 @@ from pisalab.evaluate.crossfit import usable_folds
 from pisalab.evaluate.sweep import SMALLEST_SIZE
 from pisalab.normalize import usable_methods
 from pisalab.papers import aksu
+from pisalab.stats.metrics import RANGES
 from pisalab.stats.paired import place
 
-RANGES = {"r": (-1, 1), "r2": (-np.inf, 1), "mse": (0, np.inf), "accuracy": (0, 1)}
 SUBSETS = {"test": "test", "training": "training", "validation": "validation", "all": "overall"}
 SUBSETS |= {"testing": "test", "train": "training", "overall": "overall"}
 #: What else may have been printed under each name: a column of the runs, and the reading in words.
@@ -57,7 +57,7 @@ def read_printed(text: str) -> Printed:
     Printed(statistic='r2', value=0.615, rounding=0.0005)
     """
     plain = re.sub(r"[\s^]", "", text.lower()).replace("²", "2").replace("−", "-")
-    if not (found := _PRINTED.fullmatch(plain)) or found[1] not in RANGES:
+    if not (found := _PRINTED.fullmatch(plain)) or found[1] not in MIXED_UP:
         raise InputError(f"printed: {text!r} is not one statistic with its value. {EXAMPLE}")
     statistic, digits, percent = found.groups()
     if statistic == "mse" and (percent or re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits)):

@@ -89,9 +89,8 @@ def above(at: str, quantity: str, found: tuple[float, float, float], threshold: 
     ['yes', 'undecided', 'no']
     """
     _, low, high = found
-    return Test(
-        at, quantity, *found, YES if low > threshold else NO if high < threshold else UNDECIDED
-    )
+    verdict = YES if low > threshold else NO if high < threshold else UNDECIDED
+    return Test(at, quantity, *found, verdict)
 
 
 def inside(
@@ -106,6 +105,16 @@ def inside(
 def denied(test: Test) -> Test:
     """The test of the opposite claim."""
     return test._replace(verdict={YES: NO, NO: YES}.get(test.verdict, test.verdict))
+
+
+def strength(test: Test) -> int:
+    """For sorting: a ``no`` comes first, and a ``yes`` last."""
+    return [NO, UNDECIDED, YES].index(test.verdict)
+
+
+def weakest(tests: Iterable[Test]) -> Test:
+    """Of tests that must all hold, the one that decides."""
+    return min(tests, key=lambda test: (strength(test), test.estimate))
 
 
 def overall(verdicts: Iterable[str]) -> str:

@@ -1,24 +1,13 @@
 """Priyadarshini, Dash, Swarnkar and Misra (2010): their design, and the rules for their claims."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
-from pisalab.papers.claims import (
-    NO,
-    UNDECIDED,
-    YES,
-    Judgement,
-    Ruling,
-    Test,
-    above,
-    denied,
-    judge,
-    mean_of,
-)
+from pisalab.papers import claims
+from pisalab.papers.claims import Judgement, Ruling, Test, above, denied, judge, mean_of, weakest
 from pisalab.words import name, word
 
 CITATION = (
@@ -71,16 +60,9 @@ def share_of(converged: pd.Series) -> tuple[float, float, float]:
 def lm_is_fastest(races: pd.DataFrame, protocol: str) -> Ruling:
     column, unit = COSTS[protocol]
     cost = _by_trainer(races, protocol, DATASETS[0], column)
-    tests = [
-        above(
-            "Iris",
-            f"{word(rival)} minus {word('lm')}, in {unit},",
-            mean_of(cost[rival] - cost.lm),
-            0,
-        )
-        for rival in cost.columns.drop("lm")
-    ]
-    return Ruling([_weakest(tests)], "That is its strongest rival.")
+    leads = {word(rival): mean_of(cost[rival] - cost.lm) for rival in cost.columns.drop("lm")}
+    tests = [above("Iris", f"{r} minus {word('lm')}, in {unit},", leads[r], 0) for r in leads]
+    return Ruling([weakest(tests)], "That is its strongest rival.")
 
 
 def scg_scales(races: pd.DataFrame, protocol: str) -> Ruling:
@@ -93,7 +75,7 @@ def scg_scales(races: pd.DataFrame, protocol: str) -> Ruling:
     cost = _by_trainer(races, protocol, DATASETS[-1], column)
     fails = denied(converges(DATASETS[-1], "lm"))
     dearer = above(fails.at, f"LM minus SCG, in {unit},", mean_of(cost.lm - cost.scg), 0)
-    either = max(dearer, fails, key=_strength)
+    either = max(dearer, fails, key=claims.strength)
     return Ruling([*(converges(dataset, "scg") for dataset in DATASETS), either], SUBSTITUTES)
 
 
@@ -105,7 +87,7 @@ def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
 
     runs = strict[strict.protocol == protocol].groupby(["trainer", "transfer"]).converged
     tests = [
-        _weakest(as_claimed(trainer, t, runs.get_group((trainer, t))) for t in sorted(TRANSFERS))
+        weakest(as_claimed(trainer, t, runs.get_group((trainer, t))) for t in sorted(TRANSFERS))
         for trainer in ("lm", "scg")
     ]
     return Ruling(tests, SUBSTITUTES)
@@ -126,12 +108,3 @@ def _by_trainer(fits: pd.DataFrame, protocol: str, dataset: str, value: str) -> 
     """A row for each repeat, and a column for each trainer."""
     rows = fits[(fits.protocol == protocol) & (fits.dataset == dataset)]
     return rows.pivot(index="repeat", columns="trainer", values=value)
-
-
-def _strength(test: Test) -> int:
-    return [NO, UNDECIDED, YES].index(test.verdict)
-
-
-def _weakest(tests: Iterable[Test]) -> Test:
-    """Of tests that must all hold, the one that decides."""
-    return min(tests, key=lambda test: (_strength(test), test.estimate))

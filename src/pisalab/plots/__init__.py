@@ -3,19 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pisalab.plots.drawings import band, confusion, intervals, margin, quantile_plot, regression
+from pisalab.plots.drawings import band, intervals, margin, regression
 from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wrap
 
-__all__ = [
-    "Axes",
-    "Figure",
-    "band",
-    "colour",
-    "confusion",
-    "hue",
-    "intervals",
-    "legend",
-    "log_axis",
-    "look",
-]
-__all__ += ["margin", "panels", "quantile_plot", "regression", "wrap"]
+__all__ = ["Axes", "Figure", "band", "colour", "hue", "intervals", "legend", "log_axis", "look"]
+__all__ += ["margin", "panels", "regression", "wrap"]

@@ -19,11 +19,8 @@ def intervals(ax: Axes, rows: pd.DataFrame, value: str, names: str, hue: str = "
     for i, (key, part) in enumerate(parts):
         shift = 0.6 * (i - (len(parts) - 1) / 2) / len(parts) if hue else 0
         y = order.get_indexer(part[names]) + shift
-        look: Any = (
-            style.look(key)
-            if hue
-            else {"marker": "o", "color": style.colour(key if own else "network")}
-        )
+        plain = {"marker": "o", "color": style.colour(key if own else "network")}
+        look: Any = style.look(key) if hue else plain
         ax.hlines(y, part[f"{value}_low"], part[f"{value}_high"], color=look["color"], lw=1.6)
         ax.plot(part[value], y, ls="", ms=4.5, **look)
     labels = [words.name(name) if own else style.wrap(str(name)) for name in order]
@@ -52,14 +49,6 @@ def band(ax: Axes, rows: pd.DataFrame, x: str, y: str, name: Any, **line: Any) -
     return ax
 
 
-def quantile_plot(ax: Axes, rows: pd.DataFrame) -> Axes:
-    """A Q–Q plot of the table that `pisalab.stats.normality.quantiles` makes."""
-    normal: Any = {"color": style.ORANGE, "alpha": 0.45, "lw": 0, "label": "95% range if normal"}
-    ax.fill_between(rows.normal, rows.low, rows.high, **normal)
-    ax.plot(rows.normal, rows.observed, ".", ms=3, label="Observed percentiles", rasterized=True)
-    return ax
-
-
 def regression(
     ax: Axes, target: Any, output: Any, fit: Mapping[str, float], name: Any = "network"
 ) -> Axes:
@@ -71,23 +60,4 @@ def regression(
     ax.plot(ends, ends, ":", color=style.GREY, label="Output equals target")
     line = fit["intercept"] + fit["slope"] * ends
     ax.plot(ends, line, color=style.INK, label="Least-squares line of output on target")
-    return ax
-
-
-def confusion(ax: Axes, row: Mapping[str, Any]) -> Axes:
-    """The toolbox's confusion matrix, with the predicted class in rows, from the four shares."""
-    names = [["true_fail", "false_fail"], ["false_pass", "true_pass"]]
-    ax.imshow(
-        [[row[name] for name in line] for line in names], "Blues", vmin=0, vmax=1, aspect="auto"
-    )
-    for (y, x), name in np.ndenumerate(names):
-        half = (row[f"{name}_high"] - row[f"{name}_low"]) / 2
-        text = f"{row[name]:.1%}" + ("" if np.isnan(half) else f"\n± {100 * half:.1f}")
-        ax.text(
-            x, y, text, ha="center", va="center", color="white" if row[name] > 0.6 else style.INK
-        )
-    ax.set_xticks([0, 1], ["Fail", "Pass"])
-    ax.set_yticks([0, 1], ["Fail", "Pass"], rotation=90, va="center")
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
     return ax

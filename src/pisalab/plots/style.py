@@ -1,5 +1,6 @@
 """One look for every figure, and one colour for each method, model and trainer."""
 
+import io
 import textwrap
 from collections.abc import Iterable
 from itertools import product
@@ -16,39 +17,22 @@ from pisalab import words
 
 WIDTH = 7.2  # inches: a journal's page
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, RED, PINK, SKY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+RED, PINK, SKY = "#D55E00", "#CC79A7", "#56B4E9"
 INK, GREY, PALE, BROWN = "#222222", "#808080", "#E8E8E8", "#8C6D31"
 _ORDER = [BLUE, ORANGE, GREEN, RED, PINK, SKY, BROWN, INK]
 _MARKERS = "os^DvPX*"
 _FAMILIES = [
-    ["zscore", "minmax", "median", "adjusted_minmax", "decimal", "sigmoid", "qnet", "none"],
-    [
-        "network",
-        "regression",
-        "splines",
-        "network_average",
-        "bayesian",
-        "forest",
-        "boosting",
-        "carry_forward",
-    ],
-    ["lm", "scg", "rp", "gd", "gdm"],
-    ["training", "validation", "test"],
-    ["boys", "girls"],
-    ["tansig", "logsig", "purelin"],
+    "zscore minmax median adjusted_minmax decimal sigmoid qnet none",
+    "network regression splines network_average bayesian forest boosting carry_forward",
+    "lm scg rp gd gdm",
+    "training validation test",
+    "boys girls",
+    "tansig logsig purelin",
 ]
-_PLACES = {name: i for family in _FAMILIES for i, name in enumerate(family)}
-_PLACES |= dict.fromkeys(
-    ["winner_of_the_search", "one_layer_winner", "median_of_the_search"], _PLACES["network"]
-)
-
+_PLACES = {name: i for family in _FAMILIES for i, name in enumerate(family.split())}
+_SEARCHED = ["winner_of_the_search", "one_layer_winner", "median_of_the_search"]
+_PLACES |= dict.fromkeys(_SEARCHED, _PLACES["network"])
 _PLACES |= {words.name(name): i for name, i in _PLACES.items()}
 
 LOOK: Any = {
@@ -155,8 +139,15 @@ def settle(figure: Figure) -> None:
             _plain_ticks(getattr(ax, f"{which}axis"))
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    with mpl.rc_context({"figure.constrained_layout.use": False}):
+
+
+def rendered(figure: Figure, kind: str, dpi: int) -> bytes:
+    """The file of a settled figure, without a date or a signature."""
+    unsigned = {"Software": None} if kind == "png" else {"Date": None, "Creator": None}
+    with mpl.rc_context({"figure.constrained_layout.use": False}):  # or saving restores the engine
         figure.set_layout_engine(None)
+        figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=unsigned)
+    return file.getvalue()
 
 
 def stamp(figure: Figure, text: str) -> None:

@@ -19,9 +19,8 @@ def run_record(notebooks: Mapping[str, dict], skipped: Mapping[str, str]) -> dic
     checksums: dict[str, str] = {}
     for stem, record in notebooks.items():
         for file, digest in record.get("checksums", {}).items():
-            checksums[file if checksums.get(file, digest) == digest else f"{file} in {stem}"] = (
-                digest
-            )
+            is_other = checksums.get(file, digest) != digest
+            checksums[f"{file} in {stem}" if is_other else file] = digest
     flags = ("quick", "synthetic", "own_data")
     return {
         "date": date.today().isoformat(),
@@ -45,10 +44,8 @@ def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> di
 
     tables = [item for chapter in chapters for item in chapter.items("table", "data")]
     claims, warnings = claims_table(tables), page.said(chapters, "warning")
-    saved, judged = (
-        pack("claims", claims.assign(synthetic=record["synthetic"])),
-        claims[claims.judged],
-    )
+    saved = pack("claims", claims.assign(synthetic=record["synthetic"]))
+    judged = claims[claims.judged]
     if len(judged):
         headings = {"reproduced": "By the authors' method", "holds": "By the sound method"}
         about = {"kind": "table", "number": "1", "caption": "Verdicts on the published claims"}

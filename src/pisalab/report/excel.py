@@ -21,8 +21,9 @@ _FLAGS = {"True": ' t="b"><v>1</v></c>', "False": ' t="b"><v>0</v></c>'}
 
 def write(tables: list[dict[str, Any]], warnings: list[str]) -> bytes:
     """XlsxWriter makes the sheets and their headings, and `_filled` adds the cells below them."""
-    options, bodies = {"strings_to_formulas": False, "strings_to_urls": False}, {}
-    with xlsxwriter.Workbook(file := io.BytesIO(), options | {"in_memory": True}) as book:
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    bodies: dict[str, Any] = {}
+    with xlsxwriter.Workbook(file := io.BytesIO(), options) as book:
         bold, contents = book.add_format({"bold": True}), book.add_worksheet("Contents")
         contents.set_column(0, 0, 30)
         contents.write_row(0, 0, ["Sheet", "Table", "Caption"], bold)

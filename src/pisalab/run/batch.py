@@ -11,12 +11,12 @@ from typing import Any
 from pisalab.datasets.registry import STAND_IN
 from pisalab.display import counted
 from pisalab.errors import InputError, NotApplicable, RunFailed
-from pisalab.paths import fingerprint
+from pisalab.paths import fingerprint, sha256
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
 from pisalab.run.declared import Notebook
 from pisalab.run.execute import Runner
-from pisalab.run.folder import sha256, staged
+from pisalab.run.folder import staged
 from pisalab.run.plan import Plan, left_out, make_plan
 
 LANES = 2  # notebooks at a time: one can fit while the other imports or draws
@@ -69,10 +69,8 @@ def _execute(plan: Plan, staging: Path, named: bool) -> list[str]:
     for stem, reason in plan.skipped.items():
         _say(f"Leaving out {stem}. {reason}")
     _say(f"Running {counted(len(plan.steps), 'notebook')}.")
-    runner, lanes = (
-        Runner(staging),
-        1 if any(s.given.get("jobs") == 1 for s in plan.steps) else LANES,
-    )
+    runner = Runner(staging)
+    lanes = 1 if any(step.given.get("jobs") == 1 for step in plan.steps) else LANES
     with ThreadPoolExecutor(lanes) as pool:
         running = {pool.submit(runner.execute, s): s.notebook.path.stem for s in plan.steps}
         try:

@@ -37,6 +37,7 @@ class Notebook:
         self.name = named[1] if named else ""
 
 
+@cache
 def statements(source: str) -> list[ast.stmt]:
     try:
         return ast.parse(source).body
@@ -44,6 +45,7 @@ def statements(source: str) -> list[ast.stmt]:
         return []
 
 
+@cache
 def declarations(source: str) -> dict[str, Parameter]:
     """The names that a cell assigns.
 

@@ -21,6 +21,8 @@ from pisalab.run.plan import Step
 
 STARTS = 5  # another program may take a port between its choice and the kernel's start
 _QUIET = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
+#: Collecting garbage at Python's usual pace takes an eighth of the time of the imports.
+_CALM = "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)"
 
 
 class Runner:
@@ -62,6 +64,7 @@ class Runner:
     def _papermill(self, step: Step) -> Any:
         runner, path = self, step.notebook.path
         marks = {RUNNER: str(self.staging), "JPY_SESSION_NAME": str(path)}
+        marks["OPENBLAS_THREAD_TIMEOUT"] = "4"  # its idle threads would spin on a neighbour's core
 
         class Manager(AsyncKernelManager):
             """Ignores installed kernels: one called python3 may belong to any environment."""
@@ -84,7 +87,7 @@ class Runner:
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
-            extra_arguments=_QUIET,
+            extra_arguments=[*_QUIET, _CALM],
             shutdown_kernel="immediate",
         )
 
@@ -95,9 +98,8 @@ class Runner:
                 for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
                     with suppress(psutil.Error):
                         process.kill()
-            with suppress(
-                OSError, AttributeError
-            ):  # a dead kernel's workers; Windows has no groups
+            # A dead kernel's workers are found by their group, which Windows does not have.
+            with suppress(OSError, AttributeError):
                 os.killpg(pid, signal.SIGKILL)
 
 

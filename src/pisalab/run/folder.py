@@ -1,6 +1,5 @@
 """A run's folder: it has one writer at a time, and always holds one run whole."""
 
-import hashlib
 import json
 import shutil
 import sys
@@ -13,6 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pisalab.errors import InputError
+from pisalab.paths import sha256
 
 RECORD = "run.json"
 FORMAT = 2  # 1 had no `sha256`
@@ -69,11 +69,6 @@ def read_record(out: Path) -> dict[str, Any]:
     if version > FORMAT:
         raise InputError(f"out: {out} was written by a newer pisalab. Choose another folder.")
     return record
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -17,6 +17,8 @@ from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError, choose, suggest
 from pisalab.evaluate.crossfit import usable_folds
 from pisalab.evaluate.sweep import usable_sizes
+from pisalab.evaluate.workers import check_jobs
+from pisalab.network.layers import HIDDEN
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import NORMALIZERS, usable_methods
 from pisalab.papers import audit
@@ -37,7 +39,7 @@ RANGES = {
 }
 CHOICES = {
     "trainer": TRAINERS,
-    "transfer": ("tansig", "logsig", "purelin"),
+    "transfer": HIDDEN,
     "normalizer": NORMALIZERS,
     "methods": NORMALIZERS,
 }
@@ -172,14 +174,9 @@ def _check_values(values: Mapping[str, Any]) -> None:
         for item in value if isinstance(value, list) else [value]:
             if name in CHOICES and item:
                 choose(name, item, CHOICES[name])
-            if (
-                name in RANGES
-                and item is not None
-                and not RANGES[name][0] <= item <= RANGES[name][1]
-            ):
-                low, high = RANGES[name]
+            low, high = RANGES.get(name, (None, None))
+            if high and item is not None and not low <= item <= high:
                 raise InputError(
                     f"{name} must be at least {low} and at most {high:,}, not {item:,}."
                 )
-    if values.get("jobs") == 0:
-        raise InputError("jobs must be the number of processes, or -1 for one on each core.")
+    check_jobs(values.get("jobs"))

@@ -130,6 +130,7 @@ def session_of(shell: Any) -> Session:
     return Session(shell)
 
 
+@cache
 def _values(source: str) -> list[str]:
     """What a cell says, whatever its comments and layout."""
     return [ast.dump(node) for node in statements(source)]
@@ -139,6 +140,7 @@ def _annotated(source: str) -> bool:
     return any(found.kind for found in declarations(source).values())
 
 
+@cache
 def _reads_and_writes(source: str) -> tuple[set[str], set[str]]:
     """The variables that a cell takes from other cells, and those that it sets."""
 

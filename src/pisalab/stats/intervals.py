@@ -49,17 +49,10 @@ def held_out_estimates(
     nudged = statistic(draws[0], _nudged(W[:, 0], groups))
     doubt = 1 / design_df(W, groups) + _heavy_tails(_deviations(np.array([*nudged.values()])))
     total = sampling + between
-    df = np.nan_to_num(
-        total**2 / (sampling**2 * doubt + between**2 / max(m - 1, 1)), nan=np.inf, posinf=np.inf
-    )
-    table = pd.DataFrame(
-        {
-            "statistic": list(nudged),
-            "estimate": t[:, :, 0].mean(axis=0),
-            "se": np.sqrt(total),
-            "df": df,
-        }
-    )
+    df = total**2 / (sampling**2 * doubt + between**2 / max(m - 1, 1))
+    df = np.where(np.isnan(df), np.inf, df)
+    table = pd.DataFrame({"statistic": list(nudged), "estimate": t[:, :, 0].mean(axis=0)})
+    table = table.assign(se=np.sqrt(total), df=df)
     return with_interval(table, reach=stdtrit(df, 0.975))
 
 

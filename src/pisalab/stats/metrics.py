@@ -3,9 +3,22 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 Array = np.ndarray
 PASS_OR_FAIL = ["true_fail", "false_fail", "false_pass", "true_pass"]
+_SHARES = ["accuracy", "majority", "sensitivity", "specificity", "f1", "auc", "true_rate"]
+#: The values that each statistic can take, where its interval ends.
+RANGES: dict[str, tuple[float, float]] = {"r": (-1, 1)}
+RANGES |= dict.fromkeys(["r2", "r2_between", "r2_within", "kappa"], (-np.inf, 1))
+RANGES |= dict.fromkeys(["mse", "rmse", "mae", "brier", "epochs", "cost"], (0, np.inf))
+RANGES |= dict.fromkeys([*_SHARES, "share", "share_between", *PASS_OR_FAIL], (0, 1))
+
+
+def bounded(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with each ``_low`` and ``_high`` inside the `RANGES`."""
+    ends = {f"{name}_{end}": RANGES[name] for name in RANGES for end in ("low", "high")}
+    return table.assign(**{end: table[end].clip(*ends[end]) for end in table if end in ends})
 
 
 def average(x: Array, weights: Array) -> Any:
@@ -77,9 +90,10 @@ def area(false: Array, true: Array) -> Any:
 def roc(passed: Array, chance: Array, weights: Array) -> tuple[Array, Array]:
     """The false and the true positive rate at every threshold; NaN where a class is absent."""
     order = np.argsort(-chance)
-    last_of_ties = np.flatnonzero(np.append(np.diff(chance[order]) != 0, True))
-    ordered = weights[order]
-    true = np.cumsum((ordered.T * passed[order]).T, axis=0)[last_of_ties]
-    false = np.cumsum((ordered.T * ~passed[order]).T, axis=0)[last_of_ties]
+    ends = np.flatnonzero(np.concatenate([[True], np.diff(chance[order]) != 0, [True]]))  # of ties
+    sums, ordered = np.zeros((2, len(order) + 1, *weights.shape[1:])), weights[order].T
+    for total, rows in zip(sums, (~passed[order], passed[order])):
+        np.cumsum((ordered * rows).T, axis=0, out=total[1:])
     with np.errstate(invalid="ignore"):
-        return np.insert(false / false[-1], 0, 0, axis=0), np.insert(true / true[-1], 0, 0, axis=0)
+        false, true = sums[:, ends] / sums[:, -1:]
+    return false, true

@@ -9,12 +9,11 @@ from scipy.special import ndtri, stdtrit
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import DescrStatsW
 
+from pisalab.stats.metrics import bounded
+
 #: A difference below this is too small to matter: 0.01 of r2, or one point of accuracy.
 MARGIN = 0.01
 FEWEST_REPEATS = 30  # for a verdict on a sweep
-# An interval ends where the possible values do.
-_RANGES: dict[str, tuple[float, float]] = {"accuracy": (0, 1), "auc": (0, 1), "r2": (-np.inf, 1)}
-_RANGES |= dict.fromkeys(["mse", "epochs", "cost"], (0, np.inf))
 
 
 def t_interval(values: Any, level: float = 0.95) -> tuple[float, float]:
@@ -47,10 +46,7 @@ def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.D
     mean, half = groups.mean(), groups.sem() * stdtrit(groups.count() - 1, 0.975)
     ends = {"": mean, "_low": mean - half, "_high": mean + half}
     columns = {name + end: table[name] for name in values for end, table in ends.items()}
-    for name in _RANGES.keys() & values:
-        for end in ends:
-            columns[name + end] = columns[name + end].clip(*_RANGES[name])
-    return pd.DataFrame(columns).reset_index()
+    return bounded(pd.DataFrame(columns)).reset_index()
 
 
 def compare(scores: pd.DataFrame, pairs: Iterable[tuple], margin: float = MARGIN) -> pd.DataFrame:
@@ -60,7 +56,8 @@ def compare(scores: pd.DataFrame, pairs: Iterable[tuple], margin: float = MARGIN
     ``worse`` when its 95% interval excludes 0, else ``undecided``. Both decisions are made by
     p-values that Holm's method adjusts over the pairs; the intervals shown are unadjusted.
     """
-    rows = [(a, b, *_t_tests((scores[a] - scores[b]).dropna(), margin)) for a, b in pairs]
+    differences = {(a, b): (scores[a] - scores[b]).dropna() for a, b in pairs}
+    rows = [(*pair, len(d), *_t_tests(d, margin)) for pair, d in differences.items()]
     columns = ["first", "second", "repeats", "difference", "difference_low", "difference_high"]
     table = pd.DataFrame(rows, columns=[*columns, "p", "equivalence_p"])
     table["p"], table["equivalence_p"] = holm(table.p), holm(table.equivalence_p)
@@ -82,25 +79,13 @@ def against(fits: pd.DataFrame, reference: str, value: str, by: list[str]) -> pd
 
 
 def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
+    """The mean and its interval, and the p-values of a difference and of equivalence."""
     if len(d) < 2:
-        return len(d), d.mean(), np.nan, np.nan, np.nan, np.nan
+        return d.mean(), np.nan, np.nan, np.nan, np.nan
     if not np.ptp(d):  # as when two models are the same one
-        return (
-            len(d),
-            d.mean(),
-            d.mean(),
-            d.mean(),
-            float(d.mean() == 0),
-            float(abs(d.mean()) >= margin),
-        )
+        return *[d.mean()] * 3, float(d.mean() == 0), float(abs(d.mean()) >= margin)
     tests = DescrStatsW(d.to_numpy(float))
-    return (
-        len(d),
-        d.mean(),
-        *t_interval(d),
-        tests.ttest_mean()[1],
-        tests.ttost_mean(-margin, margin)[0],
-    )
+    return d.mean(), *t_interval(d), tests.ttest_mean()[1], tests.ttost_mean(-margin, margin)[0]
 
 
 def verdict(row: pd.Series, column: str, margin: float = MARGIN) -> str:

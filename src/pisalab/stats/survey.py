@@ -38,11 +38,8 @@ def bootstrap(weight: Array, groups: Array, seed: int) -> Weightings:
     if n < 2:
         return Weightings(weight[:, None], np.nan)
     drawn = np.random.default_rng(seed).multinomial(n - 1, np.full(n, 1 / n), count) * n / (n - 1)
-    return Weightings(
-        np.column_stack([weight, weight[:, None] * drawn.T[groups]]),
-        1 / count,
-        stdtrit(n - 1, 0.975),
-    )
+    weights = np.column_stack([weight, weight[:, None] * drawn.T[groups]])
+    return Weightings(weights, 1 / count, stdtrit(n - 1, 0.975))
 
 
 def pool(estimates: Array, variances: Array) -> tuple[float, float]:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -103,13 +104,17 @@ def _column(column: Any, attributes: dict[str, Any], convert: Any) -> pd.Series:
     """The values, less those that haven keeps as SPSS's user-missing."""
     if "class" in attributes and "integer64" in convert(attributes["class"]):
         return _integer64(np.asarray(column.value).view(np.int64))
-    values = convert(column)
-    values = pd.Series(np.ravel(values) if "dim" in attributes else values)  # as scale() leaves it
+    values = pd.Series(convert(column if "levels" in attributes else _bare(column)))
     if "na_range" in attributes:
         values = values.mask(values.between(*convert(attributes["na_range"])))
     if "na_values" in attributes:
         values = values.mask(values.isin(convert(attributes["na_values"])))
     return values
+
+
+def _bare(vector: Any) -> Any:
+    """Without its attributes, which rdata would take longer to convert than the values."""
+    return replace(vector, attributes=None)
 
 
 def _integer64(values: np.ndarray) -> pd.Series:
@@ -122,5 +127,5 @@ def _variable(name: str, attributes: dict[str, Any], convert: Any) -> Variable:
     labels, codes = attributes.get("labels"), {}
     if labels is not None:
         words = convert(_pairs(labels.attributes)["names"]).tolist()
-        codes = dict(zip(pd.Series(convert(labels)).tolist(), words))
+        codes = dict(zip(pd.Series(convert(_bare(labels))).tolist(), words))
     return Variable(name, label, codes, "na_range" in attributes or "na_values" in attributes)
