@@ -2,7 +2,7 @@ import sys
 from importlib import import_module
 
 NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
-NAMES += ["verdicts", "contest", "small_tables", "notebook09", "csv_and_zip", "groups"]
+NAMES += ["verdicts", "contest", "small_tables", "notebook09", "csv_and_zip", "groups", "doors"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

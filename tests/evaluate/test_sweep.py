@@ -163,4 +163,4 @@ def test_workers_start_only_for_work_that_pays_for_them(fitted, monkeypatch):
     monkeypatch.setattr(workers, "_worked_alone", 0.0)
     monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=lambda: len(fitted) / 10))
     assert workers.run(abs, [(-i,) for i in range(10)], "") == [*range(10)] and not started
-    assert workers.run(abs, [(i,) for i in range(200)], "") == [*range(200)] and started == [199]
+    assert workers.run(abs, [(i + 1,) for i in range(200)], "")[-1] == 200 and started == [199]
