@@ -1,4 +1,4 @@
-"""Does the network ever fall behind regression on a small table? 25 tables of each kind."""
+"""Does the network ever fall behind regression on a small table? 50 tables of each kind."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +11,7 @@ from benchmarks.tools import cold_cache
 from pisalab import cross_predict, load_sample, rivals
 from pisalab.datasets.sample import Sample
 
-TABLES = 25
+TABLES = 50
 
 
 def measure() -> pd.DataFrame:

@@ -36,7 +36,8 @@ def averaged_ridge(features: Array, rows: Rows) -> Ridge:
     """The fits of many penalties, each weighted by the likelihood of its held-out predictions.
 
     On a small table the best penalty is mostly luck, and a large one can fall far behind plain
-    regression. So the prior is uniform up to 3 for each feature, which presumes an R² of a quarter.
+    regression. So the prior is uniform up to 3 for each feature, which presumes an R² of a quarter,
+    and each weight goes to half its penalty: that keeps most of the gain, with far less risk.
     """
     fits, support = [], []
     for fit in ridge_path(features, rows, 3 * features.shape[1] / 2.0 ** np.arange(24)):
@@ -45,7 +46,7 @@ def averaged_ridge(features: Array, rows: Rows) -> Ridge:
         support.append(np.log(fit.penalty) - len(features) * misfit)
         if support[-1] < max(support) - 3:
             break
-    return Ridge._make(np.average(part, 0, softmax(support)) for part in zip(*fits))
+    return Ridge._make(np.average(part, 0, softmax(support[:-1])) for part in zip(*fits[1:]))
 
 
 def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]:
