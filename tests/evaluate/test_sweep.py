@@ -9,8 +9,10 @@ from distributed import LocalCluster
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import LinearRegression
 
-from pisalab import InputError, NetworkClassifier, NetworkRegressor, load_sample, sweep
+from pisalab import InputError, NetworkClassifier, NetworkRegressor, load_sample, rivals, sweep
 from pisalab.evaluate import workers
+from pisalab.evaluate.digest import digest
+from pisalab.evaluate.groups import judge
 from pisalab.evaluate.sweep import _scored, whole_groups
 from pisalab.network import layers
 
@@ -160,7 +162,14 @@ def test_workers_start_only_for_work_that_pays_for_them(fitted, monkeypatch):
     started, real = [], workers._workers
     monkeypatch.setattr(workers, "_workers", lambda n, *_: started.append(n) or real(n, 1, ""))
     monkeypatch.setattr(workers.joblib, "cpu_count", lambda: 2)
-    monkeypatch.setattr(workers, "_worked_alone", 0.0)
+    monkeypatch.setattr(workers._alone(), "seconds", 0.0)
     monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=lambda: len(fitted) / 10))
     assert workers.run(abs, [(-i,) for i in range(10)], "") == [*range(10)] and not started
     assert workers.run(abs, [(i + 1,) for i in range(200)], "")[-1] == 200 and started == [199]
+
+
+def test_work_that_was_done_changes_no_key(fresh, monkeypatch):
+    monkeypatch.setattr(workers._alone(), "seconds", 0.0)
+    before = digest([judge, rivals()])
+    fresh(rivals(), jobs=-1)
+    assert digest([judge, rivals()]) == before

@@ -1,6 +1,8 @@
 """What held-out predictions of classes are worth: accuracy, confusion and ROC curves."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -38,14 +40,14 @@ class HeldOutClasses(HeldOut):
         """
         cells = PASS_OR_FAIL if self.count == 2 else []
 
-        def scores(draw: Draw, name: Any, W: Array) -> dict[str, Array]:
-            matrix, each = _confusion(draw, name, W), _by_class(draw, name, W, self.positives)
-            found = metrics.agreement(matrix) | {"majority": matrix.sum(axis=0).max(axis=0)}
-            found |= {key: np.mean([c[key] for c in each], axis=0) for key in each[0]}
-            return found | {"brier": draw.mse(name, W)} | dict(zip(cells, np.concatenate(matrix)))
-
         def statistic(draw: Draw, W: Array) -> dict:
-            found = {name: scores(draw, name, W) for name in draw.predicted}
+            found, classes = {}, _by_class(draw, self.positives, W)
+            for name in draw.predicted:
+                matrix, each = _confusion(draw, name, W), [classes[name, k] for k in self.positives]
+                own = metrics.agreement(matrix) | {"majority": matrix.sum(axis=0).max(axis=0)}
+                own |= {key: np.mean([c[key] for c in each], axis=0) for key in each[0]}
+                own |= {"brier": draw.mse(name, W)}
+                found[name] = own | dict(zip(cells, np.concatenate(matrix)))
             base = against(found, baseline)["accuracy"]
             return {n: own | {"accuracy_gain": own["accuracy"] - base} for n, own in found.items()}
 
@@ -58,11 +60,8 @@ class HeldOutClasses(HeldOut):
         """Sensitivity, specificity, F1 and the ROC area of each class against all the others."""
 
         def statistic(draw: Draw, W: Array) -> dict:
-            return {
-                (name, k): {"share": average(draw.y == k, W)} | scores
-                for name in draw.predicted
-                for k, scores in enumerate(_by_class(draw, name, W, range(self.count)))
-            }
+            found = _by_class(draw, range(self.count), W)
+            return {key: {"share": average(draw.y == key[1], W)} | found[key] for key in found}
 
         return self.table(statistic, ["model", "actual"])
 
@@ -81,17 +80,12 @@ class HeldOutClasses(HeldOut):
     def roc_curves(self) -> pd.DataFrame:
         """Each class's true positive rate at each false one, on the first assignment."""
         rates = np.linspace(0, 1, 41)
-
-        def heights(false: Array, true: Array) -> Array:
-            return np.transpose([np.interp(rates, f, t) for f, t in zip(false.T, true.T)])
+        heights = partial(metrics.roc, rates=rates)
 
         def statistic(draw: Draw, W: Array) -> dict:
-            first = draw._replace(dealt=draw.dealt[:1])
-            return {
-                (name, k, rate): {"true_rate": height}
-                for name, k in product(draw.predicted, self.positives)
-                for rate, height in zip(rates, _roc(first, name, k, W, heights))
-            }
+            curves = _roc(draw._replace(dealt=draw.dealt[:1]), self.positives, W, heights)
+            points = ((*key, *point) for key in curves for point in zip(rates, curves[key]))
+            return {point[:-1]: {"true_rate": point[-1]} for point in points}
 
         return self.table(statistic, ["model", "actual", "false_rate"])
 
@@ -104,25 +98,32 @@ class HeldOutClasses(HeldOut):
 
 
 def _confusion(draw: Draw, name: Any, W: Array) -> Array:
-    return np.mean([metrics.confusion(draw.y, run, W) for run in draw.predicted[name]], axis=0)
+    return metrics.confusion(draw.y, draw.predicted[name], W)
 
 
-def _roc(draw: Draw, name: Any, k: int, W: Array, read: Callable[..., Any] = metrics.area) -> Any:
-    """A reading of class k's ROC curve in each fold, averaged by the pairs that it ranks.
+def _roc(
+    draw: Draw, codes: Sequence[int], W: Array, read: Callable[..., Any]
+) -> dict[tuple, Array]:
+    """A reading of each model's ROC curve for each class in each fold, averaged by the pairs ranked.
 
     Pooling the folds would rank the chances of different models against each other, which gives a
     constant less than a half.
     """
-    total = pairs = 0
-    for run, dealt in zip(draw.predicted[name], draw.dealt):
+    totals, pairs = defaultdict[tuple, Any](float), defaultdict[int, Any](float)
+    for assignment, dealt in enumerate(draw.dealt):
         for rows in dealt == np.unique(dealt)[:, None]:
-            inside, w = draw.y[rows] == k, W[rows]
-            count = (inside @ w) * (~inside @ w)
-            total += count * np.nan_to_num(read(*metrics.roc(inside, run[rows, k], w)))
-            pairs += count
-    return total / pairs
+            y, w = draw.y[rows], W[rows]
+            for k in codes:
+                pairs[k] += (count := np.prod([y == k, y != k] @ w, axis=0))
+                for name, runs in draw.predicted.items():
+                    found = read(y == k, runs[assignment, rows, k], w)
+                    totals[name, k] += count * np.nan_to_num(found)
+    return {(name, k): totals[name, k] / pairs[k] for name in draw.predicted for k in codes}
 
 
-def _by_class(draw: Draw, name: Any, W: Array, codes: Sequence[int]) -> list[dict[str, Array]]:
-    rates = metrics.class_rates(_confusion(draw, name, W))
-    return [{key: rates[key][k] for key in rates} | {"auc": _roc(draw, name, k, W)} for k in codes]
+def _by_class(draw: Draw, codes: Sequence[int], W: Array) -> dict[tuple, dict[str, Array]]:
+    rates = {name: metrics.class_rates(_confusion(draw, name, W)) for name in draw.predicted}
+    return {
+        (name, k): {key: values[k] for key, values in rates[name].items()} | {"auc": area}
+        for (name, k), area in _roc(draw, codes, W, metrics.area).items()
+    }

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from copy import deepcopy
 from functools import cache
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 import joblib
@@ -26,7 +27,6 @@ from pisalab.progress import progress
 NUMERICAL = re.compile(r"pisalab\.(network\.|normalize|stats\.metrics|evaluate\.prepare)")
 Outcome = tuple[int, Any, list[tuple[type, str]]]  # a task's place, its result and its warnings
 WORTH_WORKERS = 5  # seconds of work: starting them costs about half of that
-_worked_alone = 0.0  # so far, with what the latest tasks are expected to take
 
 
 def seed_for(*keys: int) -> int:
@@ -64,16 +64,22 @@ def run(
 
 def _outcomes(calls: list[tuple], jobs: int, scheduler: str) -> Generator[Outcome, None, None]:
     """Unless ``jobs`` is set, short tasks run here until it pays to start workers."""
-    global _worked_alone
-    done, before, start = 0, _worked_alone, time.monotonic()
+    alone, done, start = _alone(), 0, time.monotonic()
     is_patient = jobs == -1 and not scheduler and len(calls) >= 3 * joblib.cpu_count()
-    while is_patient and done < len(calls) and _worked_alone < WORTH_WORKERS:
+    before = alone.seconds
+    while is_patient and done < len(calls) and alone.seconds < WORTH_WORKERS:
         yield _run(*calls[done])
         done += 1
-        _worked_alone = before + (time.monotonic() - start) * len(calls) / max(done, 3)
+        alone.seconds = before + (time.monotonic() - start) * len(calls) / max(done, 3)
     if rest := calls[done:]:
         with _workers(len(rest), jobs, scheduler) as parallel:
             yield from parallel(joblib.delayed(_run)(*call) for call in rest)
+
+
+@cache
+def _alone() -> SimpleNamespace:
+    """The work done and foreseen without workers. As a variable, it would enter the cache's keys."""
+    return SimpleNamespace(seconds=0.0)
 
 
 def _keys(function: Callable[..., Any], tasks: Sequence[tuple]) -> list[str]:

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from pisalab.progress import progress
 from pisalab.stats.survey import Weightings, with_interval
 
 Array = np.ndarray
@@ -38,9 +39,11 @@ def held_out_estimates(
     """
 
     def values(cases: Sequence[Any], W: Array) -> Array:
-        return np.array([list(statistic(case, W).values()) for case in cases])
+        return np.array(
+            [list(statistic(case, W).values()) for case in progress(cases, "intervals")]
+        )
 
-    W, factor, m = weightings.weights, weightings.factor, len(draws)
+    W, factor, m = np.ascontiguousarray(weightings.weights), weightings.factor, len(draws)
     t = values(draws, W)
     sampling = factor * np.sum(_deviations(t) ** 2, axis=2).mean(axis=0)
     if shaken:

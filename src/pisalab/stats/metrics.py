@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array
 
 Array = np.ndarray
 PASS_OR_FAIL = ["true_fail", "false_fail", "false_pass", "true_pass"]
@@ -22,7 +23,7 @@ def bounded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def average(x: Array, weights: Array) -> Any:
-    return x @ weights / weights.sum(axis=0)
+    return x @ weights / (np.ones(len(weights)) @ weights)  # a product is the faster sum
 
 
 def variance(x: Array, weights: Array) -> Any:
@@ -44,12 +45,13 @@ def regression_scores(y: Array, predicted: Array, weights: Array) -> dict[str, f
 
 
 def confusion(actual: Array, chances: Array, weights: Array) -> Array:
-    """The shares of rows, as predicted class × actual class. The likeliest class is predicted."""
-    count = chances.shape[1]
-    cells = chances.argmax(axis=1) * count + actual == np.arange(count**2)[:, None]
-    return np.reshape(
-        [average(cell, weights) for cell in cells], (count, count, *weights.shape[1:])
-    )
+    """The shares of rows, as predicted class × actual class. The likeliest class is predicted.
+
+    ``chances`` is rows × classes, or several of those, over which the shares are averaged.
+    """
+    count = chances.shape[-1]
+    cells = chances.argmax(axis=-1) * count + actual == np.arange(count**2)[:, None, None]
+    return average(cells.mean(axis=1), weights).reshape(count, count, *weights.shape[1:])
 
 
 def agreement(matrix: Array) -> dict[str, Any]:
@@ -80,20 +82,33 @@ def classification_scores(passed: Array, chance: Array, weights: Array) -> dict[
     """For a pass or a fail: the `agreement`, the ROC area and the four shares."""
     matrix = confusion(passed, np.column_stack([1 - chance, chance]), weights)
     shares = dict(zip(PASS_OR_FAIL, [*matrix[0], *matrix[1]]))
-    return agreement(matrix) | {"auc": area(*roc(passed, chance, weights))} | shares
+    return agreement(matrix) | {"auc": area(passed, chance, weights)} | shares
 
 
-def area(false: Array, true: Array) -> Any:
-    return np.trapezoid(true, false, axis=0)
+def area(passed: Array, chance: Array, weights: Array) -> Any:
+    """The ROC area: how often a pass is ranked above a fail, ties counting half. It needs both.
+
+    >>> float(area(np.array([False, False, True]), np.array([0.2, 0.6, 0.6]), np.array([3, 1, 1])))
+    0.875
+    """
+    passes = np.flatnonzero(passed)[np.argsort(chance[passed])]
+    # A fail counts twice: where it would be sorted in before the passes that it ties with, and after.
+    places = [chance[passes].searchsorted(chance[~passed], side) for side in ("left", "right")]
+    starts = np.concatenate([[0], np.cumsum(2 * ~passed)])
+    entries = np.ones(starts[-1]), np.ravel(places, "F"), starts
+    below = np.cumsum(csc_array(entries, (len(passes) + 1, len(passed))) @ weights, axis=0)
+    with np.errstate(invalid="ignore"):
+        return np.einsum("i...,i...", weights[passes], below[:-1]) / (
+            below[-1] * (passed @ weights)
+        )
 
 
-def roc(passed: Array, chance: Array, weights: Array) -> tuple[Array, Array]:
-    """The false and the true positive rate at every threshold; NaN where a class is absent."""
+def roc(passed: Array, chance: Array, weights: Array, rates: Array) -> Array:
+    """The true positive rate at each of these false ones, as rates × weightings."""
     order = np.argsort(-chance)
     ends = np.flatnonzero(np.concatenate([[True], np.diff(chance[order]) != 0, [True]]))  # of ties
-    sums, ordered = np.zeros((2, len(order) + 1, *weights.shape[1:])), weights[order].T
+    sums, ordered = np.zeros((2, weights.shape[1], len(order) + 1)), weights[order].T
     for total, rows in zip(sums, (~passed[order], passed[order])):
-        np.cumsum((ordered * rows).T, axis=0, out=total[1:])
-    with np.errstate(invalid="ignore"):
-        false, true = sums[:, ends] / sums[:, -1:]
-    return false, true
+        np.cumsum(ordered * rows, axis=1, out=total[:, 1:])
+    curves = zip(*sums[..., ends] / sums[..., -1:])
+    return np.transpose([np.interp(rates, false, true) for false, true in curves])
