@@ -62,23 +62,11 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="run notebooks and write the report")
-    run.add_argument(
-        "notebooks",
-        nargs="*",
-        metavar="NOTEBOOK",
-        help="a number, a stem or a path; by default all that apply",
-    )
-    run.add_argument(
-        "-p",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help="set a parameter; a list is comma-separated",
-    )
-    run.add_argument(
-        "-f", type=Path, metavar="PARAMS.yaml", help="read parameters from a file; -p overrides it"
-    )
+    which = "a number, a stem or a path; by default all that apply"
+    run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help=which)
+    pairs: dict = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
+    run.add_argument("-p", help="set a parameter; a list is comma-separated", **pairs)
+    run.add_argument("-f", type=Path, metavar="PARAMS.yaml", help="a file of them; -p overrides it")
     run.add_argument("--quick", action="store_true", help="few repeats, to see that all works")
     run.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/default)")
     run.set_defaults(command=_run)
@@ -99,20 +87,15 @@ def _parser() -> argparse.ArgumentParser:
     predict.set_defaults(command=_predict)
 
     fetch = commands.add_parser("fetch", help="download and verify a registered data set")
-    fetch.add_argument(
-        "name",
-        nargs="?",
-        default="pisa2015-tur",
-        metavar="NAME",
-        help="pisa2015-tur (default) or pisa2018-tur",
-    )
+    names = "pisa2015-tur (default), pisa2018-tur or pisa2018-tur-schools"
+    fetch.add_argument("name", nargs="?", default="pisa2015-tur", metavar="NAME", help=names)
     fetch.set_defaults(command=_fetch)
 
     variables = commands.add_parser("variables", help="search a file's variable names and labels")
     variables.add_argument("file", metavar="FILE", help="a path or a registered name")
     variables.add_argument("word", nargs="?", default="", metavar="WORD")
-    variables.add_argument("--encoding", help="of a text file, such as cp1254")
-    variables.add_argument("--sheet", help="of a workbook")
+    for name in ("encoding", "sheet"):
+        variables.add_argument(f"--{name}", help=READING[name])
     variables.set_defaults(command=_variables)
 
     init = commands.add_parser("init", help="write DIR/notebooks/, never overwriting")
@@ -188,13 +171,9 @@ def _variables(arguments: argparse.Namespace) -> None:
     width = max(len(row.name) for row in found)
     for row in found:
         print(f"{row.name:{width}}  {row.label}".rstrip())
-        if codes := [
-            f"{str(code).removesuffix('.0')} = {words}" for code, words in row.codes.items()
-        ]:
-            print(
-                f"{'':{width}}    "
-                f"{'; '.join(codes[:MOST_CODES])}{'; ...' if len(codes) > MOST_CODES else ''}"
-            )
+        codes = [f"{str(code).removesuffix('.0')} = {words}" for code, words in row.codes.items()]
+        if shown := codes[:MOST_CODES] + ["..."] * (len(codes) > MOST_CODES):
+            print(f"{'':{width}}    {'; '.join(shown)}")
 
 
 def _init(arguments: argparse.Namespace) -> None:

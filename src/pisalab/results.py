@@ -34,7 +34,7 @@ from pisalab.run import folder
 from pisalab.run.declared import shipped, used_names
 from pisalab.run.parameters import Settings, refuse_unused
 from pisalab.run.provenance import provenance
-from pisalab.run.session import STALE
+from pisalab.run.session import STALE, code_cell
 
 SCREEN_DPI, PRINT_DPI = 130, 300
 
@@ -155,7 +155,7 @@ class Results:
     def report(self) -> None:
         """Write the report, Word and Excel files of this notebook, and say where all files are."""
         settings, session = self.settings, self.settings.session
-        cells = [{"cell_type": "code", "source": "", "metadata": {}, "outputs": self._outputs}]
+        cells = [code_cell("", self._outputs)]
         if session:
             cells = session.executed(session.file or shipped().get(settings.notebook))
             used = used_names([cell["source"] for cell in list(session.cells.values())[1:]])

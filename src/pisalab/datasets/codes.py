@@ -53,7 +53,8 @@ def no_answers(
     is_exempt = NONE in said or any(cycle.has("design", variable.name) for cycle in part.cycles)
     if is_exempt and said <= {NONE}:
         return []
-    values = pd.Series((column := column[part.rows]).dropna().unique())
+    column = column if part.rows.all() else column[part.rows]
+    values = pd.Series(column.unique()).dropna()
     gaps = _among(values, said - {NONE})
     if is_exempt:
         return values[gaps].tolist()

@@ -41,9 +41,8 @@ def _measures(model: dict, school: np.ndarray, rng: np.random.Generator) -> dict
     def normal(covariance: list, n: int) -> np.ndarray:
         return rng.standard_normal((n, len(covariance))) @ np.linalg.cholesky(covariance).T
 
-    scores = normal(model["between"], model["schools"])[school] + normal(
-        model["within"], len(school)
-    )
+    scores = normal(model["between"], model["schools"])[school]
+    scores += normal(model["within"], len(school))
     columns: dict[str, np.ndarray] = {}
     for (name, grid), z in zip(model["quantiles"].items(), scores.T):
         values = _quantile(grid, ndtr(z / z.std()))

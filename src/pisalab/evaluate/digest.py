@@ -53,10 +53,8 @@ def _parts(value: Any) -> Any:
         case type() | FunctionType() if library := _library(value.__module__):
             closure = [] if isinstance(value, type) else _enclosed(value)
             return library, value.__module__, value.__qualname__, closure
-        case FunctionType() if "__wrapped__" in vars(value) and _library(
-            value.__globals__.get("__name__")
-        ):
-            return value.__code__.co_name, vars(value)["__wrapped__"]  # under a library's decorator
+        case FunctionType() if _is_decorated(value):
+            return value.__code__.co_name, vars(value)["__wrapped__"]
         case FunctionType():
             defaults = value.__defaults__, value.__kwdefaults__
             return value.__code__, defaults, _enclosed(value), dict(_named(value))
@@ -110,6 +108,11 @@ def _names(code: CodeType) -> tuple[list[str], list[str]]:
     return variables, [*code.co_names, *(name for _, found in inner for name in found)]
 
 
+def _is_decorated(function: FunctionType) -> bool:
+    """Whether it is a library's wrapper around a function of ours or the user's."""
+    return "__wrapped__" in vars(function) and bool(_library(function.__globals__.get("__name__")))
+
+
 def _enclosed(function: FunctionType) -> list[Any]:
     return [cell.cell_contents for cell in function.__closure__ or ()]
 
@@ -126,9 +129,8 @@ def _library(module: str | None) -> str:
     """The name and version of an installed library, or nothing for our code and the user's."""
     top = (module or "__main__").partition(".")[0]
     root = sys.modules.get(top)
-    installed = {"site-packages", "dist-packages"} & {
-        *Path(getattr(root, "__file__", "") or "").parts
-    }
+    folders = Path(getattr(root, "__file__", "") or "").parts
+    installed = "site-packages" in folders or "dist-packages" in folders
     if top in sys.stdlib_module_names or (installed and top not in ("pisalab", "__main__")):
         return f"{top} {getattr(root, '__version__', '')}"
     return ""

@@ -115,18 +115,13 @@ def coded(frame: pd.DataFrame, columns: Columns) -> Array:
     if absent := [name for name in columns if name not in frame]:
         raise InputError(f"The model needs the columns {', '.join(absent)}.")
 
-    def codes(values: pd.Series, levels: list[str]) -> Array:
+    def codes(values: pd.Series, levels: list[str] | None) -> Array:
+        if levels is None:
+            return values.to_numpy(float, na_value=np.nan)
         found = pd.Index(levels).get_indexer(values.astype(object).map(_text, "ignore"))
         return np.where(values.isna(), np.nan, found)
 
-    return np.column_stack(
-        [
-            frame[name].to_numpy(float, na_value=np.nan)
-            if levels is None
-            else codes(frame[name], levels)
-            for name, levels in columns.items()
-        ]
-    )
+    return np.column_stack([codes(frame[name], levels) for name, levels in columns.items()])
 
 
 def _text(value: Any) -> str:

@@ -101,14 +101,10 @@ def _single_words(values: dict[str, Any]) -> str:
     sizes = np.atleast_1d(values["hidden_layer_sizes"]).tolist()
     layers = "a hidden layer" if len(sizes) == 1 else "hidden layers"
     stopped = values["validation_fraction"] and not TRAINERS[values["trainer"]].regularized
-    stop = (
-        f"stopped on {values['validation_fraction']:.0%} held out"
-        if stopped
-        else "not stopped early"
-    )
+    stop = f"stopped on {values['validation_fraction']:.0%} held out"
     return (
         f"one network with {layers} of {listing(sizes)} {words.word(values['transfer'])} neurons, "
-        f"trained by {words.word(values['trainer'])} and {stop} "
+        f"trained by {words.word(values['trainer'])} and {stop if stopped else 'not stopped early'} "
         f"(normalization: {words.word(values['normalizer'] or 'zscore')})"
     )
 

@@ -88,9 +88,8 @@ class SavedModel:
                 chances = chances or {f"chance_{c}": p for c, p in zip(model["classes"], outputs.T)}
             else:
                 columns[name] = np.clip(outputs[:, 0], *model["limits"])
-        low, high = np.transpose(
-            [self.content["ranges"].get(n, [0, np.inf]) for n in self.predictors]
-        )
+        ranges = self.content["ranges"]
+        low, high = np.transpose([ranges.get(name, [0, np.inf]) for name in self.predictors])
         outside = (low > X) | (high < X)  # a new category has the code −1
         flags = {"gaps": np.isnan(X).sum(axis=1), "out_of_range": outside.any(axis=1)}
         unusual = [", ".join(np.compress(row, self.predictors)) for row in outside]

@@ -21,8 +21,9 @@ def distinct_rows(X: Array, Y: Array) -> Array:
     np.concatenate([X, Y], axis=1, out=rows)
     # As big-endian bytes, with the bits of negative numbers flipped, rows sort like text: one pass.
     bits = np.add(rows, 0.0, out=rows).view(np.int64)  # −0 becomes 0
-    bits ^= (bits >> 63) | np.int64(-(2**63))
-    texts = bits.astype(">i8").view(f"S{rows[0].nbytes}").ravel()
+    np.invert(bits, out=bits, where=(negative := bits < 0))
+    np.bitwise_or(bits, np.int64(-(2**63)), out=bits, where=~negative)
+    texts = (bits.byteswap(True) if np.little_endian else bits).view(f"S{rows[0].nbytes}").ravel()
     order, numbers = np.argsort(texts), np.empty(len(X), int)
     texts = texts[order]
     numbers[order] = np.append(0, np.cumsum(texts[1:] != texts[:-1]))

@@ -35,12 +35,9 @@ def regression(
     sample: Sample, models: Mapping[str, Any], fits: pd.DataFrame, quick: bool = False
 ) -> list[Judgement]:
     """``fits`` has both protocols, with linear regression among the sound one's methods."""
-    rules: dict[str, Rule] = {
-        "A2": half_explained,
-        "A3": adjusted_is_best,
-        "A4": minmax_like_median,
-    }
-    rules |= {"A5": method_matters, "A7": partial(size_matters, value="r2", score="R²")}
+    rules: dict[str, Rule] = {"A2": half_explained, "A3": adjusted_is_best}
+    rules |= {"A4": minmax_like_median, "A5": method_matters}
+    rules["A7"] = partial(size_matters, value="r2", score="R²")
     rules |= {"A8": steadier, "A9": overfits}
     return _judged(rules, sample, models, fits, WITH_RAW, quick)
 
@@ -99,9 +96,8 @@ def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
         return inside(at, "raw minus normalized accuracy", found)
 
     same = "The toolbox rescales both alike, so the two fits are the same by construction."
-    return _at_each_size(fits, protocol, "accuracy", alike)._replace(
-        remark=same * (protocol == "paper")
-    )
+    ruling = _at_each_size(fits, protocol, "accuracy", alike)
+    return ruling._replace(remark=same * (protocol == "paper"))
 
 
 def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> Ruling:
@@ -133,9 +129,8 @@ def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
 def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
     gap = _averaged(fits, protocol, "r2", "training") - _averaged(fits, protocol, "r2", "test")
     quantity = f"training minus held-out R² at n = {SMALL}, less that at {LARGE},"
-    printed = (
-        aksu.printed("regression").query("n == @SMALL and subset == 'test'").printed_r2.max() / 100
-    )
+    cells = aksu.printed("regression").query("n == @SMALL and subset == 'test'")
+    printed = cells.printed_r2.max() / 100
     runs = _scores(fits, protocol, "r")[SMALL][METHODS].to_numpy()
     reach = (runs >= printed).sum()
     remark = f"{reach} of our {runs.size} runs there reach the paper's best test r, {printed:.3f}"

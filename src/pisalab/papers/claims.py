@@ -65,15 +65,11 @@ def judge(
     """The rule's verdict under each protocol, unless something rules out a test."""
     rulings = {p: Ruling([], obstacle) if obstacle else rule(p) for p in PROTOCOLS}
     words, stated = claims().claim[claim], claims().rule[claim]
-    verdicts = [
-        Verdict(
-            claim, words, p, overall(t.verdict for t in found.tests), _evidence(found, decimals)
-        )
-        for p, found in rulings.items()
-    ]
-    rows = [
-        {"protocol": p, **test._asdict()} for p, found in rulings.items() for test in found.tests
-    ]
+    verdicts, rows = [], []
+    for protocol, found in rulings.items():
+        verdict = overall(test.verdict for test in found.tests)
+        verdicts.append(Verdict(claim, words, protocol, verdict, _evidence(found, decimals)))
+        rows += [{"protocol": protocol, **test._asdict()} for test in found.tests]
     return Judgement(claim, f"{stated}.", verdicts, pd.DataFrame(rows), decimals)
 
 

@@ -31,11 +31,8 @@ class Chapter(NamedTuple):
     def figures(self) -> list[tuple[dict[str, Any], str]]:
         """Each figure with its picture for the screen, a PNG in base 64."""
         outputs = (output for cell in self.cells for output in cell.get("outputs", ()))
-        return [
-            (item_of(o), o["data"]["image/png"])
-            for o in outputs
-            if item_of(o).get("kind") == "figure"
-        ]
+        drawn = (output for output in outputs if item_of(output).get("kind") == "figure")
+        return [(item_of(output), output["data"]["image/png"]) for output in drawn]
 
     def find(self, name: str) -> dict[str, Any]:
         """The figure or else the table of this name, or nothing."""

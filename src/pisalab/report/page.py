@@ -90,11 +90,10 @@ def _sections(chapter: Chapter, brief: bool) -> Iterator[tuple[str, list[Any]]]:
     for first, *rest in others:
         title, _, prose = first["source"].removeprefix("## ").partition("\n")
         supports = chapter.items(*leading) and not Chapter("", "", rest).items(*leading, "caution")
-        yield (
-            (title, [{**first, "source": prose}, *rest])
-            if brief and supports
-            else ("", [first, *rest])
-        )
+        if brief and supports:
+            yield title, [{**first, "source": prose}, *rest]
+        else:
+            yield "", [first, *rest]
 
 
 def _passages(cells: list[Any]) -> list[tuple[bool, list[Any]]]:
@@ -120,9 +119,8 @@ def _output(output: Any) -> str:
         case None:
             return _plain(output)
         case "table":
-            return _folded(
-                item, f'<div class="table" id="{escape(_anchor(item))}">{markup.table(item)}</div>'
-            )
+            html = f'<div class="table" id="{escape(_anchor(item))}">{markup.table(item)}</div>'
+            return _folded(item, html)
         case "figure":
             caption = f"<figcaption>{markup.caption(item)}</figcaption>"
             image = _image("image/png", data["image/png"], item["alt"])

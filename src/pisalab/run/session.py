@@ -61,8 +61,7 @@ class Session:
         self.file = _own_file(name, self.shell.history_manager.input_hist_raw[-1])
         self._saved = self.file.path.stat().st_mtime if self.file else 0.0
         self._read, self.stale = self._current(), False
-        cell, tags = self.parameter_cells()[0], {"tags": ["parameters"]}
-        self.cells = {"": {"cell_type": "code", "source": cell, "metadata": tags, "outputs": []}}
+        self.cells = {"": code_cell(self.parameter_cells()[0], [], "parameters")}
 
     def executed(self, file: Notebook | None) -> list[dict]:
         """The cells that have run, with their outputs, each below the prose that the file gives it."""
@@ -108,14 +107,8 @@ class Session:
         printed = [
             {"text": "".join(o.bundle["stream"])} for o in history if o.output_type == "out_stream"
         ]
-        cell = {
-            "cell_type": "code",
-            "source": source,
-            "metadata": {},
-            "outputs": printed + self._outputs,
-        }
         key = result.info.cell_id or source
-        self.cells[key] = cell
+        self.cells[key] = code_cell(source, printed + self._outputs)
         if not result.success:
             del self.cells[key]
 
@@ -128,6 +121,10 @@ class Session:
 @cache
 def session_of(shell: Any) -> Session:
     return Session(shell)
+
+
+def code_cell(source: str, outputs: list[dict], *tags: str) -> dict[str, Any]:
+    return {"cell_type": "code", "source": source, "metadata": {"tags": tags}, "outputs": outputs}
 
 
 @cache

@@ -9,7 +9,7 @@ import pandas as pd
 from pisalab.datasets.cells import Style, as_text, proven_mark
 from pisalab.datasets.formats.header import Row, count_descriptions, find_header
 from pisalab.datasets.formats.source import Filter, Variable, matches
-from pisalab.datasets.formats.summaries import notes, summaries
+from pisalab.datasets.formats.summaries import notes, summaries, without
 from pisalab.errors import InputError
 
 HEAD = 200  # the rows in which the header, the separator and the decimal mark are looked for
@@ -46,13 +46,12 @@ class Sheet:
         wanted, key = [places[name] for name in columns], [places[only[0]]] if only else []
         named = list(places.values())
         margins = named[:15] + named[-5:]  # where a total's label is, and numbers to check it by
-        frame = self.cells(sorted({*wanted, *key, *margins}), only and (key[0], only[1])).apply(
-            _floats_or_cells
-        )
+        cells = self.cells(sorted({*wanted, *key, *margins}), only and (key[0], only[1]))
+        frame = cells.apply(_floats_or_cells)
         if only:
             frame = frame[matches(frame[key[0]], only[1])]
         skipped = self._other_rows(frame)
-        frame = frame.drop(skipped)[wanted].set_axis(columns, axis=1)
+        frame = without(frame, skipped)[wanted].set_axis(columns, axis=1)
         reading = self.reading | {"rows skipped": sorted(map(int, self.skipped + skipped))}
         frame.attrs = {"style": self.style, "reading": reading}
         return frame
@@ -62,10 +61,10 @@ class Sheet:
         header = {i: [self.header[i]] for i in frame}
         found = frame.index[frame.iloc[:, :1].isin(header).all(axis=1)].tolist()
         found = [row for row in found if frame.loc[[row]].isin(header).all(axis=None)]
-        found += notes(frame.drop(found))
+        found += notes(without(frame, found))
         if {"gender", "mean"} <= {_name(cell).lower() for cell in self.header}:
             return found  # in a table of means, a total is a row like any other
-        return found + summaries(frame.drop(found), self.style.mark)
+        return found + summaries(without(frame, found), self.style.mark)
 
 
 def _floats_or_cells(column: pd.Series) -> pd.Series:

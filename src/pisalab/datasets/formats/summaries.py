@@ -40,7 +40,7 @@ def summaries(frame: pd.DataFrame, mark: str) -> list[int]:
             raise InputError(
                 f"Row {rows[0]} is labelled {label!r}, but does not sum up the rest. {_ADVICE}"
             )
-    for row in (cases := frame.drop(found)).index[5:][-LAST:]:
+    for row in (cases := without(frame, found)).index[5:][-LAST:]:
         if _is_bare_summary(cases.loc[:row]):
             raise InputError(f"Row {row} holds the sums or means of the rows above it. {_ADVICE}")
     return found
@@ -55,6 +55,11 @@ def notes(frame: pd.DataFrame) -> list[int]:
             break
         found.append(row)
     return found
+
+
+def without(frame: pd.DataFrame, rows: list[int]) -> pd.DataFrame:
+    """pandas would copy the table to drop nothing."""
+    return frame.drop(rows) if rows else frame
 
 
 def _labelled(frame: pd.DataFrame) -> dict[tuple[int, str], list[int]]:
@@ -101,7 +106,8 @@ def _is_bare_summary(frame: pd.DataFrame) -> bool:
     """Whether the last row holds every column's sum, or the means and not all of the usual text."""
     numbers = frame.select_dtypes(float)
     rows, last, text = numbers.iloc[:-1], numbers.iloc[-1].dropna(), frame.drop(columns=[*numbers])
-    if (last > rows.max()[last.index]).any() and _agreeing(last, rows, ["sum"]) == len(last):
+    are_sums = all(_agreeing(last[[name]], rows, ["sum"]) for name in last.index)
+    if are_sums and (last > rows.max()[last.index]).any():
         return True
     is_nameless = (text.iloc[:-1].notna().all() & text.iloc[-1].isna()).any()
     return is_nameless and _agreeing(last, rows, ["mean"]) == len(last) > 0
