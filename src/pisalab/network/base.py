@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, check_scalar
@@ -67,6 +68,7 @@ class BaseNetwork(BaseEstimator):
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(outside, index, getattr(self, "feature_names_in_", None))
 
+    @config_context(transform_output="default")
     def _fit(
         self,
         X: Array,
@@ -165,7 +167,7 @@ class BaseNetwork(BaseEstimator):
                 f"Training with {self.trainer!r} diverged; the weights are those of epoch "
                 f"{self.best_epoch_}. Use a normalizer, a lower learning_rate or another trainer.",
                 DivergenceWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
         # A regularized trainer gives up training error on purpose, and a goal is the user's wish.
         excused = trainer.regularized or self.stop_reason_ in ("goal", "diverged")
@@ -180,16 +182,17 @@ class BaseNetwork(BaseEstimator):
                 "a straight line does. Raise max_fail or max_epochs, or change the trainer or "
                 "the normalizer.",
                 StallWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
 
+    @config_context(transform_output="default")
     def _outputs(self, X: Any) -> Array:
         X = validated(self, X)
         with np.errstate(over="ignore"):
             inputs = self._scaled.scaled_inputs(X, np.arange(len(X)))
             pieces = (inputs[:, at] for at in chunks(len(X), BLOCK_ROWS))
             outputs = np.hstack([self._layers.forward(self.weights_, x)[-1] for x in pieces])
-            return np.asarray(self._scaled.targets.inverse_transform(outputs.T))
+            return self._scaled.targets.inverse_transform(outputs.T)
 
     @classmethod
     @cache

@@ -25,8 +25,6 @@ def limits(values: Array, rows: Array) -> Array:
 
 
 def _learn(normalizer: Any, values: Array, names: Array | None) -> Any:
-    if hasattr(normalizer, "set_output"):
-        normalizer.set_output(transform="default")
     try:
         return normalizer.fit(values)
     except InputError:  # fail again with the column's name: frames are too slow to use always
