@@ -35,6 +35,11 @@ def _tanh(net: Array) -> None:
     net += 1.0
 
 
+def _through_tanh(a: Array, d: Array) -> Array:
+    slope = np.square(a)
+    return np.multiply(d, np.subtract(1.0, slope, out=slope), out=slope)
+
+
 def _softmax(net: Array) -> None:
     net -= np.maximum.reduce(net)
     np.exp(net, out=net)
@@ -42,7 +47,7 @@ def _softmax(net: Array) -> None:
 
 
 TRANSFERS = {
-    "tansig": Transfer(_tanh, lambda a, d: d * (1.0 - a * a), (-1, 1), 2),
+    "tansig": Transfer(_tanh, _through_tanh, (-1, 1), 2),
     "logsig": Transfer(
         lambda net: expit(net, out=net), lambda a, d: d * (a * (1.0 - a)), (0, 1), 4
     ),
@@ -85,8 +90,7 @@ class Layers:
     def jacobian(self, w: Array, activations: list[Array], scale: Array, out: Array) -> None:
         """Fill ``out`` (weights × outputs × cases) with the derivatives of ``scale`` × output."""
         for k in range(len(scale)):
-            seed = np.zeros(scale.shape)
-            seed[k] = scale[k]
+            seed = scale if len(scale) == 1 else scale * (np.arange(len(scale)) == k)[:, None]
             delta = TRANSFERS[self.transfers[-1]].pull(activations[-1], seed)
             for span, d, a in zip(self.spans, self._backward(w, activations, delta), activations):
                 np.multiply(d[:, None], a, out=out[span, k].reshape(len(d), *a.shape))

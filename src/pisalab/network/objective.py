@@ -65,8 +65,10 @@ class Objective:
             jacobian, residuals = stack[:-1], stack[-1]
             return Linearized(jacobian.T @ jacobian, jacobian @ residuals, (jacobian, residuals))
         # With r as a last row, one symmetric product gives both JᵀJ and Jᵀr.
-        products = (dsyrk(1.0, self._jacobian(w, block).T, trans=1) for block in self.blocks)
-        product = reduce(np.add, products).T
+        products = (
+            dsyrk(1.0, self._jacobian(w, block).T, trans=1, lower=1) for block in self.blocks
+        )
+        product = reduce(np.add, products)
         return Linearized(product[:-1, :-1], product[-1, :-1])
 
     def behind_a_line(self, w: Array) -> float:

@@ -50,11 +50,9 @@ def levenberg_marquardt(f: Objective, w: Array, options: Options) -> Iterator[St
 
 def _damped_step(model: Linearized, mu: float) -> Array | None:
     """(JᵀJ + mu·I)⁻¹Jᵀr by Cholesky, or None where rounding has made the matrix indefinite."""
-    damped = model.gram.copy()
-    damped.ravel()[:: len(damped) + 1] += mu
-    _, solution, failed = dposv(
-        damped.T, model.wide[1] if model.wide else model.slope, overwrite_a=True
-    )
+    damped, target = model.gram.copy("F"), model.wide[1] if model.wide else model.slope
+    damped.ravel("F")[:: len(damped) + 1] += mu
+    _, solution, failed = dposv(damped, target, lower=True, overwrite_a=True)
     if failed:
         return None
     return model.wide[0] @ solution if model.wide else solution

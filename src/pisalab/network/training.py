@@ -41,6 +41,9 @@ def train(
     history: list[tuple[float, ...]] = []
     lowest, fails, reason = math.inf, 0, None
     with np.errstate(all="ignore"):  # an overflow ends as the stop "diverged"
+        np.setbufsize(
+            16
+        )  # for this block: NumPy would copy short rows, to join them into long ones
         while reason is None:
             state, epoch = next(states), len(history)
             held_out = [part.error(state.w) if part else math.nan for part in (validation, test)]
