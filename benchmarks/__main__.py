@@ -2,7 +2,8 @@ import sys
 from importlib import import_module
 
 NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
-NAMES += ["verdicts", "contest", "small_tables", "notebook09", "csv_and_zip", "groups", "doors"]
+NAMES += ["verdicts", "contest", "notebook09", "csv_and_zip", "groups", "doors"]
+NAMES += ["small_tables", "perceptrons"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -2,67 +2,20 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.neural_network import MLPRegressor
 
 from benchmarks.tools import cold_cache
-from pisalab import NetworkEnsemble, cross_predict, load_sample, rivals
+from pisalab import cross_predict, load_sample, rivals
 from pisalab.datasets.sample import Sample
-from pisalab.evaluate.crossfit import deal
 from pisalab.paths import data_folder
 
 READING = """ESCS HOMEPOS HISEI PARED ICTRES CULTPOSS HEDRES JOYREAD SCREADCOMP SCREADDIFF PISADIFF
 UNDREM METASUM METASPAM DISCLIMA TEACHSUP DIRINS BELONG GFOFAIL MASTGOAL BSMJ LMINS GRADE ST004D01T
 REPEAT""".split()  # noqa: SIM905
 WELLBEING = "EUDMO,SWBP,RESILIENCE,COMPETE,WORKMAST,BEINGBULLIED,AGE,WEALTH"
-
-
-class FivePerceptrons(RegressorMixin, BaseEstimator):
-    """The ensemble's recipe with scikit-learn's own networks: the same ramps, parts and decay."""
-
-    def __init__(self, patience: int = 5, random_state: int = 0) -> None:
-        self.patience, self.random_state = patience, random_state
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any, groups: Any) -> Self:
-        self.recipe_, self.centre_, self.scale_ = NetworkEnsemble(), y.mean(), y.std()
-        self.recipe_._place_ramps(X)
-        rows = self._encoded(X), ((y - self.centre_) / self.scale_).astype("f4"), sample_weight
-        part = deal(np.unique(groups, return_inverse=True)[1], 5, self.random_state)
-        self.members_ = [self._member(rows, part == k, k) for k in range(5)]
-        return self
-
-    def _member(self, rows: tuple, held: np.ndarray, seed: int) -> MLPRegressor:
-        """scikit-learn divides its penalty by the batch size, and cannot stop on whole groups."""
-        plan = self.recipe_._schedule(len(held))
-        options = {
-            "alpha": 256 * plan.decay,
-            "batch_size": 256,
-            "learning_rate_init": plan.rate / 2,
-        }
-        network, scores = (
-            MLPRegressor(hidden_layer_sizes=32, random_state=seed, **options),
-            [-np.inf],
-        )
-        training, validation = ([part[which] for part in rows] for which in (~held, held))
-        while (
-            len(scores) - 1 - np.argmax(scores) < self.patience and len(scores) <= plan.max_epochs
-        ):
-            scores.append(network.partial_fit(*training).score(*validation))
-            if scores[-1] == max(scores):
-                best = [[w.copy() for w in ws] for ws in (network.coefs_, network.intercepts_)]
-        network.coefs_, network.intercepts_ = best
-        return network
-
-    def _encoded(self, X: np.ndarray) -> np.ndarray:
-        return self.recipe_.encode(X, np.float32)[:, :-1]
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        Z = self._encoded(X)
-        return self.centre_ + self.scale_ * np.mean([m.predict(Z) for m in self.members_], axis=0)
 
 
 def measure() -> pd.DataFrame:
@@ -73,7 +26,6 @@ def measure() -> pd.DataFrame:
         "The paper's five": load_sample("pisa2015-tur"),
     }
     everyone = rivals(["splines", "network", "forest", "boosting"])
-    everyone |= {f"five MLPs, patience {n}": FivePerceptrons(n) for n in (3, 5)}
     rows = [scored(data, sample, everyone) for data, sample in tuned_on.items()]
     rows += [scored(data, sample, rivals(["network"])) for data, sample in (*others(), *files())]
     return pd.concat(rows)

@@ -21,7 +21,7 @@ class Members(NamedTuple):
     def forward(self, inputs: Array) -> tuple[Array, Array]:
         """The hidden activations, and the net output as outputs × members × rows."""
         active = self.hidden.reshape(-1, inputs.shape[1]) @ inputs.T
-        active = np.maximum(active, 0, out=active).reshape(len(self.hidden), -1, len(inputs))
+        active = active.clip(0, np.inf, out=active).reshape(len(self.hidden), -1, len(inputs))
         return active, (self.output @ active + self.bias).swapaxes(0, 1)
 
     def gradient(self, inputs: Array, active: Array, error: Array) -> "Members":

@@ -24,7 +24,8 @@ def limits(values: Array, rows: Array) -> Array:
     return _range(np.vstack([(piece.min(axis=1), piece.max(axis=1)) for piece in pieces]))
 
 
-def _learn(normalizer: Any, values: Array, names: Array | None) -> Any:
+def _learn(normalizer: Any, values: Array, rows: Array, names: Array | None) -> Any:
+    values = np.asfortranarray(values.take(rows, 0))  # by column, or it would be copied again
     try:
         return normalizer.fit(values)
     except InputError:  # fail again with the column's name: frames are too slow to use always
@@ -42,7 +43,7 @@ class Scaling:
 
     @classmethod
     def learn(cls, inputs: Any, targets: Any, X: Array, Y: Array, rows: Array, names: Any) -> Self:
-        fitted = _learn(inputs, X.take(rows, 0), names), _learn(targets, Y.take(rows, 0), None)
+        fitted = _learn(inputs, X, rows, names), _learn(targets, Y, rows, None)
         return cls(*fitted, limits(X, rows), limits(Y, rows))
 
     def scaled_inputs(self, X: Array, rows: Array) -> Array:

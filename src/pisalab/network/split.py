@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pisalab.network.layers import Array
+from pisalab.network.scaling import chunks
 
 MOST_COPIES = 5
 
@@ -25,8 +26,10 @@ def distinct_rows(X: Array, Y: Array) -> Array:
     np.bitwise_or(bits, np.int64(-(2**63)), out=bits, where=~negative)
     texts = (bits.byteswap(True) if np.little_endian else bits).view(f"S{rows[0].nbytes}").ravel()
     order, numbers = np.argsort(texts), np.empty(len(X), int)
-    texts = texts[order]
-    numbers[order] = np.append(0, np.cumsum(texts[1:] != texts[:-1]))
+    differs = np.zeros(len(X), bool)
+    for at in chunks(len(X) - 1):
+        differs[1:][at] = texts[order[1:][at]] != texts[order[at]]
+    numbers[order] = np.cumsum(differs)
     return numbers
 
 
