@@ -34,7 +34,9 @@ def measure() -> pd.DataFrame:
         jobs["torch-levenberg-marquardt"] = torch_peer
     with threadpool_limits(1):
         epochs = {name: job() for name, job in jobs.items()}
-        ms = pd.Series({name: 1000 * time / epochs[name] for name, time in medians(jobs).items()})
+        ms = pd.Series(
+            {name: 1000 * time / epochs[name] for name, time in medians(jobs, 25).items()}
+        )
     return pd.DataFrame({"job": ms.index, "ms per epoch": ms, "times ours": ms / ms.iloc[0]})
 
 

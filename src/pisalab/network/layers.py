@@ -12,27 +12,31 @@ import numpy as np
 from scipy.special import expit
 
 Array = np.ndarray
+_ONE = np.ones((1, 1))
 
 
 class Transfer(NamedTuple):
-    """A transfer function: ``apply(net)`` in place, and ``pull(a, d)`` for the chain rule."""
+    """A transfer function: ``apply(weights, inputs, out)``, and ``pull(a, d)`` for the chain rule."""
 
-    apply: Callable[[Array], object]
+    apply: Callable[[Array, Array, Array | None], Array]
     pull: Callable[[Array, Array], Array]
     limits: tuple[float, float]
     reach: float | None  # half the width of the region in which it is not flat
 
 
-def _tanh(net: Array) -> None:
+def _tanh(weights: Array, inputs: Array, out: Array | None) -> Array:
     """tanh as 1 − 2/(e²ˣ + 1), which takes half the time of NumPy's own on most processors."""
-    if net.size < 600:  # five calls cost more than so few numbers
-        np.tanh(net, out=net)
-        return
-    net += net
+    if len(weights) * inputs.shape[1] < 600:  # four calls cost more than so few numbers
+        return np.tanh(weights.dot(inputs, out), out)
+    net = (weights + weights).dot(inputs, out)
     np.exp(net, out=net)  # an overflow gives the right answer, so callers ignore it
     net += 1.0
     np.divide(-2.0, net, out=net)
-    net += 1.0
+    return np.add(net, 1.0, out=net)
+
+
+def _logistic(weights: Array, inputs: Array, out: Array | None) -> Array:
+    return expit(weights.dot(inputs, out), out)
 
 
 def _through_tanh(a: Array, d: Array) -> Array:
@@ -40,18 +44,16 @@ def _through_tanh(a: Array, d: Array) -> Array:
     return np.multiply(d, np.subtract(1.0, slope, out=slope), out=slope)
 
 
-def _softmax(net: Array) -> None:
-    net -= np.maximum.reduce(net)
-    np.exp(net, out=net)
-    net /= np.add.reduce(net)
+def _softmax(weights: Array, inputs: Array, out: Array | None) -> Array:
+    net = weights.dot(inputs, out)
+    np.exp(net - np.maximum.reduce(net), out=net)
+    return np.divide(net, np.add.reduce(net), out=net)
 
 
 TRANSFERS = {
     "tansig": Transfer(_tanh, _through_tanh, (-1, 1), 2),
-    "logsig": Transfer(
-        lambda net: expit(net, out=net), lambda a, d: d * (a * (1.0 - a)), (0, 1), 4
-    ),
-    "purelin": Transfer(lambda net: None, lambda a, d: d, (-np.inf, np.inf), None),
+    "logsig": Transfer(_logistic, lambda a, d: d * (a * (1.0 - a)), (0, 1), 4),
+    "purelin": Transfer(lambda w, x, out: w.dot(x, out), lambda a, d: d, (-np.inf, np.inf), None),
     "softmax": Transfer(_softmax, lambda a, d: a * (d - np.add.reduce(a * d)), (0, 1), None),
 }
 HIDDEN = ("tansig", "logsig", "purelin")  # all that suit a hidden layer, or a quantity
@@ -77,10 +79,9 @@ class Layers:
         for weights, transfer in zip(hidden, self.transfers):
             layer = np.empty((len(weights) + 1, inputs.shape[1]))
             layer[-1] = 1.0
-            TRANSFERS[transfer].apply(weights.dot(activations[-1], out=layer[:-1]))
+            TRANSFERS[transfer].apply(weights, activations[-1], layer[:-1])
             activations.append(layer)
-        TRANSFERS[self.transfers[-1]].apply(outputs := last.dot(activations[-1]))
-        return [*activations, outputs]
+        return [*activations, TRANSFERS[self.transfers[-1]].apply(last, activations[-1], None)]
 
     def gradient(self, w: Array, activations: list[Array], delta: Array) -> Array:
         """A loss's gradient, given its derivative ``delta`` by the output layer's net input."""
@@ -89,10 +90,16 @@ class Layers:
 
     def jacobian(self, w: Array, activations: list[Array], scale: Array, out: Array) -> None:
         """Fill ``out`` (weights × outputs × cases) with the derivatives of ``scale`` × output."""
-        for k in range(len(scale)):
-            seed = scale if len(scale) == 1 else scale * (np.arange(len(scale)) == k)[:, None]
-            delta = TRANSFERS[self.transfers[-1]].pull(activations[-1], seed)
-            for span, d, a in zip(self.spans, self._backward(w, activations, delta), activations):
+        pull = TRANSFERS[self.transfers[-1]].pull
+        if len(scale) == 1:  # a case's factor can then go to the inputs, which are the fewer rows
+            factor, deltas = pull(activations[-1], scale), self._backward(w, activations, _ONE)
+            for span, d, a in zip(self.spans[:-1], deltas, activations):
+                np.multiply(d[:, None], a * factor, out=out[span, 0].reshape(len(d), *a.shape))
+            np.multiply(activations[-2], factor, out=out[self.spans[-1], 0])
+            return
+        for k, own in enumerate(np.eye(len(scale))[:, :, None]):
+            deltas = self._backward(w, activations, pull(activations[-1], scale * own))
+            for span, d, a in zip(self.spans, deltas, activations):
                 np.multiply(d[:, None], a, out=out[span, k].reshape(len(d), *a.shape))
 
     def _backward(self, w: Array, activations: list[Array], delta: Array) -> list[Array]:
