@@ -250,7 +250,7 @@ def test_a_numeric_country_by_its_number_or_its_label(spss, country):
 
 
 def rds(path, values, attributes):
-    """An R file whose one column of doubles has these attributes."""
+    """An R file whose one column has these attributes."""
     convert = rdata.conversion.convert_python_to_r_object
     frame = pd.DataFrame(np.array(values)[:, None], columns=pd.Index(["x"], dtype=object))
     data = rdata.conversion.convert_python_to_r_data(frame)
@@ -271,6 +271,23 @@ def test_rs_long_integers(tmp_path):
     bits = np.array([79200001, np.iinfo(np.int64).min]).view(float)
     frame = read_table(rds(tmp_path / "a.rds", bits, {"class": "integer64"}))
     np.testing.assert_equal(frame.x.tolist(), [79200001, np.nan])
+
+
+def test_rs_factors_and_texts_keep_their_rows_and_gaps(tmp_path):
+    words = ["Şişli", None, "Arts", "Şişli", "Arts"]
+    frame = pd.DataFrame({"text": pd.array(words, "string[python]")})
+    frame["factor"] = pd.Categorical(words, pd.Index(["Şişli", "unused", "Arts"], dtype=object))
+    rdata.write_rds(
+        path := tmp_path / "a.rds", frame.set_axis(frame.columns.astype(object), axis=1)
+    )
+    for _, column in read_table(path).items():
+        assert column.fillna("gap").tolist() == [word or "gap" for word in words]
+
+
+def test_a_factor_with_na_among_its_levels(tmp_path):
+    attributes = {"levels": np.array(["yes", "no", None]), "class": "factor"}
+    frame = read_table(rds(tmp_path / "a.rds", np.int32([2, 3, 1]), attributes))
+    assert frame.x.fillna("gap").tolist() == ["no", "gap", "yes"]
 
 
 def test_a_column_as_rs_scale_leaves_it(tmp_path):

@@ -102,14 +102,27 @@ def _pairs(node: Any) -> dict[str, Any]:
 
 def _column(column: Any, attributes: dict[str, Any], convert: Any) -> pd.Series:
     """The values, less those that haven keeps as SPSS's user-missing."""
-    if "class" in attributes and "integer64" in convert(attributes["class"]):
-        return _integer64(np.asarray(column.value).view(np.int64))
-    values = pd.Series(convert(column if "levels" in attributes else _bare(column)))
+    values = pd.Series(_values(column, attributes, convert))
     if "na_range" in attributes:
         values = values.mask(values.between(*convert(attributes["na_range"])))
     if "na_values" in attributes:
         values = values.mask(values.isin(convert(attributes["na_values"])))
     return values
+
+
+def _values(column: Any, attributes: dict[str, Any], convert: Any) -> Any:
+    """Each level or text is converted once, where rdata would do it for every row."""
+    classes = convert(attributes["class"]) if "class" in attributes else []
+    if "integer64" in classes:
+        return _integer64(np.asarray(column.value).view(np.int64))
+    if "factor" in classes:
+        levels = pd.Categorical(convert(attributes["levels"]))
+        return levels.take(np.ma.filled(column.value, 0) - 1, allow_fill=True)
+    if column.info.type.name != "STR":
+        return convert(_bare(column))
+    keys = pd.Series([(text.value, text.info.gp) for text in column.value])  # bytes and encoding
+    distinct = [column.value[row] for row in keys.drop_duplicates().index]
+    return convert(replace(_bare(column), value=distinct))[keys.factorize()[0]]
 
 
 def _bare(vector: Any) -> Any:
