@@ -96,6 +96,9 @@ def test_a_copy_of_the_outcome_is_refused(planted):
     words = planted.assign(y=np.take(["a", "b", "c"], codes), noise=np.take(["y", "x", "z"], codes))
     with pytest.raises(InputError, match="noise copies the outcome"):
         contest(words, rivals(["regression"], classify=True))
+    points = planted.assign(y=10.0 * codes, noise=np.take(["low", "mid", "high"], codes))
+    with pytest.raises(InputError, match="noise copies the outcome"):
+        contest(points)
 
 
 def test_rotated_forms_are_filled_and_a_kept_pipeline_reads_raw_columns(planted):

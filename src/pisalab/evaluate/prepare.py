@@ -220,16 +220,20 @@ def _refuse_copies(sample: Sample) -> None:
     """A copy may be in other units or words, rounded or incomplete, and of any draw or of their mean."""
     design, scores = sample.design(), sample.frame[sample.roles.outcome].to_numpy(float)
     outcomes = np.column_stack([scores, scores.mean(axis=1), design.y])
-    for name, x in zip(sample.predictors, design.X.T):
+    for name, x, is_category in zip(sample.predictors, design.X.T, design.categorical):
         known = ~np.isnan(x)
         if known.sum() < FEWEST_TO_TELL:
             continue
         with np.errstate(divide="ignore", invalid="ignore"):  # a constant copies nothing
             r = np.abs(np.corrcoef(x[known], outcomes[known].T)[0, 1:])
-        pairs = len({*zip(x[known], design.y[known])}) if sample.class_names else 0
-        renamed = pairs == len({*x[known]}) == len(sample.class_names) == len({*design.y[known]})
-        if renamed or (r > COPY).any():
+        may_rename = is_category or sample.class_names
+        if (r > COPY).any() or (may_rename and _one_to_one(x[known], design.y[known])):
             raise InputError(
                 f"predictors: {name} copies the outcome {sample.outcome}, so every model would "
                 "seem perfect. Leave it out."
             )
+
+
+def _one_to_one(x: np.ndarray, y: np.ndarray) -> bool:
+    """Whether each value of one goes with one of the other. Values that seldom recur prove nothing."""
+    return 1 < len({*x}) == len({*y}) == len({*zip(x, y)}) <= len(x) / 2
