@@ -2,8 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from multiprocessing import parent_process
+from threading import Event, Thread
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -20,6 +22,20 @@ def progress(
     file = _Cell() if kernel() and RUNNER not in os.environ else sys.stderr
     options |= {"disable": True} if parent_process() else {}  # a worker's bar would garble ours
     return tqdm(items, what, total, False, file, 78, 1, position=0, delay=2, **options)
+
+
+@contextmanager
+def waiting(what: str) -> Iterator[None]:
+    """A running clock, for work that has no steps to count."""
+    done = Event()
+    seconds = progress(iter(lambda: done.wait(1), True), what, bar_format="{desc}: {elapsed}")
+    clock = Thread(target=list, args=[seconds], daemon=True)
+    clock.start()
+    try:
+        yield
+    finally:
+        done.set()
+        clock.join()
 
 
 def kernel() -> Any:

@@ -19,6 +19,7 @@ from pisalab.datasets.registry import STAND_IN, locate, settle
 from pisalab.datasets.standin import generate
 from pisalab.errors import InputError, suggest
 from pisalab.paths import fingerprint
+from pisalab.progress import waiting
 
 Data: TypeAlias = str | os.PathLike | pd.DataFrame
 _ENDED = ("fill whole buffer", "expected number of rows", "end of file", "EOF")
@@ -82,7 +83,8 @@ class Reader:
 
         def answer() -> Any:
             self.source = self.source or open_source(path, self.options)
-            return question(self.source)
+            with waiting(f"Reading {path.name}"):
+                return question(self.source)
 
         try:
             return Store("tables").remember(answer, fingerprint(path), self.options, key)

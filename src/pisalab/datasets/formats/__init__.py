@@ -7,6 +7,7 @@ from pathlib import Path
 from pisalab.datasets.formats.archive import unpack
 from pisalab.datasets.formats.source import Options, Source, check_limit
 from pisalab.errors import InputError
+from pisalab.progress import waiting
 
 READERS = {
     **dict.fromkeys([".sav", ".zsav", ".sas7bdat", ".dta"], "columnar.statistical"),
@@ -47,7 +48,8 @@ def open_source(path: Path, options: Options) -> Source:
     if suffix == ".zip":
         return open_source(unpack(path, READERS), options)
     module, name = READERS[suffix].split(".")
-    return getattr(import_module(f"{__name__}.{module}"), name)(path, options)
+    with waiting(f"Opening {path.name}"):
+        return getattr(import_module(f"{__name__}.{module}"), name)(path, options)
 
 
 def _check_contents(path: Path) -> None:

@@ -16,7 +16,6 @@ from pisalab.datasets.formats.header import Row, extent, find_header
 from pisalab.datasets.formats.sheet import HEAD, Sheet
 from pisalab.datasets.formats.source import Options, check_limit
 from pisalab.errors import InputError
-from pisalab.progress import progress
 
 ENCODINGS = ["utf_8", "utf_16", "cp1254"]  # the last also reads Western European text
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
@@ -42,7 +41,7 @@ class Delimited(Sheet):
         typed = [i for i, cells in firsts if i in places and any(map(_AS_TYPED.match, cells))]
         lines = (item for item in self._body() if not only or self._may_hold(item[1], *only))
         batches = iter(lambda: dict(islice(lines, BATCH // len(self.header))), {})
-        frames = [self._parse(batch, places, typed) for batch in progress(batches, "Reading")]
+        frames = [self._parse(batch, places, typed) for batch in batches]
         return pd.concat(frames) if frames else pd.DataFrame(columns=places)
 
     def _may_hold(self, line: str, place: int, value: str) -> bool:
