@@ -6,10 +6,10 @@ dependencies:
   - python>=3.11
   - jupyterlab>=4.2
   - matplotlib>=3.10
-  - numpy>=2.0
+  - numpy>=2.4
   - pandas>=3.0
   - papermill>=2.6
-  - scikit-learn>=1.7
+  - scikit-learn>=1.9
   - seaborn>=0.13.2
   - statsmodels>=0.15
   - pip
