@@ -108,3 +108,12 @@ def test_verdicts(shift, noise, expected):
 def test_holm_counts_a_missing_test_and_leaves_it_missing():
     found = paired.holm(pd.Series([0.04, 0.001, np.nan, 0.012]))
     np.testing.assert_allclose(found, [0.08, 0.004, np.nan, 0.036])
+
+
+@pytest.mark.parametrize("n", [1, 2, 63, 64, 65, 128, 1000])
+def test_percentiles_are_numpys_with_ties_and_zero_weights(n):
+    rng, shares = np.random.default_rng(n), [0.05, 0.25, 0.5, 0.75, 1]
+    y, weights = rng.normal(size=n).round(2), rng.integers(0, 3, (n, 9)).astype(float)
+    weights[0], weights[:, 0] = 2, 1
+    theirs = [np.quantile(y, shares, weights=w, method="inverted_cdf") for w in weights.T]
+    assert np.array_equal(survey.percentiles(y, weights, shares), np.transpose(theirs))

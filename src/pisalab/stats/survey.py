@@ -134,10 +134,18 @@ def widen(table: pd.DataFrame, keys: Sequence[str], se: Sequence[str] = ()) -> p
 
 
 def percentiles(y: Array, weights: Array, shares: Any) -> Array:
-    """The smallest values whose cumulative weight reaches each share (shares × weightings)."""
-    order, shares = np.argsort(y), np.array(shares) - 1e-12
-    reached = (w[order].cumsum() for w in weights.T)
-    return y[order][np.transpose([w.searchsorted(shares * w[-1]) for w in reached])]
+    """The smallest values whose cumulative weight reaches each share (shares × weightings).
+
+    Running sums are slow, so they go over blocks of rows, and then through the one block that counts.
+    """
+    order, size, each = np.argsort(y), 64, np.arange(weights.shape[1])
+    blocks = np.pad(weights[order], [(0, -len(y) % size), (0, 0)]).reshape(-1, size, len(each))
+    reached = (sums := blocks.sum(axis=1)).cumsum(axis=0)
+    goals = np.outer(np.array(shares) - 1e-12, reached[-1])
+    block = (reached[:, None] < goals).sum(axis=0)
+    left = goals - (reached - sums)[block, each]
+    row = (blocks[block, :, each].cumsum(axis=-1) < left[:, :, None]).sum(axis=-1)
+    return y[order][block * size + row]
 
 
 def standard_deviation(y: Array, weights: Array) -> Array:
