@@ -106,7 +106,9 @@ def _title(document: Any, item: dict[str, Any]) -> None:
 
 def _append(document: Any, xml: str) -> None:
     """Tables are written as XML, since python-docx's own calls take a millisecond for each cell."""
-    document.element.body.sectPr.addprevious(parse_xml(f"<x {nsdecls('w')}>{xml}</x>")[0])
+    # Unless the element declares its own namespace, lxml takes quadratic time to move it.
+    element = parse_xml(xml.replace(">", f" {nsdecls('w')}>", 1))
+    document.element.body.sectPr.addprevious(element)
 
 
 def _table(table: dict[str, Any], widths: list[Length]) -> str:

@@ -87,12 +87,12 @@ def _collect(rows: pl.LazyFrame, columns: list[str], only: Filter) -> pd.DataFra
         rows = rows.filter(key.str.strip_suffix(".0") == only[1])
     rows = rows.select(columns).cast({pl.Boolean: pl.Float64, pl.Decimal: pl.Float64})
     table = rows.collect(engine="streaming")
-    return select(pd.DataFrame({x.name: _series(x) for x in table}), columns, None)
+    return select(pd.DataFrame({x.name: _series(x) for x in table}, copy=False), columns, None)
 
 
 def _series(column: pl.Series) -> pd.Series:
     is_factor = column.dtype in (pl.Categorical, pl.Enum)
-    return pd.Series(column.to_numpy(), dtype="category" if is_factor else None)
+    return pd.Series(column.to_numpy(), dtype="category" if is_factor else None, copy=False)
 
 
 def _codes(row: dict[str, Any], numeric: bool) -> dict[Any, str]:

@@ -67,7 +67,7 @@ def select(frame: pd.DataFrame, columns: list[str], only: Filter) -> pd.DataFram
     """`Source.read` for a table that is in memory."""
     frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
     rows = matches(_plain(frame[only[0]]), only[1]) if only else slice(None)
-    return pd.DataFrame({name: _plain(frame.loc[rows, name]) for name in columns})
+    return pd.DataFrame({name: _plain(frame.loc[rows, name]) for name in columns}, copy=False)
 
 
 def _plain(column: pd.Series) -> pd.Series:
