@@ -1,7 +1,8 @@
 """CPU seconds of notebook 08 on 20 countries, and of 01 with 25 predictors, each from a cold cache.
 
 Set PISALAB_PEER to the Python of another installed version to measure that one beside this one.
-The runs on one country and on one predictor show what any run costs.
+The runs on one country and on one predictor show what any run costs. Each figure is a median of
+five turns. Keep the machine idle: under load, version 0.1 wastes CPU in threads that wait.
 """
 
 import os
@@ -15,6 +16,8 @@ import pandas as pd
 from benchmarks.notebook09 import cpu_seconds
 from benchmarks.tools import cold_cache
 from pisalab.datasets.standin import generate
+
+TURNS = 5
 
 
 def measure() -> pd.DataFrame:
@@ -38,8 +41,10 @@ def measure() -> pd.DataFrame:
         for case, (notebook, frame, more) in cases.items():
             frame.to_parquet(file := Path(folder, "students.parquet"), index=False)
             arguments = [notebook, "-p", "data", str(file), *more]
-            rows += [{"run": case} | {n: _cpu(py, arguments) for n, py in versions.items() if py}]
-    table = pd.DataFrame(rows)
+            for _ in range(TURNS):
+                taken = {name: _cpu(py, arguments) for name, py in versions.items() if py}
+                rows.append({"run": case} | taken)
+    table = pd.DataFrame(rows).groupby("run", sort=False, as_index=False).median()
     return table.assign(ratio=table.peer / table.this) if "peer" in table else table
 
 
