@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -118,3 +120,13 @@ def test_init_never_overwrites_and_its_notebooks_are_preferred_from_outside_and_
     Path("02_mine.ipynb").write_bytes(edited.read_bytes())
     with pytest.raises(InputError, match="02_mine or 02_normality"):
         choose_notebooks(["02"], {})
+
+
+def test_a_notebook_that_fits_no_model_does_not_wait_for_the_slowest_imports():
+    code = """
+import sys
+import pisalab.evaluate.equations, pisalab.results, pisalab.run.batch
+pisalab.resolve("08_survey_estimates", {"data": "stand-in"})
+print(sorted({"sklearn", "scipy.stats", "statsmodels"} & sys.modules.keys()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

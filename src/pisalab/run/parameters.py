@@ -14,14 +14,7 @@ from pisalab.coerce import coerce
 from pisalab.datasets.load import PARAMETERS, load_sample
 from pisalab.datasets.means import Means, load_means
 from pisalab.datasets.sample import Sample
-from pisalab.errors import InputError, choose, suggest
-from pisalab.evaluate.crossfit import usable_folds
-from pisalab.evaluate.sweep import usable_sizes
-from pisalab.evaluate.workers import check_jobs
-from pisalab.network.layers import HIDDEN
-from pisalab.network.trainers import TRAINERS
-from pisalab.normalize import NORMALIZERS, usable_methods
-from pisalab.papers import audit
+from pisalab.errors import InputError, suggest
 from pisalab.progress import kernel
 from pisalab.run.declared import Notebook, Parameter, declarations, known, shipped, used_names
 from pisalab.run.session import Session, session_of
@@ -37,12 +30,8 @@ RANGES = {
     "seed": (0, 2**32 - 1),
     "goal": (0, 1),
 }
-CHOICES = {
-    "trainer": TRAINERS,
-    "transfer": HIDDEN,
-    "normalizer": NORMALIZERS,
-    "methods": NORMALIZERS,
-}
+#: Only these need scikit-learn to be checked, which takes a second to import.
+FITTING = {"trainer", "transfer", "normalizer", "methods", "sizes", "folds", "jobs"}
 
 
 class Settings:
@@ -120,25 +109,19 @@ def settle(
     full = {name: typed(name, value, declared) for name, value in full.items()}
     for name in declared.keys() - firm if full.get("quick") else ():
         full[name] = min(full[name], most) if (most := declared[name].quick) else full[name]
-    _check_values(full)
+    _check_ranges(full)
     settings = Settings(notebook, full)
+    if FITTING & full.keys():
+        from pisalab.run import fitting
+
+        fitting.settle(settings)
     if "data" in full:
         _ = settings.everyone
     if {"means", "subject", "highlight"} <= full.keys():
         settings.country_means.subject(full["subject"])
         settings.country_means.country(full["highlight"])
-    if {"data", "sizes"} <= full.keys():
-        full["sizes"] = usable_sizes(settings.sample, full["sizes"])
-    if {"data", "folds"} <= full.keys():
-        full["folds"] = usable_folds(settings.everyone, full["folds"])
-    if {"data", "methods"} <= full.keys():
-        sample = settings.sample
-        scaled = [name for name in sample.variables if name != sample.outcome or "cut" not in full]
-        full["methods"] = usable_methods(sample.frame[scaled], full["methods"])
     if "data" in full and full.get("cut") not in (None, []):
         settings.everyone.classes(full["cut"])
-    if notebook == "12_audit":
-        audit.describe(settings.sample, full)
     return settings
 
 
@@ -169,14 +152,11 @@ def _check_use(
     return doubtful
 
 
-def _check_values(values: Mapping[str, Any]) -> None:
+def _check_ranges(values: Mapping[str, Any]) -> None:
     for name, value in values.items():
         for item in value if isinstance(value, list) else [value]:
-            if name in CHOICES and item:
-                choose(name, item, CHOICES[name])
             low, high = RANGES.get(name, (None, None))
             if high and item is not None and not low <= item <= high:
                 raise InputError(
                     f"{name} must be at least {low} and at most {high:,}, not {item:,}."
                 )
-    check_jobs(values.get("jobs"))

@@ -54,7 +54,7 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
     """Each notebook with its values. Unless ``named``, one that does not apply is left out."""
     # These take seconds to import, which a misspelt parameter should not wait for.
     from pisalab.datasets import registry
-    from pisalab.papers.aksu import is_papers_data
+    from pisalab.datasets.papers_data import is_papers_data
     from pisalab.run.parameters import settle, typed
 
     steps, skipped, own_data = [], {}, False

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from pisalab.cache import Store
+from pisalab.datasets.papers_data import is_papers_data
 from pisalab.datasets.published import published
 from pisalab.datasets.registry import checksum, locate
 from pisalab.datasets.sample import Sample
 from pisalab.display import listing
-from pisalab.papers.aksu import is_papers_data
 from pisalab.paths import fingerprint, shareable
 from pisalab.run.parameters import Settings
 

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.weightstats import DescrStatsW
 
 from pisalab.stats.metrics import bounded
 
@@ -80,6 +78,8 @@ def against(fits: pd.DataFrame, reference: str, value: str, by: list[str]) -> pd
 
 def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
     """The mean and its interval, and the p-values of a difference and of equivalence."""
+    from statsmodels.stats.weightstats import DescrStatsW  # most runs need not wait for this
+
     if len(d) < 2:
         return d.mean(), np.nan, np.nan, np.nan, np.nan
     if not np.ptp(d):  # as when two models are the same one
@@ -98,4 +98,6 @@ def verdict(row: pd.Series, column: str, margin: float = MARGIN) -> str:
 
 def holm(p: pd.Series) -> pd.Series:
     """A missing p-value counts as a test, and stays missing."""
+    from statsmodels.stats.multitest import multipletests
+
     return p if len(p) < 2 else p.where(p.isna(), multipletests(p.fillna(1), method="holm")[1])
