@@ -165,9 +165,12 @@ class Equation:
             for draw in range(len(self.survey.scores))
         ]
 
-    @property
+    @cached_property
     def _is_solvable(self) -> bool:
-        return self.rows.sum() > len(self.terms) + 1 and self._moments[0].is_solvable()
+        if self.rows.sum() <= len(self.terms) + 1:
+            return False
+        columns = np.column_stack([self._matrix(0), self.survey.scores[0, self.rows]])
+        return regression.moments(columns, self.survey.weightings.weights[self.rows]).is_solvable()
 
     def _estimates(self, names: list[Name], values: Callable, solved: bool = True) -> Rows:
         survey, rows = self.survey, self.rows

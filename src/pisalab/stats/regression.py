@@ -107,6 +107,8 @@ def _newton(Z: Array, event: Array, weights: Array, b: Array, settled: float) ->
 
 def _gram(Z: Array, weights: Array) -> Array:
     """ZᵀWZ for each weighting: one triangle, a few products of columns at a time."""
+    if weights.shape[1] == 1:
+        return (Z.T @ (Z * weights))[None]
     columns, gram = np.ascontiguousarray(Z.T), np.empty((weights.shape[1], *Z.shape[1:] * 2))
     pairs = np.array(np.triu_indices(len(columns)))
     for i, j in np.array_split(pairs, 1 + pairs.shape[1] // 48, axis=1):
