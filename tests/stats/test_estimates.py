@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from pisalab import survey_estimate
+from pisalab import load_sample, survey_estimate
+from pisalab.evaluate.estimates import Survey
 from pisalab.stats import paired, survey
 from pisalab.stats.metrics import classification_scores, regression_scores
 from pisalab.stats.regression import moments
@@ -117,3 +118,14 @@ def test_percentiles_are_numpys_with_ties_and_zero_weights(n):
     weights[0], weights[:, 0] = 2, 1
     theirs = [np.quantile(y, shares, weights=w, method="inverted_cdf") for w in weights.T]
     assert np.array_equal(survey.percentiles(y, weights, shares), np.transpose(theirs))
+
+
+def test_a_statistic_that_changes_its_arguments_leaves_the_survey_as_it_was():
+    def doubling(y, W):
+        y *= 2
+        W *= 2
+        return {("total", "Total"): y @ W}
+
+    population = Survey(load_sample("stand-in"))
+    first, again = (population.estimates(doubling)[0].estimate for _ in range(2))
+    assert first == again

@@ -119,7 +119,7 @@ class Survey:
         It returns arrays by `Name`. With ``cells``, which are masks, it gets the rows in any of them.
         """
         cells = cells or (np.ones(len(self.weight), bool),)
-        rows = slice(None) if (mask := np.any(cells, axis=0)).all() else mask  # a slice is no copy
+        rows = np.any(cells, axis=0)
         weightings = self.weightings._replace(weights=self.weightings.weights[rows])
         with np.errstate(divide="ignore", invalid="ignore"):  # an empty cell, which is not reported
             table = estimate(statistic, draws or self.scores[:, rows], weightings)
