@@ -32,10 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     # nbformat would otherwise spend two seconds on a grammar of web addresses, which it never uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    gc.set_threshold(
-        50_000
-    )  # a short process gains nothing from searching its imports for garbage,
-    atexit.register(gc.freeze)  # least of all as it ends
+    # A short process gains nothing from searching its imports for garbage, least of all as it ends.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     for i in range(2, len(words)):
         if (words[i - 2] == "-p" or words[i - 1] == "--missing") and re.match(r"-[\d.]", words[i]):

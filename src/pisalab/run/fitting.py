@@ -9,7 +9,6 @@ from pisalab.evaluate.workers import check_jobs
 from pisalab.network.layers import HIDDEN
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import NORMALIZERS, usable_methods
-from pisalab.papers import audit
 
 CHOICES = {
     "trainer": TRAINERS,
@@ -34,5 +33,3 @@ def settle(settings: Any) -> None:
         sample = settings.sample
         scaled = [name for name in sample.variables if name != sample.outcome or "cut" not in full]
         full["methods"] = usable_methods(sample.frame[scaled], full["methods"])
-    if settings.notebook == "12_audit":
-        audit.describe(settings.sample, full)

@@ -122,6 +122,10 @@ def settle(
         settings.country_means.country(full["highlight"])
     if "data" in full and full.get("cut") not in (None, []):
         settings.everyone.classes(full["cut"])
+    if notebook == "12_audit":
+        from pisalab.papers import audit
+
+        audit.describe(settings.sample, full)
     return settings
 
 
