@@ -14,7 +14,7 @@ import polars as pl
 
 from benchmarks.tools import cold_cache
 from pisalab import read_table
-from pisalab.datasets.formats.archive import DEFLATE64, unpack
+from pisalab.files.formats.archive import DEFLATE64, unpack
 
 NAMES = [f"V{i}" for i in range(899)]
 WANTED = ["CNT", *NAMES[::9][:99]]

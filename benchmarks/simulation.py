@@ -11,9 +11,9 @@ from benchmarks.tools import cold_cache
 from pisalab import cross_predict, load_sample
 from pisalab.datasets.sample import Sample
 from pisalab.evaluate.heldout import HeldOut
-from pisalab.evaluate.prepare import Fitted
-from pisalab.evaluate.rivals import rivals
-from pisalab.stats.survey import Z95
+from pisalab.models.prepare import Fitted
+from pisalab.models.rivals import rivals
+from pisalab.stats.intervals import critical_value
 
 SCHOOLS, SIZE, SURVEYS, FRESH = 160, 12, 400, 4000
 CURVES = (0.0, 0.03, 0.072)  # shares of the variance, of which the network finds a part
@@ -29,7 +29,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     trials = trials.assign(
         miss=trials.gain - trials.truth,
         covered=trials.truth.between(trials.gain_low, trials.gain_high),
-        plain=(trials.gain - trials.truth).abs() <= Z95 * trials.plain_se,
+        plain=(trials.gain - trials.truth).abs() <= critical_value() * trials.plain_se,
     )
     table = trials.groupby(["assignments", "curve"]).agg(
         surveys=("gain", "size"),
@@ -66,7 +66,7 @@ def reported(held: HeldOut, truths: list[float]) -> dict:
     return held.scores().iloc[-1].filter(like="gain").to_dict() | {
         "assignments": len(truths) // held.folds,
         "truth": np.mean(truths),
-        "plain_se": replace(held, shaken={}).scores().gain_se.iloc[-1],
+        "plain_se": replace(held, jackknife_predictions={}).scores().gain_se.iloc[-1],
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 from tqdm import tqdm
 
 from pisalab import InputError, read_table
-from pisalab.datasets.formats.delimited import Delimited
+from pisalab.files.formats.delimited import Delimited
 
 
 def test_a_slow_read_shows_a_clock_that_stops_even_on_an_error(tmp_path, monkeypatch, capsys):

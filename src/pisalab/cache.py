@@ -59,5 +59,6 @@ class Store:
 
 @cache
 def _readers() -> tuple[str, ...]:
-    source = b"".join(path.read_bytes() for path in sorted(PACKAGE.glob("datasets/**/*.py")))
+    modules = sorted([*PACKAGE.glob("files/**/*.py"), *PACKAGE.glob("datasets/**/*.py")])
+    source = b"".join(path.read_bytes() for path in modules)
     return hashlib.sha256(source).hexdigest(), *map(version, ("pandas", "polars-readstat"))

@@ -135,7 +135,7 @@ def _report(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from pisalab.evaluate.saved import load_model
+    from pisalab.models.saved import load_model
     from pisalab.report.tables import csv_of, pack
 
     out, given = arguments.out.expanduser(), vars(arguments)
@@ -157,7 +157,7 @@ def _predict(arguments: argparse.Namespace) -> None:
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
-    from pisalab.datasets.registry import fetch
+    from pisalab.files.registry import fetch
 
     print(fetch(arguments.name))
 

@@ -17,7 +17,7 @@ _LOOKS = {
     "advice": _FINDING.replace("#0072b2", "#009e73"),
     "warning": f"{_WARNING};font-weight:600",
     "caution": _WARNING,
-    **dict.fromkeys(["note", "run", "data"], "color:#777;font-size:0.9em"),
+    **dict.fromkeys(["note", "run", "data", "skip"], "color:#777;font-size:0.9em"),
 }
 
 
@@ -44,13 +44,21 @@ def show(bundle: dict[str, str], **item: Any) -> dict[str, Any]:
     return output
 
 
+def box(sentences: str, kind: str) -> str:
+    """Sentences in the look of their kind. A notebook has no style sheet to give it."""
+    return f'<p style="{_LOOKS[kind]}">{text(sentences)}</p>'
+
+
 def say(sentences: str, kind: str, **item: Any) -> dict[str, Any]:
-    """Display sentences in the look of their kind. A notebook has no style sheet to give it."""
-    html = f'<p style="{_LOOKS[kind]}">{text(sentences)}</p>'
-    return show({"text/html": html, "text/plain": sentences}, kind=kind, text=sentences, **item)
+    """Display sentences in their `box`."""
+    bundle = {"text/html": box(sentences, kind), "text/plain": sentences}
+    return show(bundle, kind=kind, text=sentences, **item)
 
 
 def caption(item: Mapping[str, Any]) -> str:
+    """A table's or a figure's caption, after its number if it has one."""
+    if "number" not in item:
+        return text(item["caption"])
     return f"<b>{item['kind'].capitalize()} {item['number']}.</b> {text(item['caption'])}"
 
 

@@ -21,11 +21,12 @@ import pandas as pd
 from matplotlib.text import Text
 
 from pisalab import markup
-from pisalab.datasets.registry import CREDIT, REGISTRY
-from pisalab.display import counted, present
+from pisalab.display import counted, interval, listing, number
 from pisalab.errors import InputError
+from pisalab.files.registry import CREDIT, REGISTRY
 from pisalab.papers.claims import Judgement
 from pisalab.plots import style
+from pisalab.presentation import Layout, Result, Table
 from pisalab.progress import RUNNER
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import NAME, chapter, signature
@@ -35,17 +36,23 @@ from pisalab.run.declared import shipped, used_names
 from pisalab.run.parameters import Settings, refuse_unused
 from pisalab.run.provenance import provenance
 from pisalab.run.session import STALE, code_cell
+from pisalab.words import name as in_title
+from pisalab.words import word as in_words
 
-SCREEN_DPI, PRINT_DPI = 130, 300
+__all__ = ["Result", "Results", "counted", "in_title", "in_words", "interval", "listing", "number"]
+
+SCREEN_DPI = 130
+PRINT_DPI = 300
 
 
 class Results:
     """Shows results, and saves them in ``out`` or else in a new folder under ``./runs``."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.sample = settings, vars(settings).get("everyone")
+        self.settings, self.sample = settings, vars(settings).get("all_populations")
         self._names: dict[str, list[str]] = {"table": [], "figure": []}
         self._outputs: list[dict] = []
+        self._cautioned: dict[str, str] = {}  # each caution, and the first table that had it
         self._record, self._writer = provenance(settings), ""
         self.synthetic: bool = self._record["synthetic"]
         self._staged = RUNNER in os.environ  # `pisalab run` looks after the folder and the report
@@ -55,8 +62,9 @@ class Results:
         style.use()
         self._introduce()
 
-    def save(self, name: str, frame: pd.DataFrame) -> None:
-        """Save a table that is too long to show."""
+    def save(self, name: str, result: Result | pd.DataFrame) -> None:
+        """Save a table that is too long to show. An empty one is left out."""
+        frame = result.table if isinstance(result, Result) else result
         if len(frame):
             about = self._write_table(name, frame)
             self._say(f"Saved as tables/{name}.csv: {counted(len(frame), 'row')}.", "data", **about)
@@ -64,8 +72,8 @@ class Results:
     def table(
         self,
         name: str,
-        frame: pd.DataFrame,
-        caption: str,
+        result: Result | pd.DataFrame,
+        caption: str = "",
         note: str = "",
         *,
         hide: Sequence[str] = (),
@@ -73,27 +81,32 @@ class Results:
         formats: Mapping[str, Any] | None = None,
         folded: bool = False,
     ) -> None:
-        """Show a table and save it unrounded, hidden columns included. An empty one is left out.
+        """Show a result or a DataFrame, and save it unrounded, hidden columns included.
 
+        A result brings its own caption, note and cautions, and an empty one says why it is empty.
         The report shows only the caption of a ``folded`` table, until it is opened.
         """
-        if not len(frame):
-            return
-        if any(frame.index.names):
-            frame = frame.reset_index()
-        frame = frame.rename(columns=str)
-        shown = frame[
-            [c for c in frame if c.removesuffix("_low").removesuffix("_high") not in hide]
-        ]
-        if set(shown.get("protocol", ())) == {"sound"}:  # there is no other to tell it from
-            shown = shown.drop(columns="protocol")
-        if self.sample and "variable" in shown and "meaning" not in shown:
-            shown = shown.assign(variable=shown.variable.map(self.sample.described))
-        item = self._numbered("table", name, caption) | self._write_table(name, frame)
-        item |= {"note": note.strip(), "folded": folded}
-        item |= present(shown, headings or {}, formats or {})
-        bundle = {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}
-        self._show(bundle, **item)
+        if isinstance(result, pd.DataFrame):
+            result = Table(_with_plain_columns(result))
+        if result:
+            own = result.layout()
+            layout = Layout(
+                caption or own.caption,
+                note or own.note,
+                [*own.hide, *hide],
+                {**own.headings, **(headings or {})},
+                {**own.formats, **(formats or {})},
+            )
+            self._show_table(name, result, layout, folded)
+        else:
+            self.skip(result.reason)
+        for caution in result.cautions():
+            if self._cautioned.setdefault(caution, name) == name:
+                self.warning(caution)
+
+    def skip(self, reason: str) -> None:
+        """Say in one line why a section does not apply. The report leaves such a section out."""
+        self._say(reason, "skip")
 
     def figure(self, name: str, figure: Any, caption: str, alt: str, folded: bool = False) -> None:
         """Show a Matplotlib or seaborn figure, and save it for print unless the run is quick."""
@@ -102,7 +115,7 @@ class Results:
             text.set_text(markup.legal(text.get_text()))
         if self.synthetic:
             style.stamp(figure, "synthetic data")
-        style.settle(figure)
+        style.fix_layout(figure)
         screen = style.rendered(figure, "png", SCREEN_DPI)
         kinds = () if self.settings.quick else ("png", "svg")
         files = {
@@ -134,8 +147,11 @@ class Results:
         self._say(sentences, "caution")
 
     def advice(self, sentence: str, see: str = "") -> None:
-        """Show what a researcher should do, because of the table or figure named in ``see``."""
-        if not self.synthetic:
+        """Show what a researcher should do, because of the table or figure named in ``see``.
+
+        Synthetic students and a quick run are no basis for advice, so they give none.
+        """
+        if not (self.synthetic or self.settings.quick):
             self._say(sentence, "advice", see=see)
 
     def credit(self, source: str) -> None:
@@ -144,11 +160,14 @@ class Results:
 
     def verdicts(self, judged: Sequence[Judgement]) -> None:
         """Show and save the verdicts on a paper's claims, and then the evidence for each."""
-        number, verdicts = self.settings.notebook[:2], [v for c in judged for v in c.verdicts]
+        chapter_number, verdicts = (
+            self.settings.notebook[:2],
+            [v for c in judged for v in c.verdicts],
+        )
         table = partial(self.table, folded=True, headings={"estimate": "Estimate [interval]"})
-        table(f"verdicts_{number}", pd.DataFrame(verdicts), "Verdicts on the claims")
+        table(f"verdicts_{chapter_number}", pd.DataFrame(verdicts), "Verdicts on the claims")
         for claim in judged:
-            name = f"claim_{claim.id.lower()}_{number}"
+            name = f"claim_{claim.id.lower()}_{chapter_number}"
             caption = f"Evidence on {claim.id}: {claim.verdicts[0].claim}"
             table(name, claim.evidence, caption, claim.rule, formats={"estimate": claim.decimals})
 
@@ -167,6 +186,19 @@ class Results:
         here = self.folder.absolute().anchor == Path.cwd().anchor  # Windows has several drives
         place = Path(os.path.relpath(self.folder) if here else self.folder)
         return _link(place, place.as_posix())
+
+    def _show_table(self, name: str, result: Result, layout: Layout, folded: bool) -> None:
+        printed = result.printed()
+        if set(printed.get("protocol", ())) == {"sound"}:  # there is no other to tell it from
+            printed = printed.drop(columns="protocol")
+        if self.sample and "variable" in printed and "meaning" not in printed:
+            printed = printed.assign(variable=printed.variable.map(self.sample.name_and_label))
+        item = self._numbered("table", name, layout.caption)
+        item |= self._write_table(name, result.table)
+        item |= {"note": " ".join(layout.note.split()), "folded": folded}
+        item |= layout.apply(printed)
+        bundle = {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}
+        self._show(bundle, **item)
 
     def _introduce(self) -> None:
         record, session = self._record, self.settings.session
@@ -234,6 +266,13 @@ class Results:
 
     def _show(self, bundle: dict[str, str], **item: Any) -> None:
         self._outputs.append(markup.show(bundle, **item))
+
+
+def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with any named index as columns, and with text as the columns' names."""
+    if any(frame.index.names):
+        frame = frame.reset_index()
+    return frame.rename(columns=str)
 
 
 def _link(place: Path, words: str) -> None:

@@ -46,8 +46,8 @@ def test_where_takes_a_number_a_label_an_id_or_a_value_with_an_equals_sign(save)
 def test_another_domain_is_paired_with_the_outcome_draw_by_draw(students):
     sample = load_sample(students, outcome="math", predictors="READ,IMMIG")
     assert sample.roles.outcome == [f"PV{i}MATH" for i in range(1, 11)]
-    assert np.array_equal(sample.design(9).X[:, 0], students.PV10READ)
-    assert sample.design().categorical == (False, True)
+    assert np.array_equal(sample.arrays(9).X[:, 0], students.PV10READ)
+    assert sample.arrays().categorical == (False, True)
     assert load_sample(students, outcome="math", predictors="PV1READ,IMMIG").roles == sample.roles
 
 
@@ -60,7 +60,7 @@ def test_padded_digits_are_a_category_on_request_and_numbers_as_the_outcome(save
     with pytest.raises(InputError, match="set categorical to hours"):
         load_sample(path, **OWN)
     assert load_sample(path, **OWN, categorical="hours").is_categorical("hours")
-    assert np.array_equal(load_sample(path, outcome="hours").design().y, pupils.hours.round())
+    assert np.array_equal(load_sample(path, outcome="hours").arrays().y, pupils.hours.round())
 
 
 def test_a_name_may_hold_a_comma(save, pupils):
@@ -73,7 +73,7 @@ def test_values_that_share_a_label_stay_apart(spss):
     labels = {"enjoy": {1: "Not at all", 2: ".", 3: ".", 4: "Very much"}}
     path = spss({"y": [5.0, 6, 7, 8], "enjoy": [4.0, 3, 2, 1]}, labels)
     sample = load_sample(path, outcome="y", predictors="enjoy", categorical="enjoy")
-    assert sample.design().X.ravel().tolist() == [3, 2, 1, 0]
+    assert sample.arrays().X.ravel().tolist() == [3, 2, 1, 0]
     assert [*sample.levels("enjoy").values()] == ["Not at all", ". (2)", ". (3)", "Very much"]
 
 
@@ -121,7 +121,7 @@ def test_a_column_that_nobody_asked_for_stops_only_its_own_analysis(few):
 )
 def test_levels_are_those_of_the_cycle(year, domain, limits):
     sample = load_sample(pd.DataFrame({f"PV1{domain}": [400.5]}), outcome=domain, year=year)
-    assert (sample.limits, bool(sample.missing_levels())) == (limits, not limits)
+    assert (sample.level_limits, bool(sample.missing_levels())) == (limits, not limits)
 
 
 def test_a_jackknife_is_never_taken_for_fays_method(mean):

@@ -11,11 +11,11 @@ def test_countries_are_never_pooled_and_share_no_school(few, mean):
         load_sample(both)
     sample = load_sample(both, several=True)
     assert sample.groups().max() + 1 == 20
-    for code, part in sample.parts().items():
-        assert (part.code, mean(part)) == (code, mean(load_sample(both, country=code)))
+    for code, part in sample.populations().items():
+        assert (part.country_code, mean(part)) == (code, mean(load_sample(both, country=code)))
         assert np.shares_memory(part.frame.ESCS.to_numpy(), sample.frame.ESCS.to_numpy())
-    mixed = load_sample(both.sort_values("ESCS"), several=True).parts()["EST"]
-    assert mean(mixed) == pytest.approx(mean(sample.parts()["EST"]))
+    mixed = load_sample(both.sort_values("ESCS"), several=True).populations()["EST"]
+    assert mean(mixed) == pytest.approx(mean(sample.populations()["EST"]))
 
 
 def test_a_country_without_the_outcome_is_named(few):
@@ -27,7 +27,7 @@ def test_a_country_without_the_outcome_is_named(few):
 
 def test_a_country_without_school_ids_keeps_its_students_and_its_errors(few, mean):
     both = pd.concat([few.assign(CNT="FIN"), few.assign(CNT="ISL", CNTSCHID=np.nan)])
-    parts = load_sample(both, several=True).parts()
+    parts = load_sample(both, several=True).populations()
     assert mean(parts["ISL"]) == mean(parts["FIN"]) == mean(load_sample(both, country="ISL"))
     assert parts["ISL"].roles.group is None
     with pytest.raises(InputError, match="no row is left"):
@@ -37,7 +37,7 @@ def test_a_country_without_school_ids_keeps_its_students_and_its_errors(few, mea
 def test_the_country_column_is_an_assessments_alone_under_either_name(few, pupils):
     both = pd.concat([few.assign(CNT="FIN"), few.assign(CNT="EST")])
     sample = load_sample(both.rename(columns={"CNT": "country"}), several=True)
-    assert list(sample.parts()) == ["EST", "FIN"]
+    assert list(sample.populations()) == ["EST", "FIN"]
     counts = pupils.assign(cnt=pupils.grade, room=pupils.index // 10)
     assert load_sample(counts, outcome="cnt", group="room").groups().max() + 1 == 20
 
@@ -50,7 +50,7 @@ def test_stacked_cycles_are_apart_each_in_its_own_design(few, mean):
     both = pd.concat([old.assign(YEAR=2012), few.assign(YEAR=2015)])
     with pytest.raises(InputError, match="Set year to one of 2012, 2015"):
         load_sample(both)
-    parts = load_sample(both, several=True).parts()
+    parts = load_sample(both, several=True).populations()
     assert [(name, part.year) for name, part in parts.items()] == [
         ("SYN 2012", 2012),
         ("SYN 2015", 2015),
@@ -66,7 +66,7 @@ def test_stacked_cycles_are_apart_each_in_its_own_design(few, mean):
 def test_pisas_own_column_tells_the_cycles_and_repeated_ids_betray_them(few):
     few = few.assign(CNTSTUID=range(len(few)))
     both = pd.concat([few.assign(CYC="06MS"), few.assign(CYC="07MS")])
-    assert list(load_sample(both, several=True).parts()) == ["SYN 2015", "SYN 2018"]
+    assert list(load_sample(both, several=True).populations()) == ["SYN 2015", "SYN 2018"]
     with pytest.raises(InputError, match="CNTSTUID occurs twice"):
         load_sample(both.drop(columns="CYC"))
 
@@ -85,7 +85,7 @@ def test_learningtowers_names(few):
     )
     sample = load_sample(frame, several=True, outcome="MATH", by="country")
     assert (sample.groups().tolist(), sample.boy.tolist()) == ([0, 1, 2, 3], [0, 1, 0, 1])
-    part = sample.parts()["TUR"]
+    part = sample.populations()["TUR"]
     assert (part.year, part.subject, part.weights().tolist()) == (2003, "mathematics", [3.5, 4.5])
     assert load_sample(frame, country="AUS").outcome == "science"
     assert load_sample(few, by="gender").roles.by is None
@@ -109,17 +109,17 @@ def test_the_ieas_jackknife_is_built_from_its_zones(save, timss, mean, name, yea
         timss.BSMMAT01,
     )
     assert mean(sample) == pytest.approx((y.mean(), np.linalg.norm(np.diff(y)[::2]) / 40))
-    assert (sample.year, len(sample.roles.replicates), sample.code) == (year, count, "TUR")
+    assert (sample.year, len(sample.roles.replicates), sample.country_code) == (year, count, "TUR")
     assert (sample.assessment, sample.unit) == ("TIMSS", "TIMSS points")
-    assert (sample.limits, sample.predictors) == ((400, 475, 550, 625), ["BSBGHER"])
+    assert (sample.level_limits, sample.predictors) == ((400, 475, 550, 625), ["BSBGHER"])
     assert np.array_equal(sample.boy, timss.ITSEX - 1)
 
 
 def test_pirls_and_stacked_cycles_of_the_iea(timss, mean):
     pirls = timss.rename(columns=lambda name: name.replace("BSMMAT", "ASRREA"))
     both = pd.concat([pirls.assign(YEAR=2011), pirls.assign(YEAR=2016)])
-    old, new = load_sample(both, several=True).parts().values()
-    assert (old.assessment, old.subject, old.method, new.method) == (
+    old, new = load_sample(both, several=True).populations().values()
+    assert (old.assessment, old.subject, old.replication_method, new.replication_method) == (
         "PIRLS",
         "reading",
         "jk2",
@@ -145,4 +145,6 @@ def test_what_is_refused_in_timss(timss, change, options, message):
 
 
 def test_timss_without_its_zones_has_no_standard_error(timss):
-    assert "JKZONE" in load_sample(timss.drop(columns="JKZONE"), outcome="MATH").replicated()[1]
+    assert (
+        "JKZONE" in load_sample(timss.drop(columns="JKZONE"), outcome="MATH").replicate_weights()[1]
+    )

@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from pisalab import InputError, load_sample
-from pisalab.datasets.recall import new_rows
+from pisalab.datasets.new_rows import new_rows
 
 ANSWERS = "Disagree,Neutral,Agree"
 
@@ -57,7 +57,9 @@ def test_stacked_cycles_get_their_own_schools(few, schools):
     with pytest.raises(InputError, match="several cycles"):
         load_sample(both, several=True, schools=schools)
     dated = pd.concat([schools.assign(YEAR=year, SIZE=year) for year in (2018, 2015)])
-    for part in load_sample(both, several=True, schools=dated, predictors="SIZE").parts().values():
+    for part in (
+        load_sample(both, several=True, schools=dated, predictors="SIZE").populations().values()
+    ):
         assert set(part.frame.SIZE) == {part.year}
 
 
@@ -87,7 +89,7 @@ def test_answers_become_ranks_and_a_stray_word_is_named(survey):
     options = {"outcome": "grade", "predictors": "likes,track", "answers": ANSWERS}
     sample = load_sample(survey, **options)
     assert sample.frame.likes.tolist() == [1, 2, 3, 3] * 50
-    assert sample.design().categorical == (False, True)
+    assert sample.arrays().categorical == (False, True)
     typo = survey.assign(likes=survey.likes.mask(survey.index == 3, "Agre"))
     with pytest.raises(InputError, match="likes holds words of answers, and also 'Agre'"):
         load_sample(typo, **options)
@@ -97,10 +99,10 @@ def test_answers_become_ranks_and_a_stray_word_is_named(survey):
 def test_a_text_outcome_is_one_of_classes(survey):
     sample = load_sample(survey, outcome="result", predictors="hours")
     assert (sample.class_names, sample.variables) == (("fail", "pass"), ["hours"])
-    assert np.array_equal(sample.design().y, survey.grade > 60)
+    assert np.array_equal(sample.arrays().y, survey.grade > 60)
     scale = load_sample(survey, outcome="likes", answers=ANSWERS)
-    assert not scale.class_names and scale.design().y.tolist() == [1, 2, 3, 3] * 50
-    assert scale.classes([1, 2]).design().y.tolist() == [0, 1, 2, 2] * 50
+    assert not scale.class_names and scale.arrays().y.tolist() == [1, 2, 3, 3] * 50
+    assert scale.classes([1, 2]).arrays().y.tolist() == [0, 1, 2, 2] * 50
     with pytest.raises(InputError, match="'pss' occurs 1 times"):
         load_sample(
             survey.assign(result=survey.result.mask(survey.index == 3, "pss")), outcome="result"
@@ -111,7 +113,7 @@ def test_numbers_are_classes_if_all_are_labelled_or_the_user_says_so(spss):
     columns = dict.fromkeys("ab", [1.0, 5, 3] * 5)
     path = spss(columns, {"a": {1: "low", 3: "middle", 5: "high"}, "b": {1: "low", 5: "high"}})
     sample = load_sample(path, outcome="a")
-    assert (sample.class_names, sample.design().y.tolist()) == (
+    assert (sample.class_names, sample.arrays().y.tolist()) == (
         ("low", "middle", "high"),
         [0, 2, 1] * 5,
     )
@@ -124,8 +126,8 @@ def test_cuts_make_classes_and_a_score_at_a_cut_is_below_it():
     sample = load_sample(pd.DataFrame({"y": np.arange(1.0, 41)}), outcome="y")
     three = sample.classes([30, 10])
     assert three.class_names == ("Up to 10", "10 to 30", "Above 30")
-    assert three.design().y.tolist() == [0] * 10 + [1] * 20 + [2] * 10
-    assert (sample.classes([15]).cut, sample.classes(15).design().y.sum()) == (15, 25)
+    assert three.arrays().y.tolist() == [0] * 10 + [1] * 20 + [2] * 10
+    assert (sample.classes([15]).cut, sample.classes(15).arrays().y.sum()) == (15, 25)
     assert sample.classes([]).class_names == ()
     with pytest.raises(InputError, match="fewer than 10 rows"):
         sample.classes([10, 15])

@@ -47,7 +47,7 @@ def test_schools_and_their_means_give_rs_regression(microdata):
         "pisa2018-tur", outcome="READ", schools="pisa2018-tur-schools", listwise=True, **options
     )
     root, y = np.sqrt(sample.weights()), sample.frame[sample.roles.outcome].mean(axis=1)
-    X = np.column_stack([np.ones(len(y)), sample.design().X])
+    X = np.column_stack([np.ones(len(y)), sample.arrays().X])
     found = np.linalg.lstsq(X * root[:, None], y * root)[0].tolist()
     assert found == pytest.approx([561.960313, 4.376682, 74.273543, -8.22511, -89.858568])
 
@@ -61,7 +61,7 @@ def test_timss_gives_the_ieas_values(microdata, mean, outcome, subject):
         "mean_girls": mean(sample, sample.boy == 0),
         "mean_boys": mean(sample, sample.boy == 1),
     }
-    for limit in sample.limits:
+    for limit in sample.level_limits:
         found[f"percent_at_or_above_{limit}"] = mean(
             sample, of=lambda y, at=limit: 100.0 * (y >= at)
         )
@@ -75,7 +75,9 @@ def test_turkey_and_germany_stacked_have_the_estimates_that_each_has_alone(micro
         load_sample(microdata(n), outcome="READ")
         for n in ("pisa2018_deu.RData", "PISA_STU_2018.rda")
     ]
-    parts = load_sample(pd.concat([s.frame for s in alone]), several=True, outcome="READ").parts()
+    parts = load_sample(
+        pd.concat([s.frame for s in alone]), several=True, outcome="READ"
+    ).populations()
     found, expected = [*map(mean, parts.values())], [*map(mean, alone)]
     np.testing.assert_allclose(found, expected, rtol=1e-12)
     assert found[0] == pytest.approx((498.27926, 3.02541), abs=1e-5)

@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from pisalab import InputError, compare_models, cross_predict, load_sample, rivals
 from pisalab.evaluate import explain
-from pisalab.evaluate.rivals import KINDS
-from pisalab.stats.intervals import design_df, held_out_estimates
+from pisalab.models.rivals import KINDS
+from pisalab.stats.cross_validation import design_df, held_out_estimates
 from pisalab.stats.metrics import average
 from pisalab.stats.survey import bootstrap
 
@@ -182,7 +182,7 @@ def test_the_interval_of_a_mean_is_students_and_one_wild_group_widens_it():
 
 def test_the_training_sample_adds_to_the_error(planted):
     held = contest(planted[:100], rivals(["splines"]), {"group": "none"})
-    ratio = held.scores().gain_se[1] / replace(held, shaken={}).scores().gain_se[1]
+    ratio = held.scores().gain_se[1] / replace(held, jackknife_predictions={}).scores().gain_se[1]
     assert 1.02 < ratio <= 2**0.5
 
 

@@ -10,8 +10,8 @@ from pandas.testing import assert_frame_equal
 from sklearn.linear_model import LinearRegression
 
 from pisalab import InputError, NetworkClassifier, NetworkRegressor, load_sample, rivals, sweep
-from pisalab.evaluate import workers
-from pisalab.evaluate.digest import digest
+from pisalab.compute import workers
+from pisalab.compute.digest import digest
 from pisalab.evaluate.groups import judge
 from pisalab.evaluate.sweep import _scored, whole_groups
 from pisalab.network import layers
@@ -111,7 +111,7 @@ def test_an_interrupted_study_resumes_and_a_damaged_entry_is_computed_again(fitt
 
 
 def test_a_sample_shares_no_school_with_its_test_rows_and_learns_nothing_from_them(sample):
-    design = sample.design()
+    design = sample.arrays()
     known, held = whole_groups(design, 300, 0)
     rows = np.isin(design.groups, held.groups)
     assert not set(known.groups) & set(held.groups) and len(held.y) == rows.sum()
@@ -151,7 +151,8 @@ def test_a_function_under_a_librarys_decorator_is_cached_by_its_own_code(fitted)
 
 
 def test_keys_are_the_same_in_every_process():
-    code = """from pisalab import load_sample, rivals; from pisalab.evaluate import digest, groups
+    code = """from pisalab import load_sample, rivals
+from pisalab.compute import digest; from pisalab.evaluate import groups
 print(digest.digest((groups.judge, load_sample("stand-in"), rivals(), rivals(classify=True))))"""
     runs = [os.environ | {"PYTHONHASHSEED": seed} for seed in "12"]
     first, second = (subprocess.check_output([sys.executable, "-c", code], env=env) for env in runs)

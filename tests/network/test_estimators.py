@@ -15,8 +15,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pisalab import load_sample, sweep
+from pisalab.compute.digest import digest
 from pisalab.errors import InputError
-from pisalab.evaluate.digest import digest
 from pisalab.network import DivergenceWarning, NetworkClassifier, NetworkRegressor, StallWarning
 from pisalab.network.layers import Layers
 from pisalab.network.split import distinct_rows

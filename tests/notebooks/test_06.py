@@ -88,7 +88,7 @@ def test_b1(won, ends, expected):
 
 @pytest.mark.parametrize("layers", [(10,), (10, 10)])
 def test_bayesian_regularization_copes_with_the_country_table(layers, quick):
-    design, errors = quick.sample.design(0), []
+    design, errors = quick.sample.arrays(0), []
     for seed in range(3):
         fold, predicted = deal(design.groups, 5, seed), np.empty(70)
         for k in range(5):

@@ -125,7 +125,7 @@ def test_init_never_overwrites_and_its_notebooks_are_preferred_from_outside_and_
 def test_a_notebook_that_fits_no_model_does_not_wait_for_the_slowest_imports():
     code = """
 import sys
-import pisalab.evaluate.equations, pisalab.results, pisalab.run.batch
+import pisalab.survey.regression, pisalab.results, pisalab.run.batch
 pisalab.resolve("08_survey_estimates", {"data": "stand-in"})
 print(sorted({"sklearn", "scipy.stats", "statsmodels"} & sys.modules.keys()))
 """

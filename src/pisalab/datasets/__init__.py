@@ -1,1 +1,1 @@
-"""From a file or a name to a table, and from a table to the sample that a study uses."""
+"""From a table to the sample that a study uses, by the conventions of each assessment."""

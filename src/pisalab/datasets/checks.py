@@ -40,7 +40,7 @@ def check(sample: Sample, request: Request) -> None:
     if request.gender:
         _ = sample.boy
     if request.replicates or request.replication:
-        sample.replicated()
+        sample.replicate_weights()
 
 
 def _check_values(sample: Sample) -> None:
@@ -75,5 +75,8 @@ def _check_students(sample: Sample) -> None:
     """Ids start anew in each cycle, so they recur where cycles were stacked without a word."""
     for student in {tuple(cycle.student) for cycle in sample.cycles if cycle.student}:
         ids = [first(sample.frame, name) for name in student]
-        if all(ids) and sample.frame[[*sample.populations, *ids]].dropna().duplicated().any():
+        if (
+            all(ids)
+            and sample.frame[[*sample.population_columns, *ids]].dropna().duplicated().any()
+        ):
             raise InputError(f"Some students' {ids[-1]} occurs twice. {_STACKED}")

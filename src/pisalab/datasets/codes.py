@@ -7,13 +7,13 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
-from pisalab.datasets.cells import as_number, as_text
 from pisalab.datasets.conventions import PISA
 from pisalab.datasets.cycles import Cycles
-from pisalab.datasets.formats.source import Variable
 from pisalab.datasets.lookalikes import lookalikes
 from pisalab.datasets.names import find, rejoined
 from pisalab.errors import InputError
+from pisalab.files.cells import as_number, as_text
+from pisalab.files.formats.source import Variable
 
 NONE = "none"
 #: The labels that say of a value that it is no answer.

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pisalab.datasets.cells import as_text
 from pisalab.datasets.conventions import CYCLES, PISA, Conventions
+from pisalab.files.cells import as_text
 
 Cycles = tuple[Conventions, ...]
 YEAR = "Year of the cycle"  # a column of a sample's frame, while that holds several cycles

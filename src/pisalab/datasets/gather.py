@@ -6,7 +6,6 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets import checks, cycles, replication
-from pisalab.datasets.cells import as_text, spelling
 from pisalab.datasets.conventions import first
 from pisalab.datasets.reader import Reader
 from pisalab.datasets.roles import Request, Roles
@@ -14,6 +13,7 @@ from pisalab.datasets.sample import Sample
 from pisalab.datasets.schools import join
 from pisalab.datasets.table import Table, clean
 from pisalab.errors import InputError
+from pisalab.files.cells import as_text, spelling
 
 
 class Files:
@@ -105,7 +105,7 @@ def _with_means(sample: Sample) -> Sample:
     values = sample.frame[[*means.values()]].set_axis([*means], axis=1)
     weights = values.notna().mul(sample.weights() * sample.frame[group].notna(), axis=0)
     sums = [part.groupby(sample.groups()).transform("sum") for part in (values * weights, weights)]
-    where = "School" if sample.is_pisa else "Group"
+    where = "School" if sample.is_assessment else "Group"
     labels = {name: f"{where} mean of {sample.label(source)}" for name, source in means.items()}
     return replace(
         sample, frame=sample.frame.join(sums[0] / sums[1]), labels=sample.labels | labels
@@ -119,9 +119,9 @@ def _with_jackknife(sample: Sample) -> Sample:
     checks.check_numbers(sample, [*roles.zones, roles.weight])
     methods = {cycle.year: sample.replication or cycle.replication for cycle in sample.cycles}
     years = sample.frame.get(cycles.YEAR, pd.Series(0, sample.frame.index))
-    is_full = years.map(methods).fillna(sample.method) == "jk2-full"
+    is_full = years.map(methods).fillna(sample.replication_method) == "jk2-full"
     zone, half = sample.frame[roles.zones].to_numpy().T
     weights = pd.DataFrame(replication.jackknife(sample.weights(), zone, half, is_full.to_numpy()))
-    weights = weights.rename(columns=lambda i: f"{sample.usual.replicate}{i + 1}")
+    weights = weights.rename(columns=lambda i: f"{sample.conventions.replicate}{i + 1}")
     roles = replace(roles, replicates=[*weights])
     return replace(sample, frame=sample.frame.join(weights), roles=roles)

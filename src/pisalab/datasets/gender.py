@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pisalab.datasets.cells import as_text, is_word
 from pisalab.datasets.cycles import Cycles
 from pisalab.errors import InputError
+from pisalab.files.cells import as_text, is_word
 
 GIRLS = {"female", "girl", "girls", "f", "w", "woman", "kız", "kadın", "k", "weiblich", "mädchen"}
 BOYS = {"male", "boy", "boys", "m", "man", "erkek", "e", "männlich", "junge"}

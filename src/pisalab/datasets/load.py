@@ -8,15 +8,15 @@ from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
 from pisalab.datasets import checks, codes, gender
-from pisalab.datasets.cells import as_text, is_word, spelling
 from pisalab.datasets.cycles import YEAR
 from pisalab.datasets.gather import Files
 from pisalab.datasets.names import find
-from pisalab.datasets.recall import recipe
+from pisalab.datasets.new_rows import recipe
 from pisalab.datasets.roles import Request, assign
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.schools import MATCHED
 from pisalab.errors import InputError, suggest
+from pisalab.files.cells import as_text, is_word, spelling
 
 MOST_CLASSES, SMALLEST_CLASS = 20, 5
 FEWEST_COMPLETE = 20
@@ -47,7 +47,9 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
         sample = sample.keep(sample.frame.pop(MATCHED), "With their school in the school file")
     if column:
         sample = sample.keep(_matches(sample, column, value), f"With {column} = {value}")
-    sample = _usable(_with_classes(sample if several else sample.alone(), request.answers), request)
+    sample = _usable(
+        _with_classes(sample if several else sample.single_population(), request.answers), request
+    )
     checks.check(sample, request)
     sample = _listwise(sample) if request.listwise else sample
     return replace(sample, recipe=recipe(sample, files, said))
@@ -153,11 +155,13 @@ def _with_outcome(sample: Sample) -> Sample:
     expected = filled.groupby(cycle).transform("any") if YEAR in frame else True
     checks.check_draws(filled, cycle)
     if not (present := (filled == expected).all(axis=1) & filled.any(axis=1)).any():
-        place = " or ".join(sample.parts()) if sample.country else "any row"
+        place = " or ".join(sample.populations()) if sample.country else "any row"
         raise InputError(
             f"The file has no {sample.label(sample.outcome).lower()} "
             f"({sample.domain or sample.outcome}) for {place}. Choose another outcome."
         )
-    scored = present.groupby([frame[key] for key in sample.populations] or cycle).transform("any")
-    lost = () if scored.all() else sample.keep(scored.eq(False), "").parts()
+    scored = present.groupby([frame[key] for key in sample.population_columns] or cycle).transform(
+        "any"
+    )
+    lost = () if scored.all() else sample.keep(scored.eq(False), "").populations()
     return replace(sample.keep(present, "With the outcome"), without_outcome=tuple(lost))

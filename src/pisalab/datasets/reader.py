@@ -10,14 +10,14 @@ import pandas as pd
 
 from pisalab.cache import Store
 from pisalab.datasets import conventions, cycles
-from pisalab.datasets.cells import as_text
-from pisalab.datasets.formats import open_source
-from pisalab.datasets.formats.memory import InMemory
-from pisalab.datasets.formats.source import Filter, Options, Source, check_limit
 from pisalab.datasets.published import published
-from pisalab.datasets.registry import STAND_IN, locate, settle
 from pisalab.datasets.standin import generate
 from pisalab.errors import InputError, suggest
+from pisalab.files.cells import as_text
+from pisalab.files.formats import open_source
+from pisalab.files.formats.memory import InMemory
+from pisalab.files.formats.source import Filter, Options, Source, check_limit
+from pisalab.files.registry import STAND_IN, choose_source, locate
 from pisalab.paths import fingerprint
 from pisalab.progress import waiting
 
@@ -30,7 +30,7 @@ class Reader:
 
     def __init__(self, data: Data, encoding: str | None = None, sheet: str | None = None) -> None:
         self.options = Options(_codec(encoding), str(sheet) if sheet else None)
-        self.origin = "" if isinstance(data, pd.DataFrame) else settle(os.fspath(data))
+        self.origin = "" if isinstance(data, pd.DataFrame) else choose_source(os.fspath(data))
         self.path = None if self.origin in ("", STAND_IN) else locate(self.origin)
         self.name = self.path.name if self.path else "The frame"
         self.source: Source | None = None

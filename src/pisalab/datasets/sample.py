@@ -12,19 +12,19 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets import gender, replication
-from pisalab.datasets.cells import as_text
 from pisalab.datasets.conventions import CYCLES, DOMAINS, PISA, Conventions
 from pisalab.datasets.cycles import YEAR, Cycles
-from pisalab.datasets.registry import STAND_IN
 from pisalab.datasets.roles import Roles
 from pisalab.errors import InputError
+from pisalab.files.cells import as_text
+from pisalab.files.registry import STAND_IN
 from pisalab.stats.survey import Weightings, bootstrap
 
 FEWEST_IN_CLASS = 10
 FEWEST_SHOWN = 5  # rows in any cell of a table
 
 
-class Design(NamedTuple):
+class Arrays(NamedTuple):
     """A sample as arrays. In ``X`` a category is its code 0, 1, ... and a gap is NaN."""
 
     X: np.ndarray
@@ -58,7 +58,7 @@ class Sample:
     without_outcome: tuple[str, ...] = ()  # countries that dropped out whole
     replication: str = ""  # how the replicate weights were made, if the user said so
     unreadable: dict[str, str] = field(default_factory=dict)  # why, for gender and ESCS
-    recipe: dict[str, Any] = field(default_factory=dict)  # for `pisalab.datasets.recall.new_rows`
+    recipe: dict[str, Any] = field(default_factory=dict)  # for `pisalab.datasets.new_rows.new_rows`
 
     @property
     def outcome(self) -> str:
@@ -78,7 +78,7 @@ class Sample:
     @property
     def domain(self) -> str | None:
         """The scale of which the outcome's columns are plausible values, such as ``SCIE``."""
-        return self.usual.scale(self.outcome) if self.roles.outcome else None
+        return self.conventions.scale(self.outcome) if self.roles.outcome else None
 
     @property
     def subject(self) -> str:
@@ -86,35 +86,35 @@ class Sample:
         return DOMAINS.get(self.domain or "", self.outcome)
 
     @property
-    def code(self) -> str:
+    def country_code(self) -> str:
         """The country's code, or ``all`` unless the sample is of one named country."""
         codes = self.frame[self.country].unique() if self.country else []
         return as_text(codes[0]) if len(codes) == 1 else "all"
 
     @property
-    def populations(self) -> list[str]:
+    def population_columns(self) -> list[str]:
         """The columns whose values are never pooled: the country, and the year if there are several."""
         return [column for column in (self.country, YEAR) if column and column in self.frame]
 
     @property
-    def usual(self) -> Conventions:
+    def conventions(self) -> Conventions:
         """The latest conventions that may hold, or PISA's for any other table."""
         return (self.cycles or PISA)[-1]
 
     @property
     def assessment(self) -> str:
         """``PISA``, ``TIMSS``, ``PIRLS``, or nothing."""
-        return self.usual.assessment if self.cycles else ""
+        return self.conventions.assessment if self.cycles else ""
 
     @property
-    def is_pisa(self) -> bool:
+    def is_assessment(self) -> bool:
         """Whether the rows are students of any of these assessments."""
         return bool(self.cycles)
 
     @property
-    def method(self) -> str:
+    def replication_method(self) -> str:
         """How the replicate weights were made: one of `pisalab.datasets.replication.FACTORS`."""
-        return self.replication or self.usual.replication
+        return self.replication or self.conventions.replication
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -131,7 +131,7 @@ class Sample:
         return self.source == STAND_IN
 
     @property
-    def limits(self) -> tuple[float, ...]:
+    def level_limits(self) -> tuple[float, ...]:
         """The lower limits of PISA's levels from Level 2 up where known, or the IEA's benchmarks."""
         limits = {cycle.limits(self.domain) for cycle in self.cycles}
         return limits.pop() if self.domain and len(limits) == 1 else ()
@@ -153,24 +153,26 @@ class Sample:
 
     @property
     def unit(self) -> str:
-        return f"{self.usual.assessment} points" if self.domain else f"units of {self.outcome}"
+        return (
+            f"{self.conventions.assessment} points" if self.domain else f"units of {self.outcome}"
+        )
 
     @property
     def cases(self) -> str:
-        return "students" if self.is_pisa else "rows"
+        return "students" if self.is_assessment else "rows"
 
     @property
     def clusters(self) -> str:
         """What is held out whole."""
-        return ("schools" if self.is_pisa else "groups") if self.roles.group else self.cases
+        return ("schools" if self.is_assessment else "groups") if self.roles.group else self.cases
 
     def label(self, column: str) -> str:
         """A column in words."""
-        if (domain := self.usual.scale(column)) in DOMAINS:
+        if (domain := self.conventions.scale(column)) in DOMAINS:
             return f"{DOMAINS[domain].capitalize()} score"
         return self.labels.get(column) or column
 
-    def described(self, column: str) -> str:
+    def name_and_label(self, column: str) -> str:
         """A column's name, followed by its label if it has one."""
         label = shorten(self.label(column), 50, placeholder="…")
         return column if self.label(column) == column else f"{column}: {label}"
@@ -178,7 +180,9 @@ class Sample:
     def is_named_category(self, column: str) -> bool:
         """Whether the conventions or the user say that its numbers are codes."""
         named = (*self.roles.categorical, *self.roles.genders)
-        return column in named or (self.is_pisa and self.usual.has("categories", column))
+        return column in named or (
+            self.is_assessment and self.conventions.has("categories", column)
+        )
 
     def is_categorical(self, column: str) -> bool:
         return self.is_named_category(column) or not is_numeric_dtype(self.frame[column])
@@ -203,19 +207,19 @@ class Sample:
         """A number for each school of each country and cycle. A row without one stands alone."""
         if not self.roles.group:
             return np.arange(len(self.frame))
-        keys = list(dict.fromkeys([*self.populations, self.roles.group]))
+        keys = list(dict.fromkeys([*self.population_columns, self.roles.group]))
         numbers = self.frame.groupby(keys).ngroup()
         alone = numbers.isna().cumsum() + numbers.nunique() - 1
         return numbers.fillna(alone).to_numpy(int)
 
-    def design(self, draw: int = 0) -> Design:
+    def arrays(self, draw: int = 0) -> Arrays:
         """The arrays for one plausible value, with the same draw of any predictor that has them."""
         names = [draws[draw % len(draws)] for draws in self.roles.predictors]
         categorical = tuple(map(self.is_categorical, names))
         X = np.empty((len(self.frame), len(names)))
         for i, name in enumerate(names):
             X[:, i] = self.codes(name) if categorical[i] else self.frame[name]
-        return Design(X, self.y(draw), self.weights(), self.groups(), categorical)
+        return Arrays(X, self.y(draw), self.weights(), self.groups(), categorical)
 
     def y(self, draw: int = 0) -> np.ndarray:
         """One plausible value of the outcome, or its class."""
@@ -249,12 +253,12 @@ class Sample:
             )
         return replace(self, cut=tuple(cuts) if cuts[1:] else cuts[0])
 
-    def parts(self) -> dict[str, Self]:
+    def populations(self) -> dict[str, Self]:
         """The samples to estimate apart: ``TUR`` for each country, ``TUR 2015`` if cycles are stacked.
 
         A part whose rows are adjacent in the file shares their memory with this sample.
         """
-        if not (keys := self.populations):
+        if not (keys := self.population_columns):
             return {"all": self}
         parts = {}
         for key, rows in self.frame[keys].reset_index(drop=True).groupby(keys):
@@ -279,9 +283,9 @@ class Sample:
         frame = rows.reset_index(drop=True)
         return replace(self, frame=frame, roles=roles, year=year, cycles=cycles)
 
-    def alone(self) -> Self:
+    def single_population(self) -> Self:
         """This sample, provided that it is one population."""
-        for column in self.populations:
+        for column in self.population_columns:
             if len(values := sorted(map(as_text, self.frame[column].dropna().unique()))) > 1:
                 what, parameter = ("cycles", "year") if column == YEAR else ("countries", "country")
                 raise InputError(
@@ -290,20 +294,22 @@ class Sample:
                 )
         return self
 
-    def replicated(self) -> tuple[Weightings, str]:
+    def replicate_weights(self) -> tuple[Weightings, str]:
         """The final and replicate weights, or the final alone with what is wrong with the others."""
         weight, replicates = self.weights(), self.frame[self.roles.replicates].to_numpy(float)
-        factor = replication.factor(self.method, replicates) if replicates.size else np.nan
-        if problem := self._fault(replicates, self.usual.n_replicates):
+        factor = (
+            replication.factor(self.replication_method, replicates) if replicates.size else np.nan
+        )
+        if problem := self._fault(replicates, self.conventions.n_replicates):
             return Weightings(weight[:, None], np.nan), problem
         return Weightings(np.column_stack([weight, replicates]), factor), ""
 
     def weightings(self, seed: int) -> Weightings:
         """The survey's own if they are usable, or else resamples of whole groups."""
-        weightings, problem = self.replicated()
+        weightings, problem = self.replicate_weights()
         return bootstrap(self.weights(), self.groups(), seed) if problem else weightings
 
-    def missing_draws(self) -> str:
+    def missing_plausible_values(self) -> str:
         """What is lacking among the outcome's plausible values, or nothing."""
         found = len(self.roles.outcome)
         expected = 10 if found > 5 else 5 if found > 1 or self.domain else 1
@@ -314,7 +320,7 @@ class Sample:
 
     def missing_levels(self) -> str:
         """Why a domain has no proficiency levels, or nothing."""
-        if self.limits or self.domain not in DOMAINS or not self.cycles:
+        if self.level_limits or self.domain not in DOMAINS or not self.cycles:
             return ""
         if any(cycle.limits(self.domain) for cycle in self.cycles):
             return f"The levels of {self.subject} depend on the cycle. Set year to get them."
@@ -326,8 +332,8 @@ class Sample:
         if not self.roles.weight:
             return "There is no student weight."
         if not (usual or count):
-            return f"The jackknife needs the columns {' and '.join(self.usual.zones)}."
-        if usual and count != usual and (self.is_pisa or not self.replication or count < 2):
+            return f"The jackknife needs the columns {' and '.join(self.conventions.zones)}."
+        if usual and count != usual and (self.is_assessment or not self.replication or count < 2):
             return f"The file has {count} of the {usual} replicate weights."
         if np.isnan(replicates).any():
             return "Some replicate weights are missing."

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from pisalab.datasets.cells import spelling
 from pisalab.datasets.conventions import first
 from pisalab.datasets.reader import Reader
 from pisalab.datasets.table import Table, clean
 from pisalab.errors import InputError
+from pisalab.files.cells import spelling
 
 MATCHED = "In the school file"  # a column of the frame, until the unmatched rows are left out
 

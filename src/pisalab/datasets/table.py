@@ -7,11 +7,12 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.coerce import coerce
-from pisalab.datasets import cells, codes, cycles
-from pisalab.datasets.formats.source import Variable
+from pisalab.datasets import codes, cycles
 from pisalab.datasets.names import find_all
 from pisalab.datasets.reader import Data, Reader
 from pisalab.errors import InputError
+from pisalab.files import cells
+from pisalab.files.formats.source import Variable
 
 
 class Table(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets.sample import FEWEST_SHOWN
-from pisalab.evaluate.heldout import Draw, HeldOut, against
+from pisalab.evaluate.heldout import HeldOut, PlausibleValue, against
 from pisalab.stats import metrics
 from pisalab.stats.metrics import PASS_OR_FAIL, average
 
@@ -40,7 +40,7 @@ class HeldOutClasses(HeldOut):
         """
         cells = PASS_OR_FAIL if self.count == 2 else []
 
-        def statistic(draw: Draw, W: Array) -> dict:
+        def statistic(draw: PlausibleValue, W: Array) -> dict:
             found, classes = {}, _by_class(draw, self.positives, W)
             for name in draw.predicted:
                 matrix, each = _confusion(draw, name, W), [classes[name, k] for k in self.positives]
@@ -51,7 +51,7 @@ class HeldOutClasses(HeldOut):
             base = against(found, baseline)["accuracy"]
             return {n: own | {"accuracy_gain": own["accuracy"] - base} for n, own in found.items()}
 
-        table = self.table(statistic, se=["accuracy_gain"])
+        table = self.estimate(statistic, se=["accuracy_gain"])
         for cell, few in zip(cells, self._few().reshape(len(table), -1).T):
             table.loc[few, table.filter(like=cell).columns] = np.nan
         return table
@@ -59,21 +59,21 @@ class HeldOutClasses(HeldOut):
     def by_class(self) -> pd.DataFrame:
         """Sensitivity, specificity, F1 and the ROC area of each class against all the others."""
 
-        def statistic(draw: Draw, W: Array) -> dict:
+        def statistic(draw: PlausibleValue, W: Array) -> dict:
             found = _by_class(draw, range(self.count), W)
             return {key: {"share": average(draw.y == key[1], W)} | found[key] for key in found}
 
-        return self.table(statistic, ["model", "actual"])
+        return self.estimate(statistic, ["model", "actual"])
 
     def confusion(self) -> pd.DataFrame:
         """The share of each predicted and actual class. That of one to four rows is withheld."""
 
-        def statistic(draw: Draw, W: Array) -> dict:
+        def statistic(draw: PlausibleValue, W: Array) -> dict:
             matrices = {name: _confusion(draw, name, W) for name in draw.predicted}
             cells = product(matrices, range(self.count), range(self.count))
             return {(name, i, j): {"share": matrices[name][i, j]} for name, i, j in cells}
 
-        table = self.table(statistic, ["model", "predicted", "actual"])
+        table = self.estimate(statistic, ["model", "predicted", "actual"])
         table.loc[self._few().ravel(), table.filter(like="share").columns] = np.nan
         return table
 
@@ -82,12 +82,12 @@ class HeldOutClasses(HeldOut):
         rates = np.linspace(0, 1, 41)
         heights = partial(metrics.roc, rates=rates)
 
-        def statistic(draw: Draw, W: Array) -> dict:
+        def statistic(draw: PlausibleValue, W: Array) -> dict:
             curves = _roc(draw._replace(dealt=draw.dealt[:1]), self.positives, W, heights)
             points = ((*key, *point) for key in curves for point in zip(rates, curves[key]))
             return {point[:-1]: {"true_rate": point[-1]} for point in points}
 
-        return self.table(statistic, ["model", "actual", "false_rate"])
+        return self.estimate(statistic, ["model", "actual", "false_rate"])
 
     def _few(self) -> Array:
         """For each model, the cells of its confusion matrix that hold too few rows to be shown."""
@@ -97,12 +97,12 @@ class HeldOutClasses(HeldOut):
         return (rows > 0) & (rows < FEWEST_SHOWN)
 
 
-def _confusion(draw: Draw, name: Any, W: Array) -> Array:
+def _confusion(draw: PlausibleValue, name: Any, W: Array) -> Array:
     return metrics.confusion(draw.y, draw.predicted[name], W)
 
 
 def _roc(
-    draw: Draw, codes: Sequence[int], W: Array, read: Callable[..., Any]
+    draw: PlausibleValue, codes: Sequence[int], W: Array, read: Callable[..., Any]
 ) -> dict[tuple, Array]:
     """A reading of each model's ROC curve for each class in each fold, averaged by the pairs ranked.
 
@@ -121,7 +121,9 @@ def _roc(
     return {(name, k): totals[name, k] / pairs[k] for name in draw.predicted for k in codes}
 
 
-def _by_class(draw: Draw, codes: Sequence[int], W: Array) -> dict[tuple, dict[str, Array]]:
+def _by_class(
+    draw: PlausibleValue, codes: Sequence[int], W: Array
+) -> dict[tuple, dict[str, Array]]:
     rates = {name: metrics.class_rates(_confusion(draw, name, W)) for name in draw.predicted}
     return {
         (name, k): {key: values[k] for key, values in rates[name].items()} | {"auc": area}

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pisalab.datasets.sample import Design, Sample
+from pisalab.compute.workers import run, seed_for
+from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError, NotApplicable
-from pisalab.evaluate import prepare
 from pisalab.evaluate.classes import HeldOutClasses
 from pisalab.evaluate.heldout import HeldOut
-from pisalab.evaluate.prepare import Columns, Fitted
-from pisalab.evaluate.workers import run, seed_for
+from pisalab.models import prepare
+from pisalab.models.prepare import Columns, Fitted
 
 Array = np.ndarray
 FEWEST_ROWS, FEWEST_TO_FIT = 40, 20  # for a study of students, and for any table
@@ -80,7 +80,9 @@ def cross_predict(
         np.array(dealt),
         predicted={name: _joined(fits[name], dealt, len(y), limited) for name in models},
         unlimited={name: _joined(fits[name], dealt, len(y), False) for name in models},
-        shaken={name: _shaken(fits[name][:folds], dealt[0], limited) for name in models},
+        jackknife_predictions={
+            name: _jackknife_predictions(fits[name][:folds], dealt[0], limited) for name in models
+        },
         weightings=sample.weightings(seed),
         groups=groups,
         each_draw=apart,
@@ -112,7 +114,7 @@ def usable_folds(sample: Sample, folds: int, fewest: int = FEWEST_ROWS) -> int:
 
 def _fold(
     model: Any,
-    design: Design,
+    design: Arrays,
     dealt: Array,
     k: int,
     seed: int,
@@ -141,7 +143,7 @@ def _joined(fits: list[Fold], dealt: list[Array], draws: int, limited: bool) -> 
     return np.broadcast_to(joined.reshape(-1, *shape), (draws, *shape))
 
 
-def _shaken(fits: list[Fold], dealt: Array, limited: bool) -> Array:
+def _jackknife_predictions(fits: list[Fold], dealt: Array, limited: bool) -> Array:
     """The first assignment's predictions, moved as leaving out each training fold moves them.
 
     The other folds' models were all trained on a row, so its own outcome drops out of their

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pisalab.evaluate.workers import run
+from pisalab.compute.workers import run
 
 
 def experiment(

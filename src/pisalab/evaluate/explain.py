@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import stdtrit
 
-from pisalab.datasets.sample import FEWEST_SHOWN, Design, Sample
-from pisalab.evaluate.heldout import Draw, HeldOut
-from pisalab.evaluate.prepare import Fitted
-from pisalab.evaluate.workers import run
+from pisalab.compute.workers import run
+from pisalab.datasets.sample import FEWEST_SHOWN, Arrays, Sample
+from pisalab.evaluate.heldout import HeldOut, PlausibleValue
+from pisalab.models.prepare import Fitted
 
 Array = np.ndarray
 NON_RESPONSE = "Non-response"
@@ -39,7 +39,7 @@ def importance(held: HeldOut, names: Sequence[str], refits: int = 10) -> pd.Data
     'ESCS'
     """
     held = _with_fits(held, names)
-    sample, design, given = held.sample, held.sample.design(), held.again.keywords
+    sample, design, given = held.sample, held.sample.arrays(), held.again.keywords
     sets = [(i,) for i in range(len(design.categorical))] + overlapping(design)
     rows = {" + ".join(sample.predictors[i] for i in columns): columns for columns in sets}
     rows |= {NON_RESPONSE: ()} if np.isnan(design.X).any() else {}
@@ -62,7 +62,7 @@ def importance(held: HeldOut, names: Sequence[str], refits: int = 10) -> pd.Data
     return pd.concat([table[table.model == name] for name in names], ignore_index=True)
 
 
-def overlapping(design: Design) -> list[tuple[int, ...]]:
+def overlapping(design: Arrays) -> list[tuple[int, ...]]:
     """The groups of predictors that tell much the same, by average linkage."""
     ordered = np.array(
         [not c or len(np.unique(x[x == x])) == 2 for x, c in zip(design.X.T, design.categorical)]
@@ -83,7 +83,7 @@ def dependence(held: HeldOut, names: Sequence[str], variables: Sequence[str]) ->
     the prediction is the chance of the last.
     """
     held, parts = _with_fits(held, names), []
-    sample, design, folds = held.sample, held.sample.design(), held.folds
+    sample, design, folds = held.sample, held.sample.arrays(), held.folds
     order = np.random.default_rng(held.again.keywords["seed"]).permutation(len(design.X))
     for variable in variables:
         i = sample.predictors.index(variable)
@@ -126,22 +126,26 @@ def _shuffled(
 
 def _refitted(held: HeldOut, rows: dict[str, tuple[int, ...]]) -> pd.DataFrame:
     predicted: dict = {}
-    shaken: dict = {}
+    jackknife_predictions: dict = {}
     for row, columns in rows.items():
         rest = [p for i, p in enumerate(held.sample.roles.predictors) if i not in columns]
         without = held.again(sample=recast(held.sample, predictors=rest), keep=False)
         predicted |= {(name, row): p for name, p in without.predicted.items()}
-        shaken |= {(name, row): p for name, p in without.shaken.items()}
-    return _losses(held, predicted, held.shaken | shaken, "refit")
+        jackknife_predictions |= {
+            (name, row): p for name, p in without.jackknife_predictions.items()
+        }
+    return _losses(held, predicted, held.jackknife_predictions | jackknife_predictions, "refit")
 
 
-def _losses(held: HeldOut, changed: dict, shaken: dict, column: str) -> pd.DataFrame:
-    def statistic(draw: Draw, W: Array) -> dict:
+def _losses(held: HeldOut, changed: dict, jackknife_predictions: dict, column: str) -> pd.DataFrame:
+    def statistic(draw: PlausibleValue, W: Array) -> dict:
         before, spread = {name: draw.mse(name, W) for name in held.predicted}, draw.spread(W)
         return {case: {column: (draw.mse(case, W) - before[case[0]]) / spread} for case in changed}
 
-    both = replace(held, predicted=held.predicted | changed, shaken=shaken)
-    return both.table(statistic, ["model", "variable"])
+    both = replace(
+        held, predicted=held.predicted | changed, jackknife_predictions=jackknife_predictions
+    )
+    return both.estimate(statistic, ["model", "variable"])
 
 
 def _grid(x: Array, categorical: bool) -> Array:
@@ -153,7 +157,7 @@ def _grid(x: Array, categorical: bool) -> Array:
     return np.unique(np.linspace(low, high, GRID_POINTS))
 
 
-def _curve(fitted: Fitted, some: Design, i: int, grid: Array) -> Array:
+def _curve(fitted: Fitted, some: Arrays, i: int, grid: Array) -> Array:
     moved = np.tile(some.X, (len(grid), 1))
     moved[:, i] = grid.repeat(len(some.X))
     outputs = fitted.outputs(fitted.prepare(moved)).reshape(len(grid), len(some.X), -1)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pisalab.compute.workers import run
 from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError, NotApplicable
 from pisalab.evaluate.crossfit import FEWEST_ROWS, cross_predict
-from pisalab.evaluate.estimates import too_few
 from pisalab.evaluate.explain import importance
-from pisalab.evaluate.heldout import Draw, HeldOut
-from pisalab.evaluate.workers import run
+from pisalab.evaluate.heldout import HeldOut, PlausibleValue
+from pisalab.survey.estimates import too_few
 
 Array = np.ndarray
 MEASURES = ["r2", "gain"]
@@ -35,7 +35,7 @@ class Judged(NamedTuple):
     y: Array
     dealt: Array
     predicted: dict[str, Array]
-    shaken: dict[str, Array]
+    jackknife_predictions: dict[str, Array]
 
 
 def split(sample: Sample, by: str = "") -> dict[str, Group]:
@@ -47,7 +47,7 @@ def split(sample: Sample, by: str = "") -> dict[str, Group]:
     >>> list(split(load_sample("stand-in")))
     ['Girls', 'Boys']
     """
-    parts = sample.parts()
+    parts = sample.populations()
     cells = {name: _cells(part, by.casefold()) for name, part in parts.items()}
     if all(len(found) < 2 for found in cells.values()):
         if by.casefold() == "gender" or not (by or len(parts) > 1):
@@ -100,7 +100,7 @@ def differences(
             held = _joined([groups[n].sample for n in names], [judged[n] for n in names], seed)
             ends = np.cumsum([0, *(judged[name].y.shape[1] for name in names)])
             rows = dict(zip(names, map(slice, ends, ends[1:])))
-            table = held.table(partial(_contrasts, rows), ["group", "model"], MEASURES)
+            table = held.estimate(partial(_contrasts, rows), ["group", "model"], MEASURES)
             tables.append(table.assign(against=names[0] if len(names) == 2 else "The others"))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
@@ -130,15 +130,18 @@ def _judged(
     except InputError as error:
         return str(error)
     predicted = {name: p if held.each_draw else p[:1] for name, p in held.predicted.items()}
-    scores, losses = held.table(Draw.gains, se=MEASURES), importance(held, [explained], refits=0)
-    return Judged(scores, losses, held.y, held.dealt, predicted, held.shaken)
+    scores, losses = (
+        held.estimate(PlausibleValue.gains, se=MEASURES),
+        importance(held, [explained], refits=0),
+    )
+    return Judged(scores, losses, held.y, held.dealt, predicted, held.jackknife_predictions)
 
 
-def _contrasts(rows: Mapping[str, slice], draw: Draw, W: Array) -> dict:
+def _contrasts(rows: Mapping[str, slice], draw: PlausibleValue, W: Array) -> dict:
     found = {}
     for group, own in rows.items():
         predicted = {name: p[:, own] for name, p in draw.predicted.items()}
-        found[group] = Draw(draw.y[own], predicted, draw.dealt[:, own]).gains(W[own])
+        found[group] = PlausibleValue(draw.y[own], predicted, draw.dealt[:, own]).gains(W[own])
     return {
         (group, name): {
             key: t - np.mean([found[other][name][key] for other in found if other != group], axis=0)
@@ -160,7 +163,9 @@ def _joined(samples: Sequence[Sample], parts: Sequence[Judged], seed: int) -> He
         np.hstack([part.dealt for part in parts]),
         predicted={n: np.broadcast_to(p, (len(y), *p.shape[1:])) for n, p in predicted.items()},
         unlimited={},
-        shaken={name: np.hstack([part.shaken[name] for part in parts]) for name in names},
+        jackknife_predictions={
+            name: np.hstack([part.jackknife_predictions[name] for part in parts]) for name in names
+        },
         weightings=sample.weightings(seed),
         groups=sample.groups(),
         each_draw=len(parts[0].predicted[next(iter(names))]) > 1,

@@ -10,17 +10,17 @@ import pandas as pd
 from scipy import stats
 
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
-from pisalab.evaluate.prepare import Fitted
+from pisalab.models.prepare import Fitted
 from pisalab.stats import metrics
-from pisalab.stats.intervals import held_out_estimates
+from pisalab.stats.cross_validation import held_out_estimates
+from pisalab.stats.intervals import holm, interval_table
 from pisalab.stats.metrics import average, variance
-from pisalab.stats.paired import holm
-from pisalab.stats.survey import Weightings, cells, widen
+from pisalab.stats.survey import Weightings, by_cell
 
 Array = np.ndarray
 
 
-class Draw(NamedTuple):
+class PlausibleValue(NamedTuple):
     """One plausible value, with each model's predictions and the folds (assignments × rows)."""
 
     y: Array
@@ -56,7 +56,9 @@ class HeldOut:
     dealt: Array  # each row's fold, as assignments × rows
     predicted: dict[Any, Array]  # by model: draws × assignments × rows (× classes)
     unlimited: dict[Any, Array]  # the same before they were limited
-    shaken: dict[Any, Array]  # by model: training folds × rows; see `held_out_estimates`
+    jackknife_predictions: dict[
+        Any, Array
+    ]  # by model: training folds × rows; see `held_out_estimates`
     weightings: Weightings
     groups: Array  # what the weightings keep whole
     each_draw: bool
@@ -69,27 +71,32 @@ class HeldOut:
 
     def only(self, *names: str) -> Self:
         """The same result without the other models."""
-        predicted, shaken = ({n: part[n] for n in names} for part in (self.predicted, self.shaken))
-        return replace(self, predicted=predicted, shaken=shaken)
+        predicted, jackknife_predictions = (
+            {n: part[n] for n in names} for part in (self.predicted, self.jackknife_predictions)
+        )
+        return replace(self, predicted=predicted, jackknife_predictions=jackknife_predictions)
 
-    def table(
+    def estimate(
         self,
-        statistic: Callable[[Draw, Array], Mapping[Any, Mapping[str, Array]]],
+        statistic: Callable[[PlausibleValue, Array], Mapping[Any, Mapping[str, Array]]],
         keys: Sequence[str] = ("model",),
         se: Sequence[str] = (),
     ) -> pd.DataFrame:
         """Any ``statistic(draw, weights)`` that returns ``{row: {column: values}}``, as a table."""
-        moves = range(self.folds - 1 if self.shaken else 0)
-        shaken = [Draw(self.y[0], _at(self.shaken, [k]), self.dealt[:1]) for k in moves]
+        moves = range(self.folds - 1 if self.jackknife_predictions else 0)
+        jackknife_predictions = [
+            PlausibleValue(self.y[0], _at(self.jackknife_predictions, [k]), self.dealt[:1])
+            for k in moves
+        ]
         with np.errstate(divide="ignore", invalid="ignore"):  # a replicate may miss a rare class
             found = held_out_estimates(
-                lambda draw, W: cells(statistic(draw, W)),
+                by_cell(statistic),
                 self._draws(),
-                shaken,
+                jackknife_predictions,
                 self.weightings,
                 self.groups,
             )
-        return metrics.bounded(widen(found, keys, se))
+        return interval_table(found, keys, se)
 
     def gains(self, baseline: str = "regression") -> pd.DataFrame:
         """A row for each model: R² over the pooled folds, and its ``gain`` over the baseline's.
@@ -98,7 +105,7 @@ class HeldOut:
         the models by Holm's method. Without a model of the baseline's name, the first serves.
         """
 
-        def statistic(draw: Draw, W: Array) -> dict:
+        def statistic(draw: PlausibleValue, W: Array) -> dict:
             found, spread = draw.gains(W, baseline), draw.spread(W)
             for name, runs in draw.predicted.items():
                 if runs.ndim == 2:
@@ -109,7 +116,7 @@ class HeldOut:
                     found[name]["over_splines"] = found[name]["r2"] - found["splines"]["r2"]
             return found
 
-        table = self.table(statistic, se=["gain"])
+        table = self.estimate(statistic, se=["gain"])
         first = baseline if baseline in self.predicted else table.model[0]
         rivals = table[~table.model.isin([first, "constant"])]
         p = 2 * stats.t.sf((rivals.gain / rivals.gain_se).abs(), rivals.gain_df)
@@ -132,7 +139,7 @@ class HeldOut:
             means = np.array([np.bincount(groups, weight * row) / totals for row in x])
             return average(np.mean([means[:, groups] ** 2, (x - means[:, groups]) ** 2], axis=1), W)
 
-        def statistic(draw: Draw, W: Array) -> dict:
+        def statistic(draw: PlausibleValue, W: Array) -> dict:
             within, total = parts(draw.y[None], W)[1], variance(draw.y, W)
             spread = np.array([total - within, within])
             r2 = {n: 1 - parts(runs - draw.y, W) / spread for n, runs in draw.predicted.items()}
@@ -140,7 +147,7 @@ class HeldOut:
             share, base = 1 - within / total, against(r2, baseline)
             return {n: dict(zip(columns, [share, *r2[n], *(r2[n] - base)])) for n in r2}
 
-        return self.table(statistic)
+        return self.estimate(statistic)
 
     def worst_rows(self) -> pd.DataFrame:
         """How much of each model's squared error its worst 1% of rows hold, and at least five.
@@ -160,8 +167,8 @@ class HeldOut:
         table["usual"] = stats.chi2.sf(stats.chi2.isf(rows / n, 1), 3)
         return table.assign(dominate=table[["share", "unlimited"]].max(axis=1) > table.usual + 0.25)
 
-    def _draws(self) -> list[Draw]:
-        return [Draw(y, _at(self.predicted, d), self.dealt) for d, y in enumerate(self.y)]
+    def _draws(self) -> list[PlausibleValue]:
+        return [PlausibleValue(y, _at(self.predicted, d), self.dealt) for d, y in enumerate(self.y)]
 
 
 def against(found: Mapping[Any, Any], baseline: str) -> Any:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyClassifier
 
-from pisalab.datasets.sample import Design, Sample
+from pisalab.compute.workers import run, seed_for
+from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError, NotApplicable
-from pisalab.evaluate.prepare import Fitted, check_predictable
-from pisalab.evaluate.workers import run, seed_for
+from pisalab.models.prepare import Fitted, check_predictable
 from pisalab.network import StallWarning
 from pisalab.normalize import ZeroMedian
 from pisalab.stats.metrics import agreement, classification_scores, confusion, regression_scores
@@ -24,10 +24,10 @@ USUAL_SIZES = [250, 500, 1000, 1500, 2000]
 
 #: Chooses a repeat's rows: from the design, a size and a seed, those to fit and those held out.
 #: A smaller size gets the first of them.
-Rows = Callable[[Design, int, int], tuple[Design, Design]]
+Rows = Callable[[Arrays, int, int], tuple[Arrays, Arrays]]
 
 
-def whole_groups(design: Design, n: int, seed: int) -> tuple[Design, Design]:
+def whole_groups(design: Arrays, n: int, seed: int) -> tuple[Arrays, Arrays]:
     """Whole groups are held out, up to a fifth of the rows, and n rows are drawn from the rest."""
     rng = np.random.default_rng(seed)
     order = rng.permutation(design.groups.max() + 1)
@@ -62,7 +62,7 @@ def sweep(
     >>> fits.subset.tolist()
     ['training', 'test', 'overall']
     """
-    sizes, design = usable_sizes(sample, sizes, rows is whole_groups), sample.design()
+    sizes, design = usable_sizes(sample, sizes, rows is whole_groups), sample.arrays()
     cases = list(product(range(repeats), models))
     tasks = [(models[name], design, rows, sizes, seed, repeat) for repeat, name in cases]
     blocks = run(_repeat, tasks, "sweep", jobs, scheduler)
@@ -94,7 +94,7 @@ def usable_sizes(sample: Sample, sizes: Sequence[int] = (), holding_out: bool = 
 
 
 def _repeat(
-    model: Any, design: Design, rows: Rows, sizes: list[int], seed: int, repeat: int
+    model: Any, design: Arrays, rows: Rows, sizes: list[int], seed: int, repeat: int
 ) -> list[dict]:
     known, held = rows(design, max(sizes), seed_for(seed, repeat))
     return [
@@ -104,7 +104,7 @@ def _repeat(
     ]
 
 
-def _scored(model: Any, known: Design, held: Design, seed: int) -> Iterator[tuple[str, dict]]:
+def _scored(model: Any, known: Arrays, held: Arrays, seed: int) -> Iterator[tuple[str, dict]]:
     kind, n = known.y.dtype.kind, len(known.y)
     if kind != "f" and (known.y == known.y[0]).all():
         model = DummyClassifier()

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 
 from pisalab.datasets.papers_data import is_papers_data
 from pisalab.datasets.published import published
-from pisalab.datasets.sample import Design, Sample
+from pisalab.datasets.sample import Arrays, Sample
 from pisalab.normalize import make_normalizer
 
 CITATION = (
@@ -56,7 +56,7 @@ def interpolated(sample: Sample) -> Sample:
     return replace(sample, frame=frame, roles=replace(sample.roles, weight=None, group=None))
 
 
-def first_rows(design: Design, n: int, seed: int) -> tuple[Design, Design]:
+def first_rows(design: Arrays, n: int, seed: int) -> tuple[Arrays, Arrays]:
     """The ``rows`` of a `sweep` by the paper's protocol. The toolbox holds out some of them itself."""
     return design.rows(np.arange(n)), design.rows(np.arange(0))
 
@@ -68,7 +68,7 @@ class Replica(BaseEstimator):
     the paper did. The toolbox then scales the data again.
     """
 
-    def __init__(self, network: Any, method: str, block: Design) -> None:
+    def __init__(self, network: Any, method: str, block: Arrays) -> None:
         self.network, self.method, self.block = network, method, block
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
@@ -100,6 +100,6 @@ class PassReplica(ClassifierMixin, Replica):
 
 def replicas(network: Any, methods: list[str], sample: Sample, rows: int) -> Mapping[str, Replica]:
     """A replica for each method, normalized on the first ``rows`` of the `interpolated` sample."""
-    block = sample.design().rows(np.arange(max(rows, max(SIZES))))
+    block = sample.arrays().rows(np.arange(max(rows, max(SIZES))))
     kind = ScoreReplica if sample.cut is None else PassReplica
     return {method: kind(network, method, block) for method in methods}

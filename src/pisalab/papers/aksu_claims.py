@@ -12,9 +12,11 @@ from pisalab.datasets.sample import Sample
 from pisalab.papers import aksu, claims
 from pisalab.papers.aksu import BEST, METHODS, SIZES, WITH_RAW
 from pisalab.papers.claims import NO, YES, Judgement, Ruling, Test, above, denied, inside, mean_of
+from pisalab.stats.equivalence import MARGIN
+from pisalab.stats.intervals import with_interval
 from pisalab.stats.metrics import variance
-from pisalab.stats.paired import FEWEST_REPEATS, MARGIN
-from pisalab.stats.survey import bootstrap, estimate, with_interval
+from pisalab.stats.paired import FEWEST_REPEATS
+from pisalab.stats.survey import bootstrap, estimate
 from pisalab.words import word
 
 SMALL, LARGE = min(SIZES), max(SIZES)
@@ -120,7 +122,7 @@ def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
         return {"": np.log(large / small) / 2}
 
     repeats = bootstrap(np.ones(len(r)), np.arange(len(r)), 0)
-    row = with_interval(estimate(log_ratio, [None], repeats), reach=repeats.reach).iloc[0]
+    row = with_interval(estimate(log_ratio, [None], repeats), df=repeats.df).iloc[0]
     found = np.exp(row.estimate), np.exp(row.estimate_low), np.exp(row.estimate_high)
     quantity = "the run-to-run SD of r above n = 1000, as a share of that below,"
     return Ruling([denied(above("both ends", quantity, found, 1))])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pisalab.datasets.sample import Design, Sample
+from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError, NotApplicable, choose
 from pisalab.evaluate.crossfit import usable_folds
 from pisalab.evaluate.sweep import SMALLEST_SIZE
@@ -116,7 +116,7 @@ def describe(sample: Sample, values: Mapping[str, Any]) -> Paper:
     return Paper(printed, subset, sample, size, split, normalizer, by_aksu)
 
 
-def random_rows(design: Design, n: int, seed: int) -> tuple[Design, Design]:
+def random_rows(design: Arrays, n: int, seed: int) -> tuple[Arrays, Arrays]:
     """The ``rows`` of a `sweep` drawn at random and unweighted. The network holds some out itself."""
     rows = np.random.default_rng(seed).permutation(len(design.y))[:n]
     return design.rows(rows)._replace(weight=np.ones(n), groups=np.arange(n)), design.rows(rows[:0])

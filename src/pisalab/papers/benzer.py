@@ -10,10 +10,10 @@ from scipy.stats import binomtest
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from pisalab.cache import Store
-from pisalab.datasets.sample import Design
+from pisalab.compute.digest import digest
+from pisalab.compute.workers import seed_for
+from pisalab.datasets.sample import Arrays
 from pisalab.evaluate.crossfit import deal
-from pisalab.evaluate.digest import digest
-from pisalab.evaluate.workers import seed_for
 from pisalab.network import StallWarning
 from pisalab.normalize import make_normalizer
 from pisalab.papers.claims import Judgement, Ruling, above, judge
@@ -72,7 +72,7 @@ class Searched(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> "Searched":
-        rows, seed = Design(X, y, np.ones(len(y)), groups, ()), self.random_state
+        rows, seed = Arrays(X, y, np.ones(len(y)), groups, ()), self.random_state
         search = partial(_best_shape, self.network, self.shapes, rows, seed)
         # Through the cache, so that models which differ only in their starts share one search.
         self.shape_ = Store("fits").remember(search, digest(search))
@@ -84,7 +84,7 @@ class Searched(RegressorMixin, BaseEstimator):
         return np.mean([network.predict(X) for network in self.networks_], axis=0)
 
 
-def _best_shape(network: Any, shapes: list, rows: Design, seed: int) -> tuple:
+def _best_shape(network: Any, shapes: list, rows: Arrays, seed: int) -> tuple:
     dealt = deal(pd.factorize(rows.groups)[0], INNER_FOLDS, seed)
 
     def error(shape: tuple, k: int) -> float:
@@ -94,7 +94,7 @@ def _best_shape(network: Any, shapes: list, rows: Design, seed: int) -> tuple:
     return min(shapes, key=lambda shape: sum(error(shape, k) for k in range(INNER_FOLDS)))
 
 
-def _fitted(network: Any, shape: tuple, rows: Design, seed: int) -> Any:
+def _fitted(network: Any, shape: tuple, rows: Arrays, seed: int) -> Any:
     network = clone(network).set_params(hidden_layer_sizes=shape, random_state=seed)
     return quietly(network, rows.X, rows.y, groups=rows.groups)
 

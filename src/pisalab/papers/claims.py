@@ -12,7 +12,8 @@ import pandas as pd
 
 from pisalab.datasets.published import published
 from pisalab.display import interval, listing
-from pisalab.stats.paired import MARGIN, t_interval
+from pisalab.stats.equivalence import MARGIN
+from pisalab.stats.paired import t_interval
 
 YES, NO, PARTLY, UNDECIDED, NOT_TESTED = "yes", "no", "partly", "undecided", "not tested"
 PROTOCOLS = ("paper", "sound")

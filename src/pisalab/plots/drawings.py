@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from pisalab import words
 from pisalab.plots import style
-from pisalab.stats.paired import MARGIN
+from pisalab.stats.equivalence import MARGIN
 
 
 def intervals(ax: Axes, rows: pd.DataFrame, value: str, names: str, hue: str = "") -> Axes:

@@ -132,7 +132,7 @@ def wrap(text: str, width: int = 32) -> str:
     return textwrap.fill(text, width, max_lines=3, placeholder="…")
 
 
-def settle(figure: Figure) -> None:
+def fix_layout(figure: Figure) -> None:
     """Lay the figure out for good. While it has a layout engine, every saving draws it twice."""
     for ax, which in product(figure.axes, "xy"):  # its own labels are formulas, and ours are text
         if isinstance(getattr(ax, f"{which}axis").get_major_formatter(), LogFormatter):

@@ -154,4 +154,5 @@ def _has_tag(cell: Any, tag: str) -> bool:
 
 def _is_silent(section: list[Any]) -> bool:
     code = [cell for cell in section if cell["cell_type"] == "code"]
-    return bool(code) and all(item.get("kind") == "progress" for c in code for item in _items(c))
+    kinds = {item.get("kind") for cell in code for item in _items(cell)}
+    return bool(code) and kinds <= {"progress", "skip"}

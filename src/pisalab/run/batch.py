@@ -8,9 +8,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from pisalab.datasets.registry import STAND_IN
 from pisalab.display import counted
 from pisalab.errors import InputError, NotApplicable, RunFailed
+from pisalab.files.registry import STAND_IN
 from pisalab.paths import fingerprint, sha256
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters

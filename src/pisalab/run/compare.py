@@ -7,7 +7,7 @@ import pandas as pd
 
 from pisalab.errors import InputError, suggest
 from pisalab.evaluate.crossfit import cross_predict
-from pisalab.evaluate.rivals import rivals
+from pisalab.models.rivals import rivals
 from pisalab.run.declared import shipped
 from pisalab.run.parameters import HANDLED, resolve
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from pisalab.compute.workers import check_jobs
 from pisalab.errors import choose
 from pisalab.evaluate.crossfit import usable_folds
 from pisalab.evaluate.sweep import usable_sizes
-from pisalab.evaluate.workers import check_jobs
 from pisalab.network.layers import HIDDEN
 from pisalab.network.trainers import TRAINERS
 from pisalab.normalize import NORMALIZERS, usable_methods
@@ -28,7 +28,7 @@ def settle(settings: Any) -> None:
     if {"data", "sizes"} <= full.keys():
         full["sizes"] = usable_sizes(settings.sample, full["sizes"])
     if {"data", "folds"} <= full.keys():
-        full["folds"] = usable_folds(settings.everyone, full["folds"])
+        full["folds"] = usable_folds(settings.all_populations, full["folds"])
     if {"data", "methods"} <= full.keys():
         sample = settings.sample
         scaled = [name for name in sample.variables if name != sample.outcome or "cut" not in full]

@@ -54,14 +54,14 @@ class Settings:
         return f"Settings({self.notebook!r}, {self.values})"
 
     @cached_property
-    def everyone(self) -> Sample:
+    def all_populations(self) -> Sample:
         """The sample with all the countries and cycles that the file holds."""
         chosen = {name: value for name, value in self.values.items() if name in PARAMETERS}
         return load_sample(self.data, several=True, **chosen)
 
     @property
     def sample(self) -> Sample:
-        return self.everyone.alone()
+        return self.all_populations.single_population()
 
     @cached_property
     def country_means(self) -> Means:
@@ -116,12 +116,12 @@ def settle(
 
         fitting.settle(settings)
     if "data" in full:
-        _ = settings.everyone
+        _ = settings.all_populations
     if {"means", "subject", "highlight"} <= full.keys():
         settings.country_means.subject(full["subject"])
         settings.country_means.country(full["highlight"])
     if "data" in full and full.get("cut") not in (None, []):
-        settings.everyone.classes(full["cut"])
+        settings.all_populations.classes(full["cut"])
     if notebook == "12_audit":
         from pisalab.papers import audit
 

@@ -53,8 +53,8 @@ def choose_notebooks(names: Sequence[str], given: Mapping[str, Any]) -> list[Not
 def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bool) -> Plan:
     """Each notebook with its values. Unless ``named``, one that does not apply is left out."""
     # These take seconds to import, which a misspelt parameter should not wait for.
-    from pisalab.datasets import registry
     from pisalab.datasets.papers_data import is_papers_data
+    from pisalab.files import registry
     from pisalab.run.parameters import settle, typed
 
     steps, skipped, own_data = [], {}, False
@@ -65,7 +65,9 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
         values = {name: typed(name, given[name], declared) for name in declared if name in given}
         if "data" in declared and notebook.name:
             data = values.get("data", declared["data"].default)
-            values["data"] = settled.get(data) or settled.setdefault(data, registry.settle(data))
+            values["data"] = settled.get(data) or settled.setdefault(
+                data, registry.choose_source(data)
+            )
         aside = notebook.name in shipped() and "data" not in declared
         try:
             if aside and own_data and not named and values.keys() <= students | {"quick"}:
@@ -74,7 +76,9 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
         except NotApplicable as reason:
             skipped[stem] = left_out(stem, reason, named)
             continue
-        own_data |= bool(settings and "data" in declared and not is_papers_data(settings.everyone))
+        own_data |= bool(
+            settings and "data" in declared and not is_papers_data(settings.all_populations)
+        )
         steps.append(Step(notebook, values))
     return Plan(steps, skipped)
 

@@ -8,9 +8,9 @@ from typing import Any
 from pisalab.cache import Store
 from pisalab.datasets.papers_data import is_papers_data
 from pisalab.datasets.published import published
-from pisalab.datasets.registry import checksum, locate
 from pisalab.datasets.sample import Sample
 from pisalab.display import listing
+from pisalab.files.registry import checksum, locate
 from pisalab.paths import fingerprint, shareable
 from pisalab.run.parameters import Settings
 
@@ -20,7 +20,7 @@ MOST_NAMED = 6
 
 
 def provenance(settings: Settings) -> dict[str, Any]:
-    sample, means = (vars(settings).get(name) for name in ("everyone", "country_means"))
+    sample, means = (vars(settings).get(name) for name in ("all_populations", "country_means"))
     source = sample or means
     values = settings.values | ({"data": sample.source or settings.data} if sample else {})
     files = [values.get(name) for name in ("data", "schools", "means")]
@@ -39,9 +39,12 @@ def provenance(settings: Settings) -> dict[str, Any]:
 
 def population(sample: Sample, where: str) -> str:
     """Whom the results are about, as the first sentence of a methods section."""
-    parts, names = sample.parts().values(), published("countries").set_index("country")["name"]
+    parts, names = (
+        sample.populations().values(),
+        published("countries").set_index("country")["name"],
+    )
     years = listing(sorted({part.year for part in parts if part.year}))
-    places = sorted({names.get(part.code, part.code) for part in parts} - {"all"})
+    places = sorted({names.get(part.country_code, part.country_code) for part in parts} - {"all"})
     place = listing(places) if len(places) <= MOST_NAMED else f"{len(places)} countries"
     survey = " ".join(filter(None, [sample.assessment, years, place and f"in {place}"]))
     survey = "the synthetic stand-in" if sample.synthetic else survey

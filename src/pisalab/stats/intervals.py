@@ -1,92 +1,93 @@
-"""Intervals for statistics of cross-validated predictions.
+"""From estimates and their standard errors to confidence intervals and p-values.
 
-Replicate weights alone give intervals that are too short here, for two reasons.
-
-*Every row is used twice*: it is scored in one fold, and trains the models of the others. So the
-folds' errors are correlated (Bengio and Grandvalet 2004). To first order their covariance is at
-most that part of the sampling variance which the models' own training noise causes, and a
-jackknife over the training folds measures that part.
-
-*A few schools can hold most of a variance*, which is then itself uncertain. So the multiplier is
-Student's, with Satterthwaite's degrees of freedom.
+In every table, the interval of a column ``x`` stands in the columns ``x_low`` and ``x_high``.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
-from pisalab.progress import progress
-from pisalab.stats.survey import Weightings, with_interval
-
-Array = np.ndarray
-MOST_CLUMPS = 200
+from pisalab.stats.metrics import RANGES
 
 
-def held_out_estimates(
-    statistic: Callable[[Any, Array], Mapping[Any, Array]],
-    draws: Sequence[Any],
-    shaken: Sequence[Any],
-    weightings: Weightings,
-    groups: Array,
+def critical_value(df: Any = np.inf, level: float = 0.95) -> Any:
+    """How many standard errors an interval reaches on each side, by Student's t.
+
+    >>> round(float(critical_value()), 2), round(float(critical_value(df=9)), 2)
+    (1.96, 2.26)
+    """
+    return stdtrit(df, (1 + level) / 2)
+
+
+def confidence_interval(
+    estimate: Any, se: Any, df: Any = np.inf, level: float = 0.95
+) -> tuple[Any, Any]:
+    """The two ends of estimate ± t × SE, for numbers or for columns."""
+    half_width = critical_value(df, level) * se
+    return estimate - half_width, estimate + half_width
+
+
+def p_value(estimate: Any, se: Any, df: Any = np.inf) -> Any:
+    """The two-sided p of the hypothesis that the true value is zero."""
+    return 2 * stdtr(df, -abs(estimate / se))
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """The p-values adjusted for their number (Holm 1979). A missing one counts, and stays missing.
+
+    The smallest of k is multiplied by k, the next by k − 1 and so on, and they keep their order.
+
+    >>> holm(pd.Series([0.04, 0.01, 0.03])).round(2).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    values = p.fillna(1).to_numpy(float)
+    order = np.argsort(values)
+    multiplied = values[order] * np.arange(len(values), 0, -1)
+    adjusted = np.empty(len(values))
+    adjusted[order] = np.maximum.accumulate(multiplied).clip(max=1)
+    return p.where(p.isna(), adjusted)
+
+
+def with_interval(table: pd.DataFrame, name: str = "estimate", df: Any = np.inf) -> pd.DataFrame:
+    """A table of ``estimate`` and ``se``, with the estimate under this name and its 95% interval."""
+    low, high = confidence_interval(table.estimate, table.se, df)
+    renamed = table.rename(columns={"estimate": name})
+    return renamed.assign(**{f"{name}_low": low, f"{name}_high": high})
+
+
+def interval_table(
+    estimates: pd.DataFrame, keys: Sequence[str], se: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """As `survey.estimate`, with ``df`` and the ends of the 95% interval.
+    """Estimates laid out in rows and columns, each with its 95% interval.
 
-    ``shaken`` holds the first draw once for each training fold, with the predictions moved as
-    leaving out that fold moves them. If it is empty, the models count as given.
+    ``estimates`` has an ``estimate``, its ``se`` and ``df`` for each ``statistic``, which is a pair
+    of a row and a column. ``keys`` name the parts of a row. The columns in ``se`` also get their
+    standard error and degrees of freedom, as ``x_se`` and ``x_df``.
     """
-
-    def values(cases: Sequence[Any], W: Array) -> Array:
-        return np.array(
-            [list(statistic(case, W).values()) for case in progress(cases, "intervals")]
-        )
-
-    W, factor, m = np.ascontiguousarray(weightings.weights), weightings.factor, len(draws)
-    t = values(draws, W)
-    sampling = factor * np.sum(_deviations(t) ** 2, axis=2).mean(axis=0)
-    if shaken:
-        sampling += np.fmin(sampling, factor * _training_noise(values(shaken, W)))
-    between = (1 + 1 / m) * t[:, :, 0].var(axis=0, ddof=1) if m > 1 else 0 * sampling
-    nudged = statistic(draws[0], _nudged(W[:, 0], groups))
-    doubt = 1 / design_df(W, groups) + _heavy_tails(_deviations(np.array([*nudged.values()])))
-    total = sampling + between
-    df = total**2 / (sampling**2 * doubt + between**2 / max(m - 1, 1))
-    df = np.where(np.isnan(df), np.inf, df)
-    table = pd.DataFrame({"statistic": list(nudged), "estimate": t[:, :, 0].mean(axis=0)})
-    table = table.assign(se=np.sqrt(total), df=df)
-    return with_interval(table, reach=stdtrit(df, 0.975))
+    rows: dict[Any, dict] = {}
+    for cell in with_interval(estimates, df=estimates.df).itertuples():
+        key, column = cell.statistic
+        parts = key if len(keys) > 1 else [key]
+        row = rows.setdefault(key, dict(zip(keys, parts)))
+        row[column] = cell.estimate
+        row[f"{column}_low"] = cell.estimate_low
+        row[f"{column}_high"] = cell.estimate_high
+        if column in se:
+            row[f"{column}_se"] = cell.se
+            row[f"{column}_df"] = cell.df
+    if not rows:
+        return pd.DataFrame(columns=keys)
+    return bounded(pd.DataFrame(rows.values()))
 
 
-def design_df(weights: Array, groups: Array) -> float:
-    """The degrees of freedom that replicate weights have if all groups count alike.
-
-    That is the number of pairs for balanced replication, and nearly of groups for a bootstrap.
-    """
-    totals = pd.DataFrame(weights).groupby(groups).sum().to_numpy()
-    changes = totals[:, 1:] / totals[:, :1] - 1
-    return float(np.sum(changes**2) ** 2 / np.sum((changes.T @ changes) ** 2))
-
-
-def _deviations(t: Array) -> Array:
-    return t[..., 1:] - t[..., :1]
-
-
-def _training_noise(t: Array) -> Array:
-    """The noise of all training folds is that of one, times their number. One alone tells nothing."""
-    if len(t) < 2:
-        return np.full(t.shape[1], np.inf)
-    return len(t) * _deviations(t).var(axis=0, ddof=1).sum(axis=1)
-
-
-def _nudged(weight: Array, groups: Array) -> Array:
-    """The weight, and then the same with each group, or clump of groups, counted a little more."""
-    clumps = groups[:, None] % MOST_CLUMPS == np.arange(min(groups.max() + 1, MOST_CLUMPS))
-    return np.column_stack([weight, weight[:, None] * (1 + 0.1 * clumps)])
-
-
-def _heavy_tails(influence: Array) -> Array:
-    """What excess kurtosis adds to 1/df: a variance of n terms has the relative variance 2/df + κ/n."""
-    excess = np.mean(influence**4, axis=1) / np.mean(influence**2, axis=1) ** 2 - 3
-    return np.fmax(excess, 0) / (2 * influence.shape[1])
+def bounded(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with each interval cut to what its statistic can be, as 0 to 1 for a share."""
+    table = table.copy()
+    for name, (lowest, highest) in RANGES.items():
+        for end in (f"{name}_low", f"{name}_high"):
+            if end in table:
+                table[end] = table[end].clip(lowest, highest)
+    return table

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csc_array
 
 Array = np.ndarray
@@ -14,12 +13,6 @@ RANGES: dict[str, tuple[float, float]] = {"r": (-1, 1)}
 RANGES |= dict.fromkeys(["r2", "r2_between", "r2_within", "kappa"], (-np.inf, 1))
 RANGES |= dict.fromkeys(["mse", "rmse", "mae", "brier", "epochs", "cost"], (0, np.inf))
 RANGES |= dict.fromkeys([*_SHARES, "share", "share_between", *PASS_OR_FAIL], (0, 1))
-
-
-def bounded(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with each ``_low`` and ``_high`` inside the `RANGES`."""
-    ends = {f"{name}_{end}": RANGES[name] for name in RANGES for end in ("low", "high")}
-    return table.assign(**{end: table[end].clip(*ends[end]) for end in table if end in ends})
 
 
 def average(x: Array, weights: Array) -> Any:

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
-from pisalab.stats.metrics import bounded
+from pisalab.stats.equivalence import MARGIN, Difference, verdict
+from pisalab.stats.intervals import bounded, holm
 
-#: A difference below this is too small to matter: 0.01 of r2, or one point of accuracy.
-MARGIN = 0.01
 FEWEST_REPEATS = 30  # for a verdict on a sweep
 
 
@@ -59,9 +58,7 @@ def compare(scores: pd.DataFrame, pairs: Iterable[tuple], margin: float = MARGIN
     columns = ["first", "second", "repeats", "difference", "difference_low", "difference_high"]
     table = pd.DataFrame(rows, columns=[*columns, "p", "equivalence_p"])
     table["p"], table["equivalence_p"] = holm(table.p), holm(table.equivalence_p)
-    different = table.p < 0.05
-    cases = [table.equivalence_p < 0.05, different & (table.difference > 0), different]
-    return table.assign(verdict=np.select(cases, ["equivalent", "better", "worse"], "undecided"))
+    return table.assign(verdict=list(map(verdict, table.difference, table.p, table.equivalence_p)))
 
 
 def against(fits: pd.DataFrame, reference: str, value: str, by: list[str]) -> pd.DataFrame:
@@ -78,26 +75,5 @@ def against(fits: pd.DataFrame, reference: str, value: str, by: list[str]) -> pd
 
 def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
     """The mean and its interval, and the p-values of a difference and of equivalence."""
-    from statsmodels.stats.weightstats import DescrStatsW  # most runs need not wait for this
-
-    if len(d) < 2:
-        return d.mean(), np.nan, np.nan, np.nan, np.nan
-    if not np.ptp(d):  # as when two models are the same one
-        return *[d.mean()] * 3, float(d.mean() == 0), float(abs(d.mean()) >= margin)
-    tests = DescrStatsW(d.to_numpy(float))
-    return d.mean(), *t_interval(d), tests.ttest_mean()[1], tests.ttost_mean(-margin, margin)[0]
-
-
-def verdict(row: pd.Series, column: str, margin: float = MARGIN) -> str:
-    """The same four readings of one estimate, from its normal 95% interval in ``_low`` and ``_high``."""
-    value, low, high = (row[column + end] for end in ("", "_low", "_high"))
-    if abs(value) + (high - low) / 2 * ndtri(0.95) / ndtri(0.975) < margin:
-        return "equivalent"
-    return "better" if low > 0 else "worse" if high < 0 else "undecided"
-
-
-def holm(p: pd.Series) -> pd.Series:
-    """A missing p-value counts as a test, and stays missing."""
-    from statsmodels.stats.multitest import multipletests
-
-    return p if len(p) < 2 else p.where(p.isna(), multipletests(p.fillna(1), method="holm")[1])
+    difference = Difference(d.mean(), d.sem(), df=len(d) - 1)
+    return d.mean(), *difference.interval(), difference.p(), difference.equivalence_p(margin)

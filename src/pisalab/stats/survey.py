@@ -1,7 +1,8 @@
 """Estimates and standard errors by PISA's rules: replicate weights, pooled over plausible values.
 
-A *statistic* is a function of one plausible value's data and a matrix of weights (rows ×
-weightings). It returns named arrays with a value for each weighting, the final weight's first.
+A *statistic* is a function of one plausible value's data and a matrix of weights, which has a row
+for each student and a column for each weighting. It returns named arrays with a value for each
+weighting, the final weight's first. One matrix product thus does the work of 81 analyses.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,12 +10,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from pisalab.stats.intervals import interval_table
 from pisalab.stats.metrics import variance
 
 Array = np.ndarray
-Z95 = 1.959963984540054
+#: Returns ``{name: values}``.
+Statistic = Callable[[Any, Array], Mapping[Any, Array]]
+#: Returns ``{row: {column: values}}``.
+TableStatistic = Callable[[Any, Array], Mapping[Any, Mapping[str, Array]]]
+
+RESAMPLES = 400
+LARGE_TABLE = 50_000  # rows
+RESAMPLES_OF_LARGE_TABLE = 80
+BLOCK = 64  # rows, in the search for a percentile
 
 
 class Weightings(NamedTuple):
@@ -22,24 +31,47 @@ class Weightings(NamedTuple):
 
     weights: Array
     factor: float
-    reach: float = Z95  # standard errors on each side of a 95% interval
-    draws: int | None = None  # how many plausible values give the sampling variance; None is all
+    df: float = np.inf  # of Student's t, for an interval
+    n_variances: int | None = (
+        None  # the plausible values that give the sampling variance; None is all
+    )
 
 
 def fay(weight: Array, replicates: Array) -> Weightings:
     """Balanced repeated replication with Fay's factor 0.5. No replicates, no standard error."""
     count = replicates.shape[1]
-    return Weightings(np.column_stack([weight, replicates]), 4 / count if count else np.nan)
+    factor = 4 / count if count else np.nan
+    return Weightings(np.column_stack([weight, replicates]), factor)
 
 
 def bootstrap(weight: Array, groups: Array, seed: int) -> Weightings:
-    """Replicate weights that resample whole groups, numbered 0, 1, ... A large table gets fewer."""
-    n, count = groups.max() + 1, 400 if len(groups) <= 50_000 else 80
+    """Replicate weights that resample whole groups, which are numbered 0, 1, 2 and so on.
+
+    Each resample draws n − 1 of the n groups (Rao and Wu 1988). A large table gets fewer resamples.
+    """
+    n = groups.max() + 1
     if n < 2:
         return Weightings(weight[:, None], np.nan)
-    drawn = np.random.default_rng(seed).multinomial(n - 1, np.full(n, 1 / n), count) * n / (n - 1)
-    weights = np.column_stack([weight, weight[:, None] * drawn.T[groups]])
-    return Weightings(weights, 1 / count, stdtrit(n - 1, 0.975))
+    count = RESAMPLES if len(groups) <= LARGE_TABLE else RESAMPLES_OF_LARGE_TABLE
+    rng = np.random.default_rng(seed)
+    times_drawn = rng.multinomial(n - 1, np.full(n, 1 / n), count)
+    multipliers = times_drawn * n / (n - 1)
+    replicates = weight[:, None] * multipliers.T[groups]
+    return Weightings(np.column_stack([weight, replicates]), 1 / count, df=n - 1)
+
+
+def sampling_variance(values: Array, factor: float) -> Array:
+    """``factor`` × Σ(tᵣ − t)². The last axis of ``values`` holds t, and then each replicate's tᵣ."""
+    deviations = values[..., 1:] - values[..., :1]
+    return factor * np.sum(deviations**2, axis=-1)
+
+
+def imputation_variance(estimates: Array) -> Array:
+    """(1 + 1/M) times the variance of the estimates of M plausible values, which are the first axis."""
+    count = len(estimates)
+    if count == 1:
+        return np.zeros_like(estimates[0], float)
+    return (1 + 1 / count) * np.var(estimates, axis=0, ddof=1)
 
 
 def pool(estimates: Array, variances: Array) -> tuple[float, float]:
@@ -48,23 +80,20 @@ def pool(estimates: Array, variances: Array) -> tuple[float, float]:
     >>> pool(np.array([500, 502, 504, 506, 508]), np.full(5, 4))
     (504.0, 4.0)
     """
-    m = len(estimates)
-    between = (1 + 1 / m) * np.var(estimates, ddof=1) if m > 1 else 0
-    return float(np.mean(estimates)), float(np.sqrt(np.mean(variances) + between))
+    total_variance = np.mean(variances) + imputation_variance(estimates)
+    return float(np.mean(estimates)), float(np.sqrt(total_variance))
 
 
 def estimate(
-    statistic: Callable[[Any, Array], Mapping[Any, Array]],
-    draws: Iterable[Any],
-    weightings: Weightings,
+    statistic: Statistic, plausible_values: Iterable[Any], weightings: Weightings
 ) -> pd.DataFrame:
     """A row for each name that the statistic returns: ``statistic``, ``estimate`` and ``se``."""
-    results = [statistic(draw, weightings.weights) for draw in draws]
+    results = [statistic(data, weightings.weights) for data in plausible_values]
     rows = []
     for name in results[0]:
-        t = np.array([result[name] for result in results])
-        sampling = weightings.factor * np.sum((t[:, 1:] - t[:, :1]) ** 2, axis=1)
-        rows.append((name, *pool(t[:, 0], sampling[: weightings.draws])))
+        values = np.array([result[name] for result in results])
+        variances = sampling_variance(values, weightings.factor)
+        rows.append((name, *pool(values[:, 0], variances[: weightings.n_variances])))
     return pd.DataFrame(rows, columns=["statistic", "estimate", "se"])
 
 
@@ -80,73 +109,67 @@ def survey_estimate(
     >>> survey_estimate(lambda y, w: y @ w / w.sum(), [498, 502], [1, 1], replicates)
     (500.0, 2.0)
     """
-    draws = np.asarray(values, float).reshape(len(weight), -1).T
-    table = estimate(
-        lambda y, W: {"": np.array([statistic(y, w) for w in W.T])},
-        draws,
-        fay(np.asarray(weight, float), np.asarray(replicates, float)),
-    )
-    return float(table.estimate[0]), float(table.se[0])
 
+    def under_each_weighting(y: Array, weights: Array) -> dict[str, Array]:
+        return {"value": np.array([statistic(y, column) for column in weights.T])}
 
-def with_interval(table: pd.DataFrame, name: str = "estimate", reach: Any = Z95) -> pd.DataFrame:
-    """The estimate under this name, followed by the ends of its 95% interval."""
-    ends = {
-        f"{name}_low": table.estimate - reach * table.se,
-        f"{name}_high": table.estimate + reach * table.se,
-    }
-    return table.rename(columns={"estimate": name}).assign(**ends)
+    plausible_values = np.asarray(values, float).reshape(len(weight), -1).T
+    weightings = fay(np.asarray(weight, float), np.asarray(replicates, float))
+    row = estimate(under_each_weighting, plausible_values, weightings).iloc[0]
+    return float(row.estimate), float(row.se)
 
 
 def tabulate(
-    statistic: Callable[[Any, Array], Mapping[Any, Mapping[str, Array]]],
-    draws: Iterable[Any],
+    statistic: TableStatistic,
+    plausible_values: Iterable[Any],
     weightings: Weightings,
     keys: Sequence[str],
     se: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """A table from a statistic that returns ``{row: {column: values}}``, with each value's interval.
+    """The `interval_table` of a statistic that returns ``{row: {column: values}}``.
 
-    ``keys`` name the parts of a row's key. The columns in ``se`` get their standard error too.
+    >>> from pisalab.stats.metrics import average
+    >>> def means(y, W):
+    ...     return {"score": {"mean": average(y, W)}}
+    >>> weightings = fay(np.ones(2), np.tile([[1.5, 0.5], [0.5, 1.5]], 40))
+    >>> tabulate(means, [np.array([498, 502])], weightings, ["variable"]).round(1)
+      variable   mean  mean_low  mean_high
+    0    score  500.0     496.1      503.9
     """
     with np.errstate(divide="ignore", invalid="ignore"):  # a replicate may miss a rare category
-        table = estimate(lambda draw, W: cells(statistic(draw, W)), draws, weightings)
-    return widen(with_interval(table, reach=weightings.reach), keys, se)
+        estimates = estimate(by_cell(statistic), plausible_values, weightings)
+    return interval_table(estimates.assign(df=weightings.df), keys, se)
 
 
-def cells(rows: Mapping[Any, Mapping[str, Array]]) -> dict[tuple[Any, str], Array]:
-    return {(row, column): t for row in rows for column, t in rows[row].items()}
+def by_cell(statistic: TableStatistic) -> Statistic:
+    """The same statistic, with each cell of its table under the name ``(row, column)``."""
 
+    def cells(data: Any, weights: Array) -> dict[tuple[Any, str], Array]:
+        rows = statistic(data, weights)
+        return {(row, column): rows[row][column] for row in rows for column in rows[row]}
 
-def widen(table: pd.DataFrame, keys: Sequence[str], se: Sequence[str] = ()) -> pd.DataFrame:
-    """From a row for each of the `cells` back to rows and columns."""
-    rows: dict[Any, dict] = {}
-    for cell in table.itertuples():
-        key, column = cell.statistic
-        row = rows.setdefault(key, dict(zip(keys, key if len(keys) > 1 else [key])))
-        row |= {column: cell.estimate, f"{column}_low": cell.estimate_low}
-        row |= {f"{column}_high": cell.estimate_high}
-        if column in se:
-            row |= {
-                f"{column}_{name}": getattr(cell, name) for name in ("se", "df") if name in table
-            }
-    return pd.DataFrame(rows.values(), columns=None if rows else keys)
+    return cells
 
 
 def percentiles(y: Array, weights: Array, shares: Any) -> Array:
-    """The smallest values whose cumulative weight reaches each share (shares × weightings).
+    """The smallest values whose cumulative weight reaches each share, as shares × weightings.
 
     Running sums are slow, so they go over blocks of rows, and then through the one block that counts.
     """
-    order, size, each = np.argsort(y), 64, np.arange(weights.shape[1])
-    blocks = np.pad(weights[order], [(0, -len(y) % size), (0, 0)]).reshape(-1, size, len(each))
-    reached = (sums := blocks.sum(axis=1)).cumsum(axis=0)
-    goals = np.outer(np.array(shares) - 1e-12, reached[-1])
-    block = (reached[:, None] < goals).sum(axis=0)
-    left = goals - (reached - sums)[block, each]
-    row = (blocks[block, :, each].cumsum(axis=-1) < left[:, :, None]).sum(axis=-1)
-    return y[order][block * size + row]
+    order = np.argsort(y)
+    each_weighting = np.arange(weights.shape[1])
+    padded = np.pad(weights[order], [(0, -len(y) % BLOCK), (0, 0)])
+    blocks = padded.reshape(-1, BLOCK, weights.shape[1])
+    block_weights = blocks.sum(axis=1)
+    cumulative = block_weights.cumsum(axis=0)
+    goals = np.outer(np.array(shares) - 1e-12, cumulative[-1])
+    block = (cumulative[:, None] < goals).sum(axis=0)
+    remaining = goals - (cumulative - block_weights)[block, each_weighting]
+    within_block = blocks[block, :, each_weighting].cumsum(axis=-1)
+    row = (within_block < remaining[:, :, None]).sum(axis=-1)
+    return y[order][block * BLOCK + row]
 
 
 def standard_deviation(y: Array, weights: Array) -> Array:
+    """The weighted SD, with the sum of the weights as its divisor."""
     return np.sqrt(variance(y, weights))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pisalab.stats.survey import with_interval
+from pisalab.stats.intervals import with_interval
 
 SERIES = ["country", "subject"]
 NEXT = 9999  # the year of the cycle that is yet to come

@@ -1,0 +1,1 @@
+"""Where fits run: worker processes, and the cache that spares fitting anything twice."""

@@ -1,0 +1,105 @@
+"""The data sets that have a name: where they come from, and which one ``auto`` means."""
+
+import os
+import sys
+from pathlib import Path
+
+from pisalab.errors import InputError, suggest
+from pisalab.paths import bundled, data_folder, sha256
+
+ADDRESS = "https://raw.githubusercontent.com/tuevpaket/tuev/92c1d67fb537498dbe98c156627f1b36c26fba63/data/"
+REGISTRY = {
+    "pisa2015-tur": (
+        "PISA_STU_2015.rda",
+        "2552f1171ee0a89fa2859bc46d39e2f96cfd7a78b42a39fdf6271bb687d0c497",
+    ),
+    "pisa2018-tur": (
+        "PISA_STU_2018.rda",
+        "485dc0bac996202559fee0a36c056c58f012641fa8413cc4305b3bdbbd83f9f0",
+    ),
+    "pisa2018-tur-schools": (
+        "PISA_SCH_2018.rda",
+        "2890df9ad2d00a42ff3c44f1a98883a60c54d41628ac92fc14244c4cece8c5ee",
+    ),
+}
+DEFAULT = "pisa2015-tur"
+STAND_IN = "stand-in"
+CREDIT = (
+    "The student data are the OECD's (PISA), as published in the R package tuev by Karatoprak "
+    "Erşen and Atalay Kabasakal. The OECD's terms apply (www.oecd.org/termsandconditions): do "
+    "not pass the file on."
+)
+PATIENCE = 5  # seconds without an answer
+
+
+class Unreachable(InputError):
+    """A registered file is not here and cannot be downloaded."""
+
+
+def fetch(name: str = DEFAULT) -> Path:
+    """The path of a registered file with the right checksum, downloaded if it is not there."""
+    if name not in REGISTRY:
+        raise InputError(
+            f"No data set is called {name!r}.{suggest(name, REGISTRY)} There are "
+            f"{', '.join(REGISTRY)}."
+        )
+    file, expected = REGISTRY[name]
+    path = data_folder() / file
+    if not path.exists():
+        _download(name, path, expected)
+    elif (found := sha256(path)) != expected:
+        raise InputError(
+            f"{path} is damaged, or is not {name}: its SHA-256 is {found}, where {expected} is "
+            f"expected. Move it away and run `pisalab fetch {name}`."
+        )
+    return path
+
+
+def _download(name: str, path: Path, expected: str) -> None:
+    way_out = f"Put {path.name} into {path.parent}, or set PISALAB_DATA to a folder that has it."
+    if os.environ.get("PISALAB_OFFLINE", "0") not in ("", "0"):
+        raise Unreachable(f"{name} is not here, and PISALAB_OFFLINE forbids a download. {way_out}")
+    import pooch  # slow to import, and needed once
+
+    pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(timeout=PATIENCE)
+    try:
+        pooch.retrieve(ADDRESS + path.name, expected, path.name, path.parent, downloader=downloader)
+    except OSError as error:
+        raise Unreachable(
+            f"{name} could not be downloaded ({type(error).__name__}). {way_out}"
+        ) from error
+    except ValueError as error:
+        raise InputError(f"The download of {name} is not the registered file. {error}") from error
+    print(f"Downloaded {name}. {CREDIT}", file=sys.stderr)
+
+
+def locate(data: str | os.PathLike) -> Path:
+    """The file behind a registered name or a path."""
+    if data in REGISTRY:
+        return fetch(str(data))
+    path = Path(data).expanduser().absolute()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give one of the files in it.")
+    if not path.is_file():
+        beside = [item.name for item in path.parent.glob("*")] if path.parent.is_dir() else []
+        raise InputError(
+            f"There is no file {path}.{suggest(path.name, [*beside, *REGISTRY, STAND_IN])}"
+        )
+    return path
+
+
+def choose_source(data: str) -> str:
+    """A name or an absolute path. Only ``auto`` falls back, and only if the file cannot be had."""
+    if data in ("", "auto"):
+        try:
+            fetch(DEFAULT)
+        except Unreachable:
+            return STAND_IN
+        return DEFAULT
+    return data if data in (STAND_IN, *REGISTRY) else str(locate(data))
+
+
+def checksum(data: str) -> str:
+    """The SHA-256 of the file, or of the aggregates that the stand-in is generated from."""
+    return sha256(bundled("data") / "stand_in.json" if data == STAND_IN else locate(data))
