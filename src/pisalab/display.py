@@ -1,4 +1,4 @@
-"""Numbers as people read them. Nothing is rounded before it gets here."""
+"""Numbers and tables as people read them. Nothing is rounded before it gets here."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
 from pisalab import words
 
 GAP = "–"
-#: Formats by column name: a number of decimals, or ``%`` for a share, or ``p`` for a p-value.
+#: Formats by column name: a number of decimals, ``%`` for a share, ``p`` for a p-value, or ``plain``.
 FORMATS: dict[str, Any] = {
     **dict.fromkeys(["r", "r2", "squared_r", "gain", "ks_d", "shapiro_w", "kappa", "auc"], 3),
     **dict.fromkeys(["p", "ks_p", "shapiro_p", "equivalence_p"], "p"),
@@ -21,6 +21,7 @@ FORMATS: dict[str, Any] = {
     **dict.fromkeys(["skewness", "kurtosis", "z"], 2),
     "year": "plain",
 }
+NARROWEST_INTERVAL = 1e-12  # a narrower one is rounding error, and is not printed
 
 
 class Presented(TypedDict):
@@ -40,17 +41,25 @@ def number(x: float, form: Any = None) -> str:
     if pd.isna(x):
         return GAP
     if form == "p":
-        return "< .001" if x < 0.001 else "> .999" if x > 0.999 else f"{x:.3f}"[1:]
+        return _p_value(x)
     if form == "plain":
         return f"{x:.0f}"
     places = decimals(x) if form is None else form
-    spec = "z.1%" if form == "%" else "z.2g" if abs(x) >= 1e9 or places > 6 else f"z,.{places}f"
-    return format(x, spec).replace("-", "−")
+    if form == "%":
+        text = f"{x:z.1%}"
+    elif abs(x) >= 1e9 or places > 6:
+        text = f"{x:z.2g}"
+    else:
+        text = f"{x:z,.{places}f}"
+    return text.replace("-", "−")
 
 
 def decimals(x: float, digits: int = 3) -> int:
     """The decimals that show this many digits of x."""
-    return max(0, digits - 1 - math.floor(math.log10(abs(x)))) if x and math.isfinite(x) else 0
+    if x == 0 or not math.isfinite(x):
+        return 0
+    magnitude = math.floor(math.log10(abs(x)))
+    return max(0, digits - 1 - magnitude)
 
 
 def interval(row: Any, column: str, form: Any = None) -> str:
@@ -59,26 +68,38 @@ def interval(row: Any, column: str, form: Any = None) -> str:
     >>> interval({"r2": 0.25, "r2_low": 0.2, "r2_high": 0.3}, "r2")
     '0.250 [0.200, 0.300]'
     """
-    value, low, high = (row[column + end] for end in ("", "_low", "_high"))
+    value = row[column]
+    low = row[f"{column}_low"]
+    high = row[f"{column}_high"]
     if form is None:
-        form = FORMATS.get(
-            column, min(decimals((high - low) / 2, 2), decimals(value, 5)) if high > low else None
-        )
-    ends = f" [{number(low, form)}, {number(high, form)}]" if high - low > 1e-12 else ""
-    return number(value, form) + ends
+        form = FORMATS.get(column)
+    if form is None and high > low:  # two digits of the margin of error, and at most five in all
+        form = min(decimals((high - low) / 2, 2), decimals(value, 5))
+    if high - low > NARROWEST_INTERVAL:
+        return f"{number(value, form)} [{number(low, form)}, {number(high, form)}]"
+    return number(value, form)
 
 
 def listing(items: Iterable[Any], last: str = "and") -> str:
-    """
+    """The items as a list inside a sentence.
+
     >>> listing("abc")
     'a, b and c'
     """
-    *others, final = [str(item) for item in items] or [""]
-    return f"{', '.join(others)} {last} {final}" if others else final
+    texts = [str(item) for item in items]
+    if len(texts) < 2:
+        return "".join(texts)
+    return f"{', '.join(texts[:-1])} {last} {texts[-1]}"
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+    """A count with its noun, as in ``1 row`` and ``2,000 rows``."""
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
+
+
+def capitalized(text: str) -> str:
+    """The words with a capital at the start, and the other letters as they are."""
+    return text[:1].upper() + text[1:]
 
 
 def correlation_matrix(
@@ -89,9 +110,12 @@ def correlation_matrix(
     >>> correlation_matrix({("a", "b"): 0.5}, {"a": "Age", "b": "Books"}).to_numpy().tolist()
     [['1. Age', nan], ['2. Books', 0.5]]
     """
-    columns = {str(i): [pairs.get((a, b)) for b in labels] for i, a in enumerate([*labels][:-1], 1)}
-    table = pd.DataFrame(columns, range(len(labels)), dtype=float)
-    table.insert(0, "measure", [f"{i}. {words}" for i, words in enumerate(labels.values(), 1)])
+    names = list(labels)
+    columns = {}
+    for place, first in enumerate(names[:-1], 1):
+        columns[str(place)] = [pairs.get((first, second)) for second in names]
+    table = pd.DataFrame(columns, index=range(len(names)), dtype=float)
+    table.insert(0, "measure", [f"{place}. {labels[name]}" for place, name in enumerate(names, 1)])
     return table
 
 
@@ -103,14 +127,24 @@ def present(
     columns = [column for column in frame if column not in ends]
     cells = [_cells(frame, column, formats.get(column, FORMATS.get(column))) for column in columns]
     return {
-        "header": [
-            headings.get(c, words.heading(c))
-            + (" [95% CI]" if f"{c}_low" in frame and c not in headings else "")
-            for c in columns
-        ],
+        "header": [headings.get(column, _heading(frame, column)) for column in columns],
         "rows": [list(row) for row in zip(*cells)],
         "numeric": [is_numeric_dtype(frame[c]) and not is_bool_dtype(frame[c]) for c in columns],
     }
+
+
+def _p_value(p: float) -> str:
+    if p < 0.001:
+        return "< .001"
+    if p > 0.999:
+        return "> .999"
+    return f"{p:.3f}".removeprefix("0")
+
+
+def _heading(frame: pd.DataFrame, column: str) -> str:
+    if f"{column}_low" in frame:
+        return f"{words.heading(column)} [95% CI]"
+    return words.heading(column)
 
 
 def _cells(frame: pd.DataFrame, column: str, form: Any) -> list[str]:
@@ -118,19 +152,30 @@ def _cells(frame: pd.DataFrame, column: str, form: Any) -> list[str]:
     if is_bool_dtype(values):
         return ["yes" if value else "no" for value in values]
     if not is_numeric_dtype(values):
-        return [
-            GAP if pd.isna(v) else words.name(v) if column in words.NAMED else str(v)
-            for v in values
-        ]
+        as_text = words.name if column in words.NAMED else str
+        return [GAP if pd.isna(value) else as_text(value) for value in values]
     if f"{column}_low" in frame:
-        halves = (frame[f"{column}_high"] - frame[f"{column}_low"]) / 2
-        halves = halves[halves > 5e-13]
-        if form is None and halves.max() < 10 * halves.min():
-            form = decimals(halves.median(), 2)
+        if form is None:
+            form = _decimals_of_intervals(frame[f"{column}_high"] - frame[f"{column}_low"])
         return [interval(row, column, form) for row in frame.to_dict("records")]
-    if form is None and is_integer_dtype(values):
-        form = 0
-    sizes = values.abs()[values != 0].dropna()
-    if form is None and len(sizes) and sizes.max() < 30 * sizes.median() < 900 * sizes.min():
-        form = decimals(sizes.median())  # values of one order line up
+    if form is None:
+        form = _decimals_of_values(values)
     return [number(value, form) for value in values]
+
+
+def _decimals_of_intervals(widths: pd.Series) -> int | None:
+    """One number of decimals for a column, if its intervals are of about one width."""
+    margins = widths[widths > NARROWEST_INTERVAL] / 2
+    if margins.max() < 10 * margins.min():
+        return decimals(margins.median(), 2)
+    return None
+
+
+def _decimals_of_values(values: pd.Series) -> int | None:
+    """One number of decimals for a column, if its values are of one order and so can line up."""
+    if is_integer_dtype(values):
+        return 0
+    sizes = values.abs()[values != 0].dropna()
+    if len(sizes) and sizes.max() < 30 * sizes.median() < 900 * sizes.min():
+        return decimals(sizes.median())
+    return None

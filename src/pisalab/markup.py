@@ -32,6 +32,7 @@ def text(plain: str) -> str:
 
 
 def paragraph(plain: str, kind: str) -> str:
+    """Sentences for the report, whose style sheet knows their kind."""
     return f'<p class="{kind}">{text(plain)}</p>'
 
 
@@ -63,6 +64,7 @@ def caption(item: Mapping[str, Any]) -> str:
 
 
 def table(item: Mapping[str, Any]) -> str:
+    """A table under its caption and above its note."""
     sides = ["right" if numeric else "left" for numeric in item["numeric"]]
 
     def row(cells: list[str], tag: str) -> str:
@@ -72,7 +74,8 @@ def table(item: Mapping[str, Any]) -> str:
         )
         return f"<tr>{''.join(parts)}</tr>\n"
 
-    body, note = "".join(row(cells, "td") for cells in item["rows"][:MOST_ROWS]), item["note"]
+    body = "".join(row(cells, "td") for cells in item["rows"][:MOST_ROWS])
+    note = item["note"]
     if len(item["rows"]) > MOST_ROWS:
         note += f" These are the first {MOST_ROWS} of {len(item['rows']):,} rows; the saved tables have all."
     note = f'<p class="note"><i>Note.</i> {text(note)}</p>' if note else ""

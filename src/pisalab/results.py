@@ -13,7 +13,7 @@ from datetime import datetime
 from functools import partial
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import matplotlib.pyplot as plt
@@ -22,7 +22,7 @@ from matplotlib.text import Text
 
 from pisalab import markup
 from pisalab.display import counted, interval, listing, number
-from pisalab.errors import InputError
+from pisalab.errors import InputError, NotApplicable
 from pisalab.files.registry import CREDIT, REGISTRY
 from pisalab.papers.claims import Judgement
 from pisalab.plots import style
@@ -39,6 +39,9 @@ from pisalab.run.session import STALE, code_cell
 from pisalab.words import name as in_title
 from pisalab.words import word as in_words
 
+if TYPE_CHECKING:
+    from pisalab.evaluate.final import FinalModels
+
 __all__ = ["Result", "Results", "counted", "in_title", "in_words", "interval", "listing", "number"]
 
 SCREEN_DPI = 130
@@ -49,11 +52,13 @@ class Results:
     """Shows results, and saves them in ``out`` or else in a new folder under ``./runs``."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.sample = settings, vars(settings).get("all_populations")
+        self.settings = settings
+        self.sample = vars(settings).get("all_populations")  # a notebook of country means has none
         self._names: dict[str, list[str]] = {"table": [], "figure": []}
         self._outputs: list[dict] = []
         self._cautioned: dict[str, str] = {}  # each caution, and the first table that had it
-        self._record, self._writer = provenance(settings), ""
+        self._record = provenance(settings)
+        self._writer = ""
         self.synthetic: bool = self._record["synthetic"]
         self._staged = RUNNER in os.environ  # `pisalab run` looks after the folder and the report
         stamp = f"{settings.notebook}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
@@ -110,17 +115,18 @@ class Results:
 
     def figure(self, name: str, figure: Any, caption: str, alt: str, folded: bool = False) -> None:
         """Show a Matplotlib or seaborn figure, and save it for print unless the run is quick."""
-        plt.close(figure := figure.figure)  # or the notebook would show it again
+        figure = figure.figure  # of Axes or of a seaborn grid too
+        plt.close(figure)  # or the notebook would show it again
         for text in figure.findobj(Text):
             text.set_text(markup.legal(text.get_text()))
         if self.synthetic:
             style.stamp(figure, "synthetic data")
         style.fix_layout(figure)
         screen = style.rendered(figure, "png", SCREEN_DPI)
-        kinds = () if self.settings.quick else ("png", "svg")
-        files = {
-            f"figures/{name}.{kind}": style.rendered(figure, kind, PRINT_DPI) for kind in kinds
-        }
+        files = {}
+        if not self.settings.quick:
+            for kind in ("png", "svg"):
+                files[f"figures/{name}.{kind}"] = style.rendered(figure, kind, PRINT_DPI)
         item = self._numbered("figure", name, caption) | {"alt": alt, "folded": folded}
         item["files"] = self._write(files)
         self._show({"image/png": base64.b64encode(screen).decode(), "text/plain": alt}, **item)
@@ -129,6 +135,13 @@ class Results:
     def file(self, name: str, content: bytes, what: str) -> None:
         """Save any other file in the run's folder."""
         self._say(f"Saved as {name}: {what}.", "note", files=self._write({name: content}))
+
+    def model(self, final: "FinalModels", classifiers: "FinalModels | None" = None) -> None:
+        """Save fitted models as ``model.json``, or say why they cannot be written as plain numbers."""
+        try:
+            self.file("model.json", final.to_json(classifiers), listing(final.fits))
+        except NotApplicable as reason:
+            self.warning(f"No model is saved. {reason}")
 
     def finding(self, sentences: str, headline: bool = False) -> None:
         """Show a result in words. The report opens with the headlines."""
@@ -154,16 +167,15 @@ class Results:
         if not (self.synthetic or self.settings.quick):
             self._say(sentence, "advice", see=see)
 
-    def credit(self, source: str) -> None:
-        """Name a source of data or ideas, for the report's list of references."""
-        self._show({"text/html": ""}, kind="credit", text=source)
+    def credit(self, *sources: str) -> None:
+        """Name sources of data or ideas, for the report's list of references."""
+        for source in sources:
+            self._show({"text/html": ""}, kind="credit", text=source)
 
     def verdicts(self, judged: Sequence[Judgement]) -> None:
         """Show and save the verdicts on a paper's claims, and then the evidence for each."""
-        chapter_number, verdicts = (
-            self.settings.notebook[:2],
-            [v for c in judged for v in c.verdicts],
-        )
+        chapter_number = self.settings.notebook[:2]
+        verdicts = [verdict for claim in judged for verdict in claim.verdicts]
         table = partial(self.table, folded=True, headings={"estimate": "Estimate [interval]"})
         table(f"verdicts_{chapter_number}", pd.DataFrame(verdicts), "Verdicts on the claims")
         for claim in judged:
@@ -173,7 +185,8 @@ class Results:
 
     def report(self) -> None:
         """Write the report, Word and Excel files of this notebook, and say where all files are."""
-        settings, session = self.settings, self.settings.session
+        settings = self.settings
+        session = settings.session
         cells = [code_cell("", self._outputs)]
         if session:
             cells = session.executed(session.file or shipped().get(settings.notebook))
@@ -201,11 +214,13 @@ class Results:
         self._show(bundle, **item)
 
     def _introduce(self) -> None:
-        record, session = self._record, self.settings.session
-        read = "; ".join(f"{what}: {value}" for what, value in record["reading"].items())
-        data = f"{record['sample']} {f'How the file was read: {read}.' if read else ''}".strip()
+        session = self.settings.session
+        about_data = self._record["sample"]
+        reading = "; ".join(f"{what}: {value}" for what, value in self._record["reading"].items())
+        if reading:
+            about_data = f"{about_data} How the file was read: {reading}.".strip()
         cell = signature(session.parameter_cells()[0]) if session else ""
-        self._outputs.append(markup.say(data, "run", record=record, cell=cell))
+        self._outputs.append(markup.say(about_data, "run", record=self._record, cell=cell))
         if self.sample and self.sample.source in REGISTRY:
             self.credit(CREDIT)
         if self.synthetic:
@@ -219,8 +234,11 @@ class Results:
 
     def _check_folder(self) -> None:
         """A notebook may replace its own earlier results, and no others."""
-        earlier = {} if self._staged or self.folder.is_file() else folder.read_record(self.folder)
-        if others := sorted(earlier.get("parameters", {}).keys() - {self.settings.notebook}):
+        if self._staged or self.folder.is_file():
+            return
+        earlier = folder.read_record(self.folder)
+        others = sorted(earlier.get("parameters", {}).keys() - {self.settings.notebook})
+        if others:
             raise InputError(
                 f"out: {self.folder} holds the results of {', '.join(others)}. Choose another "
                 "folder; `pisalab report` joins notebooks into one report."
@@ -257,7 +275,8 @@ class Results:
         if name not in names:
             names.append(name)
         number = f"{self.settings.notebook.partition('_')[0].lstrip('0')}.{names.index(name) + 1}"
-        caption += " (synthetic data)" if self.synthetic else ""
+        if self.synthetic:
+            caption += " (synthetic data)"
         return {"kind": kind, "name": name, "number": number, "caption": caption}
 
     def _say(self, sentences: str, kind: str, **item: Any) -> None:

@@ -103,4 +103,7 @@ def worded(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def heading(column: str) -> str:
-    return HEADINGS.get(column) or (column if column.startswith("n = ") else name(column))
+    """What stands above a column of a table."""
+    if column.startswith("n = "):
+        return column
+    return HEADINGS.get(column) or name(column)

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from pisalab import InputError, compare_models, cross_predict, load_sample, rivals
 from pisalab.evaluate import explain
-from pisalab.models.rivals import KINDS
+from pisalab.models.rivals import built_in
 from pisalab.stats.cross_validation import design_df, held_out_estimates
 from pisalab.stats.metrics import average
 from pisalab.stats.survey import bootstrap
@@ -36,7 +36,7 @@ def contest(frame, models=LINE, roles=(), **options):
 def test_regression_matches_scikit_learn_and_any_estimator_can_join(planted):
     given = {"data": planted, "models": "constant", **ROLES, **SMALL}
     table = compare_models({"mine": LinearRegression()}, **given).set_index("model")
-    X, folds = planted[["line", "curve", "noise"]], PredefinedSplit(contest(planted).dealt[0])
+    X, folds = planted[["line", "curve", "noise"]], PredefinedSplit(contest(planted).fold_of_row[0])
     theirs = cross_val_predict(
         LinearRegression(), X, planted.y, cv=folds, params={"sample_weight": planted.w}
     )
@@ -51,10 +51,10 @@ def test_regression_matches_scikit_learn_and_any_estimator_can_join(planted):
 def test_held_out_outcomes_change_no_model_and_no_tuning(planted):
     frame, models = (
         planted[:200].assign(line=planted.line.mask(planted.index % 9 == 0)),
-        rivals(KINDS),
+        built_in(),
     )
     before = contest(frame, models, folds=2)
-    held = before.dealt[0] == 0
+    held = before.fold_of_row[0] == 0
     after = contest(frame.assign(y=frame.y + 50 * held * frame.noise), models, folds=2)
     for name in models:
         same = before.predicted[name][0, 0] == after.predicted[name][0, 0]
@@ -82,10 +82,10 @@ def test_a_predictor_with_draws_gets_a_fit_for_each(students):
 
 def test_a_typo_gives_no_impossible_gain_and_is_pointed_out(planted):
     frame = planted[:200].assign(y=lambda t: t.line + 0.3 * t.noise.to_numpy()[::-1])
-    assert not contest(frame).worst_rows().dominate.any()
+    assert not contest(frame).compare().cautions()
     frame.loc[7, "line"] = 500
     held = contest(frame, rivals(["network"]))
-    assert held.worst_rows().dominate.any()
+    assert "first in line" in held.compare().cautions()[0]
     assert held.scores().gain.max() < 1.2 and held.scores().r2_high.max() <= 1
 
 
@@ -105,7 +105,7 @@ def test_rotated_forms_are_filled_and_a_kept_pipeline_reads_raw_columns(planted)
     gaps = {n: planted[n].mask(planted.index % 3 == i) for i, n in enumerate(planted.columns[:2])}
     frame = planted.assign(**gaps, noise=np.where(planted.noise > 0, "up", "down"))
     held = contest(frame, rivals(["splines"]), keep=["splines"])
-    rows = held.dealt[0] == 1
+    rows = held.fold_of_row[0] == 1
     assert held.scores().gain_low[1] > 0 and list(held.fitted) == ["splines"]
     assert held.fitted["splines"][1].predict(frame[rows]) == pytest.approx(
         held.predicted["splines"][0, 0, rows]
@@ -117,7 +117,7 @@ def test_r2_splits_into_its_parts_between_and_within_groups(planted):
     held = contest(
         planted.assign(noise=level, y=level + planted.curve), roles={"predictors": "noise"}
     )
-    row = held.between_and_within().iloc[0]
+    row = held.between_and_within().table.iloc[0]
     assert row.r2_between > 0.9 and abs(row.r2_within) < 1e-9
     assert row.share_between * row.r2_between == pytest.approx(held.scores().r2[0])
 
@@ -148,7 +148,9 @@ def test_the_scores_of_classes_are_scikit_learns(planted, cuts):
     assert ours[list(theirs)].to_dict() == pytest.approx(theirs)
     pooled = metrics.roc_auc_score(np.eye(len(matrix))[y], chances, **weights)
     assert ours.auc == pytest.approx(pooled, abs=0.01) and constant.auc == pytest.approx(0.5)
-    assert held.only("regression").confusion().share.tolist() == pytest.approx(matrix.T.ravel())
+    assert held.only("regression").confusion().table.share.tolist() == pytest.approx(
+        matrix.T.ravel()
+    )
 
 
 def test_a_confusion_cell_of_a_few_rows_is_withheld(planted):
@@ -157,8 +159,8 @@ def test_a_confusion_cell_of_a_few_rows_is_withheld(planted):
     held = cross_predict(
         rivals(["regression"], classify=True), load_sample(frame, **ROLES).classes(0), **SMALL
     )
-    assert held.confusion().share.isna().tolist() == [False, False, True, False]
-    assert held.classification().filter(like="false_pass").isna().all(axis=None)
+    assert held.confusion().table.share.isna().tolist() == [False, False, True, False]
+    assert held.classification().table.filter(like="false_pass").isna().all(axis=None)
 
 
 def test_the_interval_of_a_mean_is_students_and_one_wild_group_widens_it():

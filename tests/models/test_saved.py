@@ -10,7 +10,7 @@ from sklearn.preprocessing import PolynomialFeatures, QuantileTransformer
 from pisalab import InputError, load_model, load_sample, rivals
 from pisalab.cli import main
 from pisalab.errors import NotApplicable
-from pisalab.models.prepare import fit
+from pisalab.models.fitted import fit
 from pisalab.models.saved import model_file
 
 ROLES = {"outcome": "grade", "predictors": "hours,sleep,track"}

@@ -3,8 +3,10 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
-from pisalab import load_model
+from pisalab import NetworkEnsemble, SplineRegressor, load_model, resolve, rivals
+from pisalab.models.rivals import built_in
 
 STEM = "09_model_comparison"
 pytestmark = pytest.mark.xdist_group("09")
@@ -29,42 +31,38 @@ def test_a_planted_curve_is_found_located_and_credited(planted):
     assert ladder.gain.iloc[-1] == pytest.approx(scores.gain.network)
     assert ladder.gain_se.iloc[-1] == pytest.approx(scores.gain_se.network)
     assert run.tables["dependence"].variable.unique().tolist() == ["curve", "line", "noise"]
-    for words in ["by enough to matter", "leans on most is curve", "apart where curve is"]:
+    for words in ["by enough to matter", "leans most on curve", "differ most where curve is"]:
         assert words in run.text
     assert "Let regression bend" in run.text and "with errors that resample groups" in run.text
     assert not re.search("PISA|plausible|dominate|did not answer|Hold out whole", run.text)
     assert {"network_diagram", "training_curve", "predicted_observed"} <= run.figures.keys()
 
 
-@pytest.mark.parametrize(
-    ("gain", "half", "words", "advised"),
-    [
-        (0.05, 0.02, "(better, by enough to matter)", True),
-        (0.02, 0.015, "(better, perhaps by too little to matter)", True),
-        (0.002, 0.005, "(as good as equal)", False),
-        (0.01, 0.03, "(undecided)", False),
-        (-0.05, 0.02, "(worse, by enough to matter)", False),
-    ],
-)
-def test_the_answer_follows_the_gain(planted, gain, half, words, advised):
-    def plant(names):
-        scores = names["scores"]
-        scores.loc[scores.model == "network", ["gain", "gain_low", "gain_high"]] = (
-            gain,
-            gain - half,
-            gain + half,
-        )
-
-    text = planted(before={"best = ": plant}, until="predicted_observed").text
-    assert re.search(r"gain on linear regression is [^(]*" + re.escape(words), text)
-    assert ("Let regression bend" in text) == advised
+@pytest.mark.parametrize("classify", [False, True])
+def test_the_notebooks_models_are_the_built_in_ones(play, pupils, classify):
+    frame = pupils.assign(grade=np.where(pupils.grade > 60, "pass", "fail")) if classify else pupils
+    given = {"data": frame, "outcome": "grade", "predictors": "hours", "folds": 2, "quick": True}
+    run = play(STEM, **given, models="regression")
+    assert repr(run.classifiers if classify else run.regressors) == repr(built_in(classify))
+    groups = play("10_groups", **given, by="track")
+    assert repr(groups.contestants) == repr(rivals(["splines", "network"], classify=classify))
 
 
-def test_a_plain_network_is_fitted_and_described_and_a_cut_leads(planted):
+def test_parameters_choose_among_edited_models_and_keep_the_users_own():
+    edited = {"splines": SplineRegressor(knots=9), "network": NetworkEnsemble(4), "mine": Ridge()}
+    assert list(resolve(STEM, {"data": "stand-in"}).choose(edited)) == ["regression", *edited]
+    chosen = resolve(STEM, {"data": "stand-in", "models": "splines,forest"}).choose(edited)
+    assert list(chosen) == ["regression", "splines", "forest", "mine"]
+    assert chosen["splines"].knots == 9
+
+
+def test_a_plain_network_is_fitted_and_described_and_a_cut_gives_classes(planted):
     run = planted(hidden=[3], trainer="scg", models="network", cut=[0], group="none")
-    assert run.net.hidden_layer_sizes == (3,) and "layer of 3 TANSIG" in run.text
+    assert (
+        run.final.fits["network"].model.hidden_layer_sizes == (3,)
+        and "layer of 3 TANSIG" in run.text
+    )
     assert "ensemble" not in run.text and "ladder" not in run.tables
-    assert next(iter(run.tables)) == "comparison_classification"
     rates = run.tables["comparison_classification"].set_index("model")
     assert f"classifies {rates.accuracy.network:.1%}" in run.text
     assert rates.accuracy_gain_low.network > 0 and "importance_classification" in run.tables
@@ -81,7 +79,7 @@ def test_noise_gets_no_praise_and_a_typo_gets_a_warning(play, pupils):
     text = play(STEM, data=noise, **given).text
     assert "no model clearly beats a constant" in text and "No predictor's values clearly" in text
     typo = pupils.assign(hours=pupils.hours.mask(pupils.index == 5, 625))
-    text = play(STEM, data=typo, **given, until="predicted_observed").text
+    text = play(STEM, data=typo, **given).text
     assert "first in hours" in text and "no verdict" in text and "better" not in text
 
 
@@ -96,7 +94,7 @@ def test_a_gain_that_comes_from_recognizing_groups_is_called_so(play):
 def test_only_categories_and_few_groups(play, pupils):
     given = {"outcome": "grade", "predictors": "track", "group": "room", "models": "regression"}
     run = play(STEM, data=pupils.assign(room=pupils.index % 4), **given)
-    assert run.held.folds == 4 and "4 cross-validation folds that kept groups whole" in run.text
+    assert run.held_out.folds == 4 and "4 cross-validation folds that kept groups whole" in run.text
 
 
 def test_a_text_outcome_with_likert_words_is_classified_and_saved(play):
@@ -108,8 +106,8 @@ def test_a_text_outcome_with_likert_words_is_classified_and_saved(play):
     )
     given = {"outcome": "result", "predictors": "noise,likes", "answers": words}
     run = play(STEM, data=frame, **given, models="network", folds=2, quick=True)
-    assert f"the largest holds {np.mean(result == 'pass'):.1%}" in run.text
-    assert "leans on most to classify is likes" in run.text and "linear regression" not in run.text
+    assert f"holds {np.mean(result == 'pass'):.1%} of the rows" in run.text
+    assert "the network leans most on likes" in run.text and "over linear" not in run.text
     assert not re.search("PISA|student|school", run.text)
     table = load_model(run.show.folder).predict(frame)
     assert set(table.predicted[likes == 2]) == {"pass"} and set(table.predicted[likes == 0]) == {

@@ -1,4 +1,4 @@
-"""What held-out predictions of classes are worth: accuracy, confusion and ROC curves."""
+"""The scores of held-out predictions of classes: accuracy, confusion matrices and ROC curves."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -10,122 +10,148 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets.sample import FEWEST_SHOWN
-from pisalab.evaluate.heldout import HeldOut, PlausibleValue, against
+from pisalab.evaluate.predictions import PlausibleValue, Predictions, baseline_among
 from pisalab.stats import metrics
 from pisalab.stats.metrics import PASS_OR_FAIL, average
 
 Array = np.ndarray
+FALSE_RATES = np.linspace(0, 1, 41)  # at which a ROC curve is read
 
 
-class HeldOutClasses(HeldOut):
-    """The result of `cross_predict` for a sample of classes."""
+def classification(held: Predictions, baseline: str = "regression") -> pd.DataFrame:
+    """Accuracy beside the ``majority``'s share, kappa, the scores of `by_class`, and Brier's.
 
-    @property
-    def count(self) -> int:
-        return int(self.y.max()) + 1
+    Of two classes, the scores are those of the second. Of more, they are the classes' mean.
+    """
+    positives = _positives(held)
+    cell_names = PASS_OR_FAIL if len(_classes(held)) == 2 else []
 
-    @property
-    def positives(self) -> Sequence[int]:
-        """The classes that a score speaks of: the second of two, or else all."""
-        return [1] if self.count == 2 else range(self.count)
+    def statistic(value: PlausibleValue, W: Array) -> dict:
+        of_class = _by_class(value, positives, W)
+        rows = {}
+        for model in value.predicted:
+            matrix = _confusion(value, model, W)
+            row = metrics.agreement(matrix)
+            row["majority"] = matrix.sum(axis=0).max(axis=0)
+            for score in ("sensitivity", "specificity", "f1", "auc"):
+                row[score] = np.mean([of_class[model, k][score] for k in positives], axis=0)
+            row["brier"] = value.mse(model, W)
+            rows[model] = row | dict(zip(cell_names, np.concatenate(matrix)))
+        baseline_accuracy = rows[baseline_among(rows, baseline)]["accuracy"]
+        for row in rows.values():
+            row["accuracy_gain"] = row["accuracy"] - baseline_accuracy
+        return rows
 
-    def scores(self, baseline: str = "regression") -> pd.DataFrame:
-        """The `classification`, followed by the `gains`."""
-        return self.classification(baseline).merge(self.gains(baseline))
-
-    def classification(self, baseline: str = "regression") -> pd.DataFrame:
-        """Accuracy beside the ``majority``'s share, kappa, the scores of `by_class`, and Brier's.
-
-        Of two classes, the scores are those of the second. Of more, they are the classes' mean.
-        """
-        cells = PASS_OR_FAIL if self.count == 2 else []
-
-        def statistic(draw: PlausibleValue, W: Array) -> dict:
-            found, classes = {}, _by_class(draw, self.positives, W)
-            for name in draw.predicted:
-                matrix, each = _confusion(draw, name, W), [classes[name, k] for k in self.positives]
-                own = metrics.agreement(matrix) | {"majority": matrix.sum(axis=0).max(axis=0)}
-                own |= {key: np.mean([c[key] for c in each], axis=0) for key in each[0]}
-                own |= {"brier": draw.mse(name, W)}
-                found[name] = own | dict(zip(cells, np.concatenate(matrix)))
-            base = against(found, baseline)["accuracy"]
-            return {n: own | {"accuracy_gain": own["accuracy"] - base} for n, own in found.items()}
-
-        table = self.estimate(statistic, se=["accuracy_gain"])
-        for cell, few in zip(cells, self._few().reshape(len(table), -1).T):
-            table.loc[few, table.filter(like=cell).columns] = np.nan
-        return table
-
-    def by_class(self) -> pd.DataFrame:
-        """Sensitivity, specificity, F1 and the ROC area of each class against all the others."""
-
-        def statistic(draw: PlausibleValue, W: Array) -> dict:
-            found = _by_class(draw, range(self.count), W)
-            return {key: {"share": average(draw.y == key[1], W)} | found[key] for key in found}
-
-        return self.estimate(statistic, ["model", "actual"])
-
-    def confusion(self) -> pd.DataFrame:
-        """The share of each predicted and actual class. That of one to four rows is withheld."""
-
-        def statistic(draw: PlausibleValue, W: Array) -> dict:
-            matrices = {name: _confusion(draw, name, W) for name in draw.predicted}
-            cells = product(matrices, range(self.count), range(self.count))
-            return {(name, i, j): {"share": matrices[name][i, j]} for name, i, j in cells}
-
-        table = self.estimate(statistic, ["model", "predicted", "actual"])
-        table.loc[self._few().ravel(), table.filter(like="share").columns] = np.nan
-        return table
-
-    def roc_curves(self) -> pd.DataFrame:
-        """Each class's true positive rate at each false one, on the first assignment."""
-        rates = np.linspace(0, 1, 41)
-        heights = partial(metrics.roc, rates=rates)
-
-        def statistic(draw: PlausibleValue, W: Array) -> dict:
-            curves = _roc(draw._replace(dealt=draw.dealt[:1]), self.positives, W, heights)
-            points = ((*key, *point) for key in curves for point in zip(rates, curves[key]))
-            return {point[:-1]: {"true_rate": point[-1]} for point in points}
-
-        return self.estimate(statistic, ["model", "actual", "false_rate"])
-
-    def _few(self) -> Array:
-        """For each model, the cells of its confusion matrix that hold too few rows to be shown."""
-        ones = np.ones(self.y.shape[1])
-        shares = [[_confusion(d, name, ones) for name in self.predicted] for d in self._draws()]
-        rows = (len(ones) * np.mean(shares, axis=0)).round(6)
-        return (rows > 0) & (rows < FEWEST_SHOWN)
+    table = held.estimate(statistic, se=["accuracy_gain"])
+    is_small = _small_cells(held).reshape(len(table), -1)
+    for cell, models in zip(cell_names, is_small.T):
+        table.loc[models, table.filter(like=cell).columns] = np.nan
+    return table
 
 
-def _confusion(draw: PlausibleValue, name: Any, W: Array) -> Array:
-    return metrics.confusion(draw.y, draw.predicted[name], W)
+def by_class(held: Predictions) -> pd.DataFrame:
+    """Sensitivity, specificity, F1 and the ROC area of each class against all the others."""
+
+    def statistic(value: PlausibleValue, W: Array) -> dict:
+        rows = {}
+        for (model, k), scores in _by_class(value, _classes(held), W).items():
+            rows[model, k] = {"share": average(value.y == k, W)} | scores
+        return rows
+
+    return held.estimate(statistic, ["model", "actual"])
+
+
+def confusion(held: Predictions) -> pd.DataFrame:
+    """The share of each predicted and actual class. That of one to four rows is withheld."""
+    classes = _classes(held)
+
+    def statistic(value: PlausibleValue, W: Array) -> dict:
+        rows = {}
+        for model in value.predicted:
+            matrix = _confusion(value, model, W)
+            for predicted, actual in product(classes, classes):
+                rows[model, predicted, actual] = {"share": matrix[predicted, actual]}
+        return rows
+
+    table = held.estimate(statistic, ["model", "predicted", "actual"])
+    table.loc[_small_cells(held).ravel(), table.filter(like="share").columns] = np.nan
+    return table
+
+
+def roc_curves(held: Predictions) -> pd.DataFrame:
+    """Each class's true positive rate at each false one, on the first assignment."""
+    heights = partial(metrics.roc, rates=FALSE_RATES)
+
+    def statistic(value: PlausibleValue, W: Array) -> dict:
+        first_assignment = value._replace(fold_of_row=value.fold_of_row[:1])
+        rows = {}
+        for (model, k), curve in _roc(first_assignment, _positives(held), W, heights).items():
+            for false_rate, true_rate in zip(FALSE_RATES, curve):
+                rows[model, k, false_rate] = {"true_rate": true_rate}
+        return rows
+
+    return held.estimate(statistic, ["model", "actual", "false_rate"])
+
+
+def _classes(held: Predictions) -> range:
+    return range(int(held.y.max()) + 1)
+
+
+def _positives(held: Predictions) -> Sequence[int]:
+    """The classes that a score speaks of: the second of two, or else all."""
+    classes = _classes(held)
+    return [1] if len(classes) == 2 else classes
+
+
+def _small_cells(held: Predictions) -> Array:
+    """For each model, the cells of its confusion matrix that hold too few rows to be shown."""
+    n = held.y.shape[1]
+    shares = [
+        [_confusion(value, model, np.ones(n)) for model in held.predicted]
+        for value in held.plausible_values()
+    ]
+    counts = (n * np.mean(shares, axis=0)).round(6)
+    return (counts > 0) & (counts < FEWEST_SHOWN)
+
+
+def _confusion(value: PlausibleValue, model: Any, W: Array) -> Array:
+    return metrics.confusion(value.y, value.predicted[model], W)
+
+
+def _by_class(
+    value: PlausibleValue, classes: Sequence[int], W: Array
+) -> dict[tuple, dict[str, Array]]:
+    areas = _roc(value, classes, W, metrics.area)
+    rows = {}
+    for model in value.predicted:
+        rates = metrics.class_rates(_confusion(value, model, W))
+        for k in classes:
+            rows[model, k] = {score: values[k] for score, values in rates.items()}
+            rows[model, k]["auc"] = areas[model, k]
+    return rows
 
 
 def _roc(
-    draw: PlausibleValue, codes: Sequence[int], W: Array, read: Callable[..., Any]
+    value: PlausibleValue, classes: Sequence[int], W: Array, measure: Callable[..., Any]
 ) -> dict[tuple, Array]:
-    """A reading of each model's ROC curve for each class in each fold, averaged by the pairs ranked.
+    """A measure of each model's ROC curve for each class in each fold, averaged by the pairs ranked.
 
     Pooling the folds would rank the chances of different models against each other, which gives a
     constant less than a half.
     """
-    totals, pairs = defaultdict[tuple, Any](float), defaultdict[int, Any](float)
-    for assignment, dealt in enumerate(draw.dealt):
-        for rows in dealt == np.unique(dealt)[:, None]:
-            y, w = draw.y[rows], W[rows]
-            for k in codes:
-                pairs[k] += (count := np.prod([y == k, y != k] @ w, axis=0))
-                for name, runs in draw.predicted.items():
-                    found = read(y == k, runs[assignment, rows, k], w)
-                    totals[name, k] += count * np.nan_to_num(found)
-    return {(name, k): totals[name, k] / pairs[k] for name in draw.predicted for k in codes}
-
-
-def _by_class(
-    draw: PlausibleValue, codes: Sequence[int], W: Array
-) -> dict[tuple, dict[str, Array]]:
-    rates = {name: metrics.class_rates(_confusion(draw, name, W)) for name in draw.predicted}
+    totals: dict[tuple, Any] = defaultdict(float)
+    all_pairs: dict[int, Any] = defaultdict(float)
+    for assignment, fold_of_row in enumerate(value.fold_of_row):
+        for fold in np.unique(fold_of_row):
+            rows = fold_of_row == fold
+            weights = W[rows]
+            for k in classes:
+                in_class = value.y[rows] == k
+                pairs = np.prod([in_class, ~in_class] @ weights, axis=0)
+                all_pairs[k] += pairs
+                for model, chances in value.predicted.items():
+                    in_fold = measure(in_class, chances[assignment, rows, k], weights)
+                    totals[model, k] += pairs * np.nan_to_num(in_fold)
     return {
-        (name, k): {key: values[k] for key, values in rates[name].items()} | {"auc": area}
-        for (name, k), area in _roc(draw, codes, W, metrics.area).items()
+        (model, k): totals[model, k] / all_pairs[k] for model in value.predicted for k in classes
     }

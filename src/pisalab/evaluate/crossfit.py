@@ -1,4 +1,4 @@
-"""Held-out predictions: the same folds, filled values and limits for every model."""
+"""Cross-validation: the same folds, filled values and limits for every model."""
 
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -10,20 +10,27 @@ import numpy as np
 from pisalab.compute.workers import run, seed_for
 from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError, NotApplicable
-from pisalab.evaluate.classes import HeldOutClasses
 from pisalab.evaluate.heldout import HeldOut
-from pisalab.models import prepare
-from pisalab.models.prepare import Columns, Fitted
+from pisalab.models.checks import check_predictable
+from pisalab.models.fitted import (
+    Fitted,
+    arrays_of_each_value,
+    has_plausible_predictor,
+    joined_outcomes,
+)
+from pisalab.models.prepare import Columns, raw_columns
 
 Array = np.ndarray
-FEWEST_ROWS, FEWEST_TO_FIT = 40, 20  # for a study of students, and for any table
+FEWEST_ROWS = 40  # for a study of students
+FEWEST_TO_FIT = 20  # for any table
+DEFAULT_FOLDS = 5
 
 
 class Fold(NamedTuple):
-    """What one fit gives back."""
+    """What one fit gives back. Its predictions are not limited yet."""
 
-    held: Array  # its predictions of the held-out rows, before any limit
-    everyone: Any  # the same of all rows, for the first draw and assignment
+    held_out: Array  # of the rows that it has not seen
+    all_rows: Any  # of every row, for the first plausible value and assignment only
     limits: tuple[float, float]
     fitted: Fitted | None
 
@@ -31,7 +38,7 @@ class Fold(NamedTuple):
 def cross_predict(
     models: Mapping[str, Any],
     sample: Sample,
-    folds: int = 5,
+    folds: int = DEFAULT_FOLDS,
     assignments: int = 3,
     seed: int = 0,
     *,
@@ -43,7 +50,7 @@ def cross_predict(
 ) -> HeldOut:
     """Predict each fold of whole groups by each estimator, fitted to the other folds.
 
-    The groups are dealt into ``folds`` anew for each of the ``assignments``. A model is fitted
+    The groups are assigned to ``folds`` anew for each of the ``assignments``. A model is fitted
     once to all plausible values together, unless ``each_draw`` is set or a predictor has plausible
     values too. Its predictions are ``limited`` to the range of its training outcomes. With
     ``keep``, the result holds the fitted pipelines: all, or those of the models named.
@@ -55,56 +62,69 @@ def cross_predict(
     >>> held.scores().columns[:5].tolist(), len(held.fitted["regression"])
     (['model', 'r2', 'r2_low', 'r2_high', 'gain'], 15)
     """
-    again = partial(cross_predict, **locals())
+    refit = partial(cross_predict, **locals())
     folds = usable_folds(sample, folds, FEWEST_TO_FIT)
     if assignments < 1 or not models:
         raise InputError("A comparison needs at least one model, and assignments of at least 1.")
-    designs, groups = prepare.draw_designs(sample), sample.groups()
-    y, apart = np.array([d.y for d in designs]), each_draw or prepare.has_drawn_predictor(sample)
-    designs = designs if apart else [prepare.together(designs)]
-    kept = list(models) if keep is True else [name for name in models if name in (keep or ())]
-    columns = [prepare.raw_columns(sample, d) for d in range(len(designs))]
-    dealt = [deal(groups, folds, seed_for(seed, a)) for a in range(assignments)]
-    places = list(product(range(len(designs)), range(assignments), range(folds)))
+    if isinstance(keep, bool):
+        keep = list(models) if keep else []
 
-    def task(name: str, d: int, a: int, k: int) -> tuple:
-        own, names = seed_for(seed, 1 + d, a, k), columns[d] if name in kept else None
-        return models[name], designs[d], dealt[a], k, own, d == a == 0, names
+    each_value = arrays_of_each_value(sample)
+    y = np.array([arrays.y for arrays in each_value])
+    each_draw = each_draw or has_plausible_predictor(sample)
+    training_sets = each_value if each_draw else [joined_outcomes(each_value)]
+    columns = [raw_columns(sample, number) for number in range(len(training_sets))]
+    groups = sample.groups()
+    fold_of_row = [assign_folds(groups, folds, seed_for(seed, a)) for a in range(assignments)]
 
-    tasks = [task(name, *place) for name in models for place in places]
-    done = iter(run(_fold, tasks, "models", jobs, scheduler))
-    fits = {name: [next(done) for _ in places] for name in models}
-    return (HeldOutClasses if sample.class_names else HeldOut)(
-        sample,
-        y,
-        np.array(dealt),
-        predicted={name: _joined(fits[name], dealt, len(y), limited) for name in models},
-        unlimited={name: _joined(fits[name], dealt, len(y), False) for name in models},
+    fits_of_a_model = list(product(range(len(training_sets)), range(assignments), range(folds)))
+    tasks = []
+    for name, model in models.items():
+        for number, assignment, fold in fits_of_a_model:
+            own_seed = seed_for(seed, 1 + number, assignment, fold)
+            is_first = number == assignment == 0
+            kept_columns = columns[number] if name in keep else None
+            data = training_sets[number], fold_of_row[assignment], fold
+            tasks.append((model, *data, own_seed, is_first, kept_columns))
+    results = iter(run(_fit_fold, tasks, "models", jobs, scheduler))
+    fits = {name: [next(results) for _ in fits_of_a_model] for name in models}
+
+    return HeldOut(
+        y=y,
+        fold_of_row=np.array(fold_of_row),
+        predicted={name: _pooled(fits[name], fold_of_row, len(y), limited) for name in models},
         jackknife_predictions={
-            name: _jackknife_predictions(fits[name][:folds], dealt[0], limited) for name in models
+            name: _jackknife(fits[name][:folds], fold_of_row[0], limited) for name in models
         },
         weightings=sample.weightings(seed),
         groups=groups,
-        each_draw=apart,
-        fitted={name: [fit.fitted for fit in fits[name] if fit.fitted] for name in kept},
-        again=again,
+        sample=sample,
+        models=dict(models),
+        seed=seed,
+        each_draw=each_draw,
+        limited=limited,
+        unlimited={name: _pooled(fits[name], fold_of_row, len(y), False) for name in models},
+        fitted={name: [fit.fitted for fit in fits[name]] for name in models if name in keep},
+        workers={"jobs": jobs, "scheduler": scheduler},
+        refit=refit,
     )
 
 
-def deal(groups: Array, count: int, seed: int) -> Array:
+def assign_folds(groups: Array, folds: int, seed: int) -> Array:
     """A fold for each row, at random, with every group in one fold."""
-    return np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % count
+    place_of_group = np.random.default_rng(seed).permutation(groups.max() + 1)
+    return place_of_group[groups] % folds
 
 
-def usable_folds(sample: Sample, folds: int, fewest: int = FEWEST_ROWS) -> int:
-    """The folds asked for. The usual five give way to three or four groups."""
-    prepare.check_predictable(sample)
+def usable_folds(sample: Sample, folds: int, fewest_rows: int = FEWEST_ROWS) -> int:
+    """The folds asked for. The default five give way to three or four groups."""
+    check_predictable(sample)
     if folds < 2:
         raise InputError(f"folds must be at least 2, not {folds}.")
-    if len(sample.frame) < fewest:
+    if len(sample.frame) < fewest_rows:
         raise NotApplicable(f"{len(sample.frame)} rows are too few to compare models.")
     groups = int(sample.groups().max() + 1)
-    if groups < folds and (folds != 5 or groups < 3):
+    if groups < folds and (folds != DEFAULT_FOLDS or groups < 3):
         raise InputError(
             f"folds: {folds} folds need as many {sample.clusters}, and there are {groups}. "
             "Lower folds, or set group to none."
@@ -112,43 +132,54 @@ def usable_folds(sample: Sample, folds: int, fewest: int = FEWEST_ROWS) -> int:
     return min(groups, folds)
 
 
-def _fold(
+def _fit_fold(
     model: Any,
-    design: Arrays,
-    dealt: Array,
-    k: int,
+    arrays: Arrays,
+    fold_of_row: Array,
+    fold: int,
     seed: int,
-    everyone: bool,
-    columns: Columns | None,
+    predict_all_rows: bool,
+    kept_columns: Columns | None,
 ) -> Fold:
-    training = design.rows(dealt != k)
-    if design.y.dtype.kind != "f" and len(np.unique(training.y)) <= max(1, design.y.max()):
+    training = arrays.rows(fold_of_row != fold)
+    is_classes = arrays.y.dtype.kind != "f"
+    if is_classes and len(np.unique(training.y)) <= max(1, arrays.y.max()):
         raise InputError(
             "All rows of one class lie in one fold, so its model cannot learn that class. Move "
             "the cut nearer the median, join the class to another, or set group to none."
         )
-    fitted = Fitted(model, training, seed, columns)
-    held = fitted.outputs(fitted.prepare(design.X[dealt == k]), limited=False)
-    everybody = fitted.outputs(fitted.prepare(design.X), limited=False) if everyone else None
-    return Fold(held, everybody, fitted.limits, fitted if columns else None)
+    fitted = Fitted(model, training, seed, kept_columns)
+    held_out = fitted.outputs(fitted.prepare(arrays.X[fold_of_row == fold]), limited=False)
+    all_rows = None
+    if predict_all_rows:
+        all_rows = fitted.outputs(fitted.prepare(arrays.X), limited=False)
+    return Fold(held_out, all_rows, fitted.limits, fitted if kept_columns else None)
 
 
-def _joined(fits: list[Fold], dealt: list[Array], draws: int, limited: bool) -> Array:
-    """The folds' predictions as draws × assignments × rows. Draws fitted together share theirs."""
-    folds, shape = dealt[0].max() + 1, (*np.shape(dealt), *fits[0].held.shape[1:])
-    joined = np.empty((len(fits) // folds, *shape[1:]))
-    for i, fit in enumerate(fits):
-        held = dealt[i // folds % len(dealt)] == i % folds
-        joined[i // folds, held] = np.clip(fit.held, *fit.limits) if limited else fit.held
-    return np.broadcast_to(joined.reshape(-1, *shape), (draws, *shape))
+def _pooled(fits: list[Fold], fold_of_row: list[Array], n_values: int, limited: bool) -> Array:
+    """The folds' predictions as plausible values × assignments × rows (× classes).
+
+    Plausible values that were fitted together share one copy of their predictions.
+    """
+    folds = fold_of_row[0].max() + 1
+    shape = (*np.shape(fold_of_row), *fits[0].held_out.shape[1:])
+    pooled = np.empty((len(fits) // folds // len(fold_of_row), *shape))
+    for fit, (number, assignment, fold) in zip(fits, np.ndindex(*pooled.shape[:2], folds)):
+        predicted = np.clip(fit.held_out, *fit.limits) if limited else fit.held_out
+        pooled[number, assignment, fold_of_row[assignment] == fold] = predicted
+    return np.broadcast_to(pooled, (n_values, *shape))
 
 
-def _jackknife_predictions(fits: list[Fold], dealt: Array, limited: bool) -> Array:
+def _jackknife(fits: list[Fold], fold_of_row: Array, limited: bool) -> Array:
     """The first assignment's predictions, moved as leaving out each training fold moves them.
 
     The other folds' models were all trained on a row, so its own outcome drops out of their
     differences. What remains is the influence of the fold that each of them lacks.
     """
-    table = np.array([np.clip(f.everyone, *f.limits) if limited else f.everyone for f in fits])
-    own, *others = table[(dealt + np.arange(len(fits))[:, None]) % len(fits), np.arange(len(dealt))]
-    return own + (others - np.mean(others, axis=0))
+    by_fold = np.array([fit.all_rows for fit in fits])
+    if limited:
+        by_fold = np.array([np.clip(fit.all_rows, *fit.limits) for fit in fits])
+    # For each row: its own fold first, and then the others in turn.
+    folds_in_turn = (fold_of_row + np.arange(len(fits))[:, None]) % len(fits)
+    held_out, *others = by_fold[folds_in_turn, np.arange(len(fold_of_row))]
+    return held_out + (others - np.mean(others, axis=0))

@@ -2,30 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.special import stdtrit
 
 from pisalab.compute.workers import run
 from pisalab.datasets.sample import FEWEST_SHOWN, Arrays, Sample
-from pisalab.evaluate.heldout import HeldOut, PlausibleValue
-from pisalab.models.prepare import Fitted
+from pisalab.evaluate.predictions import PlausibleValue
+from pisalab.models.fitted import Fitted
+from pisalab.stats.intervals import confidence_interval
+
+if TYPE_CHECKING:
+    from pisalab.evaluate.heldout import HeldOut
 
 Array = np.ndarray
+#: The places of the predictors in a row of the importance table. Non-response has none.
+Places = tuple[int, ...]
 NON_RESPONSE = "Non-response"
 OVERLAP = 0.5  # the mean size of the rank correlations that makes predictors a group
-GRID_POINTS, GRID_ROWS = 15, 300
+FEWEST_PAIRS = 20  # for such a correlation
+GRID_POINTS = 15  # of a partial dependence curve
+GRID_ROWS = 300  # over which it is averaged
 
 
-def recast(sample: Sample, **roles: Any) -> Sample:
+def with_roles(sample: Sample, **roles: Any) -> Sample:
     """The same rows with other roles, such as ``weight=None`` or fewer ``predictors``."""
     return replace(sample, roles=replace(sample.roles, **roles))
 
 
-def importance(held: HeldOut, names: Sequence[str], refits: int = 10) -> pd.DataFrame:
+def importance(held: "HeldOut", names: Sequence[str], refits: int = 10) -> pd.DataFrame:
     """The held-out R² that each of these models loses, on the first assignment.
 
     ``loss`` is what shuffling a predictor among those who answered costs. Non-response and each
@@ -38,113 +45,160 @@ def importance(held: HeldOut, names: Sequence[str], refits: int = 10) -> pd.Data
     >>> importance(held, ["regression"]).variable[0]
     'ESCS'
     """
-    held = _with_fits(held, names)
-    sample, design, given = held.sample, held.sample.arrays(), held.again.keywords
-    sets = [(i,) for i in range(len(design.categorical))] + overlapping(design)
-    rows = {" + ".join(sample.predictors[i] for i in columns): columns for columns in sets}
-    rows |= {NON_RESPONSE: ()} if np.isnan(design.X).any() else {}
-    cases = [(name, row) for name in names for row in rows]
-    dealt, seed = held.dealt[0], given["seed"]
-    tasks = [(held.fitted[name], design.X, dealt, rows[row], seed) for name, row in cases]
-    mixed = run(_shuffled, tasks, "importance", given["jobs"], given["scheduler"])
-    shuffled = {
-        case: np.broadcast_to(p, held.predicted[case[0]].shape) for case, p in zip(cases, mixed)
-    }
-    table = _losses(held, shuffled, {}, "loss").sort_values("loss", ascending=False, kind="stable")
-    leading = table.variable[table.model == names[-1]]
-    droppable = [row for row in leading if 0 < len(rows[row]) < len(sample.predictors)][:refits]
-    if droppable:
-        table = table.merge(_refitted(held, {row: rows[row] for row in droppable}), how="left")
-    single = table.loss.where(table.variable.isin(sample.predictors))
-    top = single.groupby(table.model).transform("max")
-    table = table.assign(scaled=100 * single / top.where(top > 0))
+    held = _first_assignment(held, names)
+    sample = held.sample
+    variables = _variables(sample)
+    table = _shuffling_losses(held, variables).sort_values("loss", ascending=False, kind="stable")
+
+    ranked = table.variable[table.model == names[-1]]
+    droppable = [name for name in ranked if 0 < len(variables[name]) < len(sample.predictors)]
+    leading = {name: variables[name] for name in droppable[:refits]}
+    if leading:
+        table = table.merge(_dropping_losses(held, leading), how="left")
+
+    single_losses = table.loss.where(table.variable.isin(sample.predictors))
+    largest = single_losses.groupby(table.model).transform("max")
+    table["scaled"] = 100 * single_losses / largest.where(largest > 0)
     table["label"] = table.variable.map(sample.label)
-    return pd.concat([table[table.model == name] for name in names], ignore_index=True)
+    return pd.concat([table[table.model == name] for name in held.models], ignore_index=True)
 
 
-def overlapping(design: Arrays) -> list[tuple[int, ...]]:
-    """The groups of predictors that tell much the same, by average linkage."""
-    ordered = np.array(
-        [not c or len(np.unique(x[x == x])) == 2 for x, c in zip(design.X.T, design.categorical)]
-    )
-    if ordered.sum() < 2:
+def overlapping(arrays: Arrays) -> list[Places]:
+    """The groups of predictors that tell much the same, by average linkage of rank correlations."""
+    places = []
+    for place, x in enumerate(arrays.X.T):
+        has_order = not arrays.categorical[place] or pd.Series(x).nunique() == 2
+        if has_order:
+            places.append(place)
+    if len(places) < 2:
         return []
-    r = pd.DataFrame(design.X[:, ordered]).rank().corr(min_periods=20).fillna(0).to_numpy()
-    tree = linkage((1 - np.abs(r[np.triu_indices(len(r), 1)])).clip(0), "average")
-    cluster = fcluster(tree, 1 - OVERLAP, "distance")
-    groups = [np.flatnonzero(ordered)[cluster == c].tolist() for c in np.unique(cluster)]
+    ranks = pd.DataFrame(arrays.X[:, places]).rank()
+    correlations = ranks.corr(min_periods=FEWEST_PAIRS).fillna(0).to_numpy()
+    distances = 1 - np.abs(correlations[np.triu_indices(len(places), 1)])
+    clusters = fcluster(linkage(distances.clip(0), "average"), 1 - OVERLAP, "distance")
+    groups = [np.compress(clusters == cluster, places).tolist() for cluster in np.unique(clusters)]
     return sorted(tuple(group) for group in groups if len(group) > 1)
 
 
-def dependence(held: HeldOut, names: Sequence[str], variables: Sequence[str]) -> pd.DataFrame:
+def dependence(held: "HeldOut", names: Sequence[str], variables: Sequence[str]) -> pd.DataFrame:
     """How the mean prediction moves when all who answered are given one value of a predictor.
 
     Each fold's curve is centred, and a jackknife over the folds gives the interval. For classes,
     the prediction is the chance of the last.
     """
-    held, parts = _with_fits(held, names), []
-    sample, design, folds = held.sample, held.sample.arrays(), held.folds
-    order = np.random.default_rng(held.again.keywords["seed"]).permutation(len(design.X))
+    held = _first_assignment(held, names)
+    sample = held.sample
+    arrays = sample.arrays()
+    shuffled_rows = np.random.default_rng(held.seed).permutation(len(arrays.X))
+    parts = []
     for variable in variables:
-        i = sample.predictors.index(variable)
-        some = design.rows(order[~np.isnan(design.X[order, i])][:GRID_ROWS])
-        if not len(grid := _grid(design.X[:, i], design.categorical[i])):
+        place = sample.predictors.index(variable)
+        grid = _grid(arrays.X[:, place], arrays.categorical[place])
+        if not len(grid):
             continue
-        levels = [*sample.levels(variable).values()] if design.categorical[i] else []
-        place = {"variable": variable, "label": sample.label(variable), "value": grid}
-        place["category"] = np.take(levels, grid.astype(int)) if levels else ""
-        for name in names:
-            curves = np.array([_curve(fitted, some, i, grid) for fitted in held.fitted[name]])
+        answered = shuffled_rows[~np.isnan(arrays.X[shuffled_rows, place])]
+        some_rows = arrays.rows(answered[:GRID_ROWS])
+        categories: Any = ""
+        if arrays.categorical[place]:
+            categories = np.take(list(sample.levels(variable).values()), grid.astype(int))
+        for model, fits in held.fitted.items():
+            curves = np.array([_curve(fitted, some_rows, place, grid) for fitted in fits])
             mean = curves.mean(axis=0)
-            half = stdtrit(folds - 1, 0.975) * np.sqrt(folds - 1) * curves.std(axis=0)
-            ends = {"predicted": mean, "predicted_low": mean - half, "predicted_high": mean + half}
-            parts.append(pd.DataFrame({"model": name} | place | ends))
+            se = np.sqrt(held.folds - 1) * curves.std(axis=0)
+            low, high = confidence_interval(mean, se, df=held.folds - 1)
+            columns = {
+                "model": model,
+                "variable": variable,
+                "label": sample.label(variable),
+                "value": grid,
+                "category": categories,
+                "predicted": mean,
+                "predicted_low": low,
+                "predicted_high": high,
+            }
+            parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
-def _with_fits(held: HeldOut, names: Sequence[str]) -> HeldOut:
+def _first_assignment(held: "HeldOut", names: Sequence[str]) -> "HeldOut":
     """One assignment with its fits, which are in the cache if they were kept."""
-    models, sample = held.again.keywords["models"], held.sample
-    sample = recast(sample, outcome=[sample.outcome]) if held.each_draw else sample
-    return held.again(models={n: models[n] for n in names}, sample=sample, assignments=1, keep=True)
+    sample = held.sample
+    if held.each_draw:
+        sample = with_roles(sample, outcome=[sample.outcome])
+    models = {name: held.models[name] for name in names}
+    return held.refit(models=models, sample=sample, assignments=1, keep=True)
 
 
-def _shuffled(
-    fits: list[Fitted], X: Array, dealt: Array, columns: tuple[int, ...], seed: int
+def _variables(sample: Sample) -> dict[str, Places]:
+    """The rows of the importance table: each predictor, each overlapping group, and non-response."""
+    arrays = sample.arrays()
+    variables: dict[str, Places] = {name: (i,) for i, name in enumerate(sample.predictors)}
+    for group in overlapping(arrays):
+        variables[" + ".join(sample.predictors[i] for i in group)] = group
+    if np.isnan(arrays.X).any():
+        variables[NON_RESPONSE] = ()
+    return variables
+
+
+def _shuffling_losses(held: "HeldOut", variables: dict[str, Places]) -> pd.DataFrame:
+    X = held.sample.arrays().X
+    fold_of_row = held.fold_of_row[0]
+    cases = [(model, variable) for model in held.models for variable in variables]
+    tasks = [(held.fitted[model], X, fold_of_row, variables[v], held.seed) for model, v in cases]
+    results = run(_predict_shuffled, tasks, "importance", **held.workers)
+    changed = {}
+    for (model, variable), predicted in zip(cases, results):
+        changed[model, variable] = np.broadcast_to(predicted, held.predicted[model].shape)
+    return _losses(held, changed, {}, "loss")
+
+
+def _predict_shuffled(
+    fits: list[Fitted], X: Array, fold_of_row: Array, places: Places, seed: int
 ) -> Array:
-    """Held-out predictions with these predictors shuffled, or with none, the marks of all gaps."""
-    rng, parts = np.random.default_rng([seed, *columns]), []
-    for k, fitted in enumerate(fits):
-        own, (source, marks) = X[dealt == k], fitted.prepare.sources()
-        pattern = np.unique(np.isnan(own[:, columns]), axis=0, return_inverse=True)[1]
-        donor = np.empty(len(own), int)  # a row with gaps in the same of these columns
-        donor[np.argsort(pattern, kind="stable")] = np.lexsort([rng.random(len(own)), pattern])
-        prepared, moved = fitted.prepare(own), np.isin(source, columns) if columns else marks
-        parts.append(fitted.outputs(np.where(moved, prepared[donor], prepared)))
-    return np.concatenate(parts)[np.argsort(np.argsort(dealt, kind="stable"))]
+    """Held-out predictions with these predictors shuffled, or with none, the marks of missing values."""
+    rng = np.random.default_rng([seed, *places])
+    parts = []
+    for fold, fitted in enumerate(fits):
+        held_out = X[fold_of_row == fold]
+        # Each row takes the values of a donor, a row that lacks the same of these predictors.
+        _, pattern = np.unique(np.isnan(held_out[:, places]), axis=0, return_inverse=True)
+        donor = np.empty(len(held_out), int)
+        donor[np.argsort(pattern, kind="stable")] = np.lexsort([rng.random(len(held_out)), pattern])
+        if places:
+            is_shuffled = np.isin(fitted.prepare.sources(), places)
+        else:
+            is_shuffled = fitted.prepare.marks_missing()
+        prepared = fitted.prepare(held_out)
+        parts.append(fitted.outputs(np.where(is_shuffled, prepared[donor], prepared)))
+    by_fold = np.argsort(fold_of_row, kind="stable")
+    return np.concatenate(parts)[np.argsort(by_fold)]
 
 
-def _refitted(held: HeldOut, rows: dict[str, tuple[int, ...]]) -> pd.DataFrame:
-    predicted: dict = {}
-    jackknife_predictions: dict = {}
-    for row, columns in rows.items():
-        rest = [p for i, p in enumerate(held.sample.roles.predictors) if i not in columns]
-        without = held.again(sample=recast(held.sample, predictors=rest), keep=False)
-        predicted |= {(name, row): p for name, p in without.predicted.items()}
-        jackknife_predictions |= {
-            (name, row): p for name, p in without.jackknife_predictions.items()
-        }
-    return _losses(held, predicted, held.jackknife_predictions | jackknife_predictions, "refit")
+def _dropping_losses(held: "HeldOut", variables: dict[str, Places]) -> pd.DataFrame:
+    changed = {}
+    jackknife = dict(held.jackknife_predictions)
+    for variable, places in variables.items():
+        others = [p for i, p in enumerate(held.sample.roles.predictors) if i not in places]
+        without = held.refit(sample=with_roles(held.sample, predictors=others), keep=False)
+        for model in held.models:
+            changed[model, variable] = without.predicted[model]
+            jackknife[model, variable] = without.jackknife_predictions[model]
+    return _losses(held, changed, jackknife, "refit")
 
 
-def _losses(held: HeldOut, changed: dict, jackknife_predictions: dict, column: str) -> pd.DataFrame:
-    def statistic(draw: PlausibleValue, W: Array) -> dict:
-        before, spread = {name: draw.mse(name, W) for name in held.predicted}, draw.spread(W)
-        return {case: {column: (draw.mse(case, W) - before[case[0]]) / spread} for case in changed}
+def _losses(held: "HeldOut", changed: dict, jackknife: dict, column: str) -> pd.DataFrame:
+    """The R² that is lost by the ``changed`` predictions, which are by model and variable."""
 
-    both = replace(
-        held, predicted=held.predicted | changed, jackknife_predictions=jackknife_predictions
-    )
+    def statistic(value: PlausibleValue, W: Array) -> dict:
+        before = {model: value.mse(model, W) for model in held.models}
+        total = value.variance(W)
+        rows = {}
+        for model, variable in changed:
+            after = value.mse((model, variable), W)
+            rows[model, variable] = {column: (after - before[model]) / total}
+        return rows
+
+    both = replace(held, predicted=held.predicted | changed, jackknife_predictions=jackknife)
     return both.estimate(statistic, ["model", "variable"])
 
 
@@ -157,9 +211,11 @@ def _grid(x: Array, categorical: bool) -> Array:
     return np.unique(np.linspace(low, high, GRID_POINTS))
 
 
-def _curve(fitted: Fitted, some: Arrays, i: int, grid: Array) -> Array:
-    moved = np.tile(some.X, (len(grid), 1))
-    moved[:, i] = grid.repeat(len(some.X))
-    outputs = fitted.outputs(fitted.prepare(moved)).reshape(len(grid), len(some.X), -1)
-    curve = np.average(outputs[:, :, -1], axis=1, weights=some.weight)
-    return curve - np.average(np.interp(some.X[:, i], grid, curve), weights=some.weight)
+def _curve(fitted: Fitted, rows: Arrays, place: int, grid: Array) -> Array:
+    """The mean prediction at each point of the grid, less its mean at the rows' own values."""
+    X = np.tile(rows.X, (len(grid), 1))
+    X[:, place] = grid.repeat(len(rows.X))
+    outputs = fitted.outputs(fitted.prepare(X)).reshape(len(grid), len(rows.X), -1)
+    curve = np.average(outputs[:, :, -1], axis=1, weights=rows.weight)
+    at_own_values = np.interp(rows.X[:, place], grid, curve)
+    return curve - np.average(at_own_values, weights=rows.weight)

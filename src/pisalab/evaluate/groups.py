@@ -1,22 +1,35 @@
-"""The same comparison of models in each group of a sample, and the differences between groups."""
+"""The same cross-validation in each group of a sample: girls and boys, categories or countries."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pisalab.compute.workers import run
+from pisalab.datasets.published import published
 from pisalab.datasets.sample import Sample
+from pisalab.display import counted, listing
 from pisalab.errors import InputError, NotApplicable
-from pisalab.evaluate.crossfit import FEWEST_ROWS, cross_predict
+from pisalab.evaluate import contrasts
+from pisalab.evaluate.context import Context
+from pisalab.evaluate.crossfit import DEFAULT_FOLDS, FEWEST_ROWS, cross_predict
 from pisalab.evaluate.explain import importance
-from pisalab.evaluate.heldout import HeldOut, PlausibleValue
+from pisalab.evaluate.group_results import (
+    AverageGain,
+    GroupComparison,
+    GroupDifferences,
+    GroupImportance,
+)
+from pisalab.evaluate.methods import on_the_folds, on_the_models
+from pisalab.evaluate.predictions import PlausibleValue
+from pisalab.stats.equivalence import MARGIN, Difference
 from pisalab.survey.estimates import too_few
 
 Array = np.ndarray
-MEASURES = ["r2", "gain"]
+WHOLE_POPULATIONS = ("country", "cycle")
 
 
 class Group(NamedTuple):
@@ -27,148 +40,254 @@ class Group(NamedTuple):
     sample: Sample
 
 
-class Judged(NamedTuple):
-    """What is kept of one group's comparison. Draws that were fitted together share one prediction."""
+class GroupFit(NamedTuple):
+    """What is kept of one group's cross-validation."""
 
     scores: pd.DataFrame
     importance: pd.DataFrame
-    y: Array
-    dealt: Array
-    predicted: dict[str, Array]
-    jackknife_predictions: dict[str, Array]
+    outliers: str
+    predictions: contrasts.GroupPredictions
+
+
+def cross_predict_groups(
+    models: Mapping[str, Any],
+    sample: Sample,
+    by: str = "",
+    *,
+    explain: str,
+    folds: int = DEFAULT_FOLDS,
+    assignments: int = 3,
+    seed: int = 0,
+    each_draw: bool = False,
+    jobs: int = -1,
+    scheduler: str = "",
+) -> "HeldOutGroups":
+    """`cross_predict` in each group, with the importances of the model to ``explain``.
+
+    A worker holds one group at a time. Each gets the same seed, and so the result that it has alone.
+
+    >>> from pisalab import load_sample, rivals
+    >>> sample = load_sample("stand-in", predictors=["ESCS"])
+    >>> held = cross_predict_groups(rivals(["constant"]), sample, explain="regression", jobs=1)
+    >>> held.compare().table.group.unique().tolist()
+    ['Girls', 'Boys']
+    """
+    if len(models) < 2:
+        raise NotApplicable("There is no model to set against regression. Add one to models.")
+    groups = split(sample, by)
+    n_classes = max(len(group.sample.class_names) for group in groups.values())
+    options = {"folds": folds, "assignments": assignments, "seed": seed, "each_draw": each_draw}
+    largest_first = sorted(groups, key=lambda name: -len(groups[name].sample.frame))
+    tasks = [(dict(models), groups[n].sample, explain, n_classes, options) for n in largest_first]
+    results = dict(zip(largest_first, run(_fit_group, tasks, "groups", jobs, scheduler)))
+    fits = {name: results[name] for name in groups if isinstance(results[name], GroupFit)}
+    left_out = {name: results[name] for name in groups if name not in fits}
+    if not fits:
+        raise NotApplicable(" ".join(_why_left_out(left_out)))
+    return HeldOutGroups(sample, dict(models), groups, fits, left_out, seed)
 
 
 def split(sample: Sample, by: str = "") -> dict[str, Group]:
     """The groups by name: each population by the sample's ``by`` column, or else by gender.
 
     A population stays whole if ``by`` is ``country`` or ``cycle``, or if nothing divides any.
-
-    >>> from pisalab import load_sample
-    >>> list(split(load_sample("stand-in")))
-    ['Girls', 'Boys']
     """
-    parts = sample.populations()
-    cells = {name: _cells(part, by.casefold()) for name, part in parts.items()}
-    if all(len(found) < 2 for found in cells.values()):
-        if by.casefold() == "gender" or not (by or len(parts) > 1):
+    by = by.casefold()
+    populations = sample.populations()
+    levels = {name: _rows_by_level(part, by) for name, part in populations.items()}
+    if all(len(rows_by_level) < 2 for rows_by_level in levels.values()):
+        if by == "gender" or (not by and len(populations) == 1):
             raise NotApplicable("There are no girls and boys to compare. Set by to a category.")
-        return {name: Group(name, "", part) for name, part in parts.items()}
-    return {
-        f"{name}: {level}" if len(parts) > 1 else level: Group(name, level, part.keep(rows, level))
-        for name, part in parts.items()
-        for level, rows in (cells[name] or {"No answer": np.zeros(len(part.frame), bool)}).items()
-    }
+        return {name: Group(name, "", part) for name, part in populations.items()}
+    groups = {}
+    for population, part in populations.items():
+        nobody = {"No answer": np.zeros(len(part.frame), bool)}
+        for level, rows in (levels[population] or nobody).items():
+            name = f"{population}: {level}" if len(populations) > 1 else level
+            groups[name] = Group(population, level, part.keep(rows, level))
+    return groups
 
 
-def judge(
-    models: Mapping[str, Any],
-    groups: Mapping[str, Group],
-    explained: str,
-    jobs: int = -1,
-    scheduler: str = "",
-    **options: Any,
-) -> tuple[dict[str, Judged], dict[str, str]]:
-    """`cross_predict` in each group, with the ``explained`` model's importances; and who was left out.
+@dataclass(frozen=True, repr=False)
+class HeldOutGroups:
+    """The result of `cross_predict_groups`."""
 
-    A worker holds one group at a time. Each gets the same seed, and so the result that it has alone.
+    sample: Sample
+    models: dict[str, Any]
+    groups: dict[str, Group]
+    fits: dict[str, GroupFit]
+    left_out: dict[str, str]  # the groups without a fit, each with the reason
+    seed: int
 
-    >>> from pisalab import load_sample, rivals
-    >>> groups = split(load_sample("stand-in", predictors=["ESCS"]))
-    >>> judged, left_out = judge(rivals(["regression"]), groups, "regression", jobs=1, folds=3)
-    >>> judged["Girls"].importance.variable[0], left_out
-    ('ESCS', {})
-    """
-    count = max(len(group.sample.class_names) for group in groups.values())
-    names = sorted(groups, key=lambda name: -len(groups[name].sample.frame))  # the slowest first
-    tasks = [(dict(models), groups[name].sample, explained, count, options) for name in names]
-    done = dict(zip(names, run(_judged, tasks, "groups", jobs, scheduler)))
-    judged = {name: done[name] for name in groups if isinstance(done[name], Judged)}
-    return judged, {name: done[name] for name in groups if name not in judged}
+    def __repr__(self) -> str:
+        return f"<Held-out predictions of {self.sample.subject} for {', '.join(self.fits)}>"
+
+    @cached_property
+    def context(self) -> Context:
+        """What the results' sentences and cautions need to know."""
+        warnings = [
+            f"{self.labels[name]}: {fit.outliers}"
+            for name, fit in self.fits.items()
+            if fit.outliers
+        ]
+        return replace(Context.of(self.sample), outliers=" ".join(warnings), design_problem="")
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """Each group's name, with its country's code written out."""
+        countries = published("countries").set_index("country")["name"]
+        labels = {}
+        for name, group in self.groups.items():
+            code = group.sample.country_code
+            labels[name] = name
+            if name.startswith(code):
+                labels[name] = countries.get(code, code) + name.removeprefix(code)
+        return labels
+
+    def compare(self, margin: float = MARGIN) -> GroupComparison:
+        """Each model's R² and its gain over regression, in each group."""
+        table = self._scores()
+        table["n"] = [len(self.groups[name].sample.frame) for name in table.group]
+        table["verdict"] = [self._verdict(row, margin) for row in table.itertuples()]
+        return GroupComparison(
+            table,
+            self.context,
+            self.labels,
+            populations={name: group.population for name, group in self.groups.items()},
+            grouping=self._grouping(),
+            margin=margin,
+            omissions=self._omissions(),
+        )
+
+    def differences(self) -> GroupDifferences:
+        """Each group's R² and gain minus the mean of the others'; of two, the second's minus the first's."""
+        return GroupDifferences(self._differences, self.context, self.labels)
+
+    def average(self) -> AverageGain:
+        """The mean gain over the countries and cycles, for each level."""
+        scores = self._scores()
+        scores["group"] = [self.groups[name].level or "All" for name in scores.group]
+        if scores.group.nunique() == 2 and len(self._differences):
+            row = self._differences.iloc[0]
+            name = f"{self.groups[row.group].level} minus {self.groups[row.against].level}"
+            scores = pd.concat([scores, self._differences.assign(group=name)])
+        return AverageGain(contrasts.average_gains(scores), self.context)
+
+    def importance(self) -> GroupImportance:
+        """The R² that the explained model loses in each group when a predictor is shuffled."""
+        table = _stacked({name: fit.importance for name, fit in self.fits.items()})
+        return GroupImportance(table, self.context, self.labels)
+
+    def methods(self) -> str:
+        """A paragraph on the groups, the models and the intervals."""
+        name, fit = next(iter(self.fits.items()))
+        _, problem = self.groups[name].sample.replicate_weights()
+        source = (
+            f"a bootstrap of the {self.sample.clusters}" if problem else "the replicate weights"
+        )
+        fold_of_row = fit.predictions.fold_of_row
+        sentences = [
+            f"We fitted the models in each of {counted(len(self.fits), 'group')}{self._grouping()}, "
+            "to that group's rows alone.",
+            on_the_models(self.models),
+            on_the_folds(self.sample, fold_of_row.max() + 1, len(fold_of_row)),
+            f"Intervals come from {source}, widened for the noise of training.",
+        ]
+        if self.sample.class_names:
+            sentences.append("R² is Brier's skill score.")
+        return " ".join(sentences)
+
+    def _scores(self) -> pd.DataFrame:
+        return _stacked({name: fit.scores for name, fit in self.fits.items()})
+
+    @cached_property
+    def _differences(self) -> pd.DataFrame:
+        if not any(group.level for group in self.groups.values()):
+            return contrasts.between_populations(self._scores())
+        populations: dict[str, dict] = {}
+        for name, fit in self.fits.items():
+            group = self.groups[name]
+            populations.setdefault(group.population, {})[name] = group.sample, fit.predictions
+        return contrasts.within_populations(populations.values(), self.seed)
+
+    def _verdict(self, row: Any, margin: float) -> str | None:
+        if row.model == "regression":
+            return None
+        if self.fits[row.group].outliers:
+            return "no verdict"
+        return Difference(row.gain, row.gain_se, row.gain_df).verdict(margin)
+
+    def _grouping(self) -> str:
+        column = self.sample.roles.by
+        return f" of {self.sample.label(column)}" if column else ""
+
+    def _omissions(self) -> list[str]:
+        """Sentences on the groups, predictors and rows that are not in the comparison."""
+        sample = self.sample
+        sentences = _why_left_out(self.left_out)
+        for name in self.fits:
+            frame = self.groups[name].sample.frame
+            empty = [predictor for predictor in sample.predictors if not frame[predictor].count()]
+            if empty:
+                sentences.append(
+                    f"{name} has no values of {listing(empty)}, so its models use the rest."
+                )
+        if sample.without_outcome:
+            sentences.append(f"The file has no such scores for {listing(sample.without_outcome)}.")
+        ungrouped = len(sample.frame) - sum(len(g.sample.frame) for g in self.groups.values())
+        if ungrouped:
+            sentences.append(
+                f"In no group, for lack of a value: {ungrouped:,} of the {sample.cases}."
+            )
+        return sentences
 
 
-def differences(
-    groups: Mapping[str, Group], judged: Mapping[str, Judged], seed: int
-) -> pd.DataFrame:
-    """Each group's R² and gain minus the mean of the others' in its population; of two, the second's.
-
-    Such groups may share schools, so a difference is replicated as one statistic.
-    """
-    tables = []
-    for population in dict.fromkeys(group.population for group in groups.values()):
-        names = [name for name in judged if groups[name].population == population]
-        if len(names) > 1:
-            held = _joined([groups[n].sample for n in names], [judged[n] for n in names], seed)
-            ends = np.cumsum([0, *(judged[name].y.shape[1] for name in names)])
-            rows = dict(zip(names, map(slice, ends, ends[1:])))
-            table = held.estimate(partial(_contrasts, rows), ["group", "model"], MEASURES)
-            tables.append(table.assign(against=names[0] if len(names) == 2 else "The others"))
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+def _rows_by_level(population: Sample, by: str) -> dict[str, Array]:
+    column = population.roles.by
+    if column:
+        values = population.frame[column]
+        levels = population.levels(column)
+        return {label: (values == value).to_numpy() for value, label in levels.items()}
+    if by in WHOLE_POPULATIONS:
+        return {}
+    boy = population.boy
+    if boy is None:
+        return {}
+    genders = {"Girls": boy == 0, "Boys": boy == 1}
+    return {name: rows for name, rows in genders.items() if rows.any()}
 
 
-def _cells(part: Sample, by: str) -> dict[str, Array]:
-    if column := part.roles.by:
-        values = part.frame[column]
-        return {words: (values == v).to_numpy() for v, words in part.levels(column).items()}
-    boy = None if by in ("country", "cycle") else part.boy
-    cells = {} if boy is None else {"Girls": boy == 0, "Boys": boy == 1}
-    return {name: rows for name, rows in cells.items() if rows.any()}
-
-
-def _judged(
-    models: dict[str, Any], sample: Sample, explained: str, classes: int, options: dict[str, Any]
-) -> Judged | str:
+def _fit_group(
+    models: dict[str, Any], sample: Sample, explain: str, n_classes: int, options: dict[str, Any]
+) -> GroupFit | str:
     """One group's results, or why it has none."""
-    groups, folds = sample.groups(), options.get("folds", 5)
-    if small := too_few(sample, groups >= 0, groups):
-        return small
-    if len(groups) < FEWEST_ROWS or groups.max() + 1 < folds:
+    clusters = sample.groups()
+    is_small = too_few(sample, np.ones(len(clusters), bool), clusters)
+    if is_small:
+        return is_small
+    if len(clusters) < FEWEST_ROWS or clusters.max() + 1 < options["folds"]:
         return f"Fewer than {FEWEST_ROWS} rows, or fewer {sample.clusters} than folds."
-    if len(sample.class_names) < classes:
+    if len(sample.class_names) < n_classes:
         return "A class of the outcome is absent."
     try:
-        held = cross_predict(models, sample, keep=[explained], jobs=1, **options)
+        held = cross_predict(models, sample, keep=[explain], jobs=1, **options)
     except InputError as error:
         return str(error)
-    predicted = {name: p if held.each_draw else p[:1] for name, p in held.predicted.items()}
-    scores, losses = (
-        held.estimate(PlausibleValue.gains, se=MEASURES),
-        importance(held, [explained], refits=0),
+    return GroupFit(
+        scores=held.estimate(PlausibleValue.gains, se=contrasts.MEASURES),
+        importance=importance(held, [explain], refits=0),
+        outliers=held.context.outliers,
+        predictions=contrasts.GroupPredictions.of(held, held.each_draw),
     )
-    return Judged(scores, losses, held.y, held.dealt, predicted, held.jackknife_predictions)
 
 
-def _contrasts(rows: Mapping[str, slice], draw: PlausibleValue, W: Array) -> dict:
-    found = {}
-    for group, own in rows.items():
-        predicted = {name: p[:, own] for name, p in draw.predicted.items()}
-        found[group] = PlausibleValue(draw.y[own], predicted, draw.dealt[:, own]).gains(W[own])
-    return {
-        (group, name): {
-            key: t - np.mean([found[other][name][key] for other in found if other != group], axis=0)
-            for key, t in scores.items()
-        }
-        for group in [*found][len(found) == 2 :]
-        for name, scores in found[group].items()
-    }
+def _why_left_out(left_out: Mapping[str, str]) -> list[str]:
+    sentences = []
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name in left_out if left_out[name] == reason]
+        sentences.append(f"Left out: {listing(names)}. {reason}")
+    return sentences
 
 
-def _joined(samples: Sequence[Sample], parts: Sequence[Judged], seed: int) -> HeldOut:
-    """The groups' predictions end to end, under the weightings of all their rows."""
-    sample = samples[0].part(pd.concat([sample.frame for sample in samples]))
-    y, names = np.hstack([part.y for part in parts]), parts[0].predicted
-    predicted = {name: np.concatenate([p.predicted[name] for p in parts], axis=2) for name in names}
-    return HeldOut(
-        sample,
-        y,
-        np.hstack([part.dealt for part in parts]),
-        predicted={n: np.broadcast_to(p, (len(y), *p.shape[1:])) for n, p in predicted.items()},
-        unlimited={},
-        jackknife_predictions={
-            name: np.hstack([part.jackknife_predictions[name] for part in parts]) for name in names
-        },
-        weightings=sample.weightings(seed),
-        groups=sample.groups(),
-        each_draw=len(parts[0].predicted[next(iter(names))]) > 1,
-        fitted={},
-        again=partial(cross_predict, sample=sample),
-    )
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["group"]).reset_index("group").reset_index(drop=True)

@@ -1,180 +1,149 @@
-"""What held-out predictions are worth, by the survey's rules and with honest intervals."""
+"""`HeldOut`, the result of `cross_predict`, and the questions that it answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
-from pisalab.models.prepare import Fitted
-from pisalab.stats import metrics
-from pisalab.stats.cross_validation import held_out_estimates
-from pisalab.stats.intervals import holm, interval_table
-from pisalab.stats.metrics import average, variance
-from pisalab.stats.survey import Weightings, by_cell
+from pisalab.evaluate import classes, explain
+from pisalab.evaluate.between import BetweenWithin, between_and_within
+from pisalab.evaluate.classification import FORMATS, Classification, with_class_names
+from pisalab.evaluate.comparison import Comparison, gains
+from pisalab.evaluate.context import Context
+from pisalab.evaluate.explanations import Dependence, Importance
+from pisalab.evaluate.final import SAVED, FinalModels
+from pisalab.evaluate.ladder import Ladder, ladder
+from pisalab.evaluate.methods import methods
+from pisalab.evaluate.outliers import outlier_warning
+from pisalab.evaluate.predictions import Predictions
+from pisalab.models.descriptions import sources
+from pisalab.models.fitted import Fitted, fit
+from pisalab.presentation import Layout, Table
+from pisalab.stats.equivalence import MARGIN
+from pisalab.stats.metrics import regression_scores
 
 Array = np.ndarray
 
 
-class PlausibleValue(NamedTuple):
-    """One plausible value, with each model's predictions and the folds (assignments × rows)."""
-
-    y: Array
-    predicted: dict[Any, Array]
-    dealt: Array
-
-    def mse(self, name: Any, W: Array) -> Array:
-        """The mean squared error, which for classes is the Brier score."""
-        runs = self.predicted[name]
-        errors = (runs - self.y) ** 2 if runs.ndim == 2 else metrics.brier(self.y, runs)
-        return average(errors.mean(axis=0), W)
-
-    def spread(self, W: Array) -> Array:
-        """The `mse` of the best constant."""
-        if self.y.dtype.kind == "f":
-            return variance(self.y, W)
-        shares = average(self.y == np.unique(self.y)[:, None], W)
-        return (1 - (shares**2).sum(axis=0)) / (2 if len(shares) == 2 else 1)
-
-    def gains(self, W: Array, baseline: str = "regression") -> dict[Any, dict[str, Array]]:
-        """Each model's ``r2``, and its ``gain`` over the baseline or else over the first model."""
-        mse, spread = {name: self.mse(name, W) for name in self.predicted}, self.spread(W)
-        base = against(mse, baseline)
-        return {n: {"r2": 1 - mse[n] / spread, "gain": (base - mse[n]) / spread} for n in mse}
-
-
 @dataclass(frozen=True, repr=False)
-class HeldOut:
-    """The result of `cross_predict`. Every table has 95% intervals, as ``_low`` and ``_high``."""
+class HeldOut(Predictions):
+    """Held-out predictions, with the models and the sample that they come from.
+
+    Every table has 95% intervals, in columns that end in ``_low`` and ``_high``.
+    """
 
     sample: Sample
-    y: Array  # draws × rows
-    dealt: Array  # each row's fold, as assignments × rows
-    predicted: dict[Any, Array]  # by model: draws × assignments × rows (× classes)
-    unlimited: dict[Any, Array]  # the same before they were limited
-    jackknife_predictions: dict[
-        Any, Array
-    ]  # by model: training folds × rows; see `held_out_estimates`
-    weightings: Weightings
-    groups: Array  # what the weightings keep whole
-    each_draw: bool
-    fitted: dict[str, list[Fitted]]  # if kept: by draw, then assignment, then fold
-    again: "partial[HeldOut]"  # `cross_predict` with the same arguments, but those named
+    models: dict[str, Any]
+    seed: int
+    each_draw: bool  # whether each plausible value had its own fits
+    limited: bool  # whether predictions were held within the range of the training outcomes
+    unlimited: dict[Any, Array]  # the predictions before that
+    fitted: dict[str, list[Fitted]]  # if kept: by plausible value, then assignment, then fold
+    workers: dict[str, Any]
+    refit: Callable[..., "HeldOut"]  # `cross_predict` with the same arguments, but for those given
 
-    @property
-    def folds(self) -> int:
-        return int(self.dealt.max() + 1)
+    def __repr__(self) -> str:
+        return f"<Held-out predictions of {self.sample.subject} by {', '.join(self.models)}>"
+
+    @cached_property
+    def context(self) -> Context:
+        """What the results' sentences and cautions need to know."""
+        warning = outlier_warning(self.sample, self.y, self.predicted, self.unlimited)
+        return Context.of(self.sample, warning)
 
     def only(self, *names: str) -> Self:
-        """The same result without the other models."""
-        predicted, jackknife_predictions = (
-            {n: part[n] for n in names} for part in (self.predicted, self.jackknife_predictions)
+        """The same predictions without the other models."""
+        models = {name: self.models[name] for name in names}
+        return replace(
+            self,
+            models=models,
+            predicted={name: self.predicted[name] for name in names},
+            jackknife_predictions={name: self.jackknife_predictions[name] for name in names},
+            refit=partial(self.refit, models=models),
         )
-        return replace(self, predicted=predicted, jackknife_predictions=jackknife_predictions)
-
-    def estimate(
-        self,
-        statistic: Callable[[PlausibleValue, Array], Mapping[Any, Mapping[str, Array]]],
-        keys: Sequence[str] = ("model",),
-        se: Sequence[str] = (),
-    ) -> pd.DataFrame:
-        """Any ``statistic(draw, weights)`` that returns ``{row: {column: values}}``, as a table."""
-        moves = range(self.folds - 1 if self.jackknife_predictions else 0)
-        jackknife_predictions = [
-            PlausibleValue(self.y[0], _at(self.jackknife_predictions, [k]), self.dealt[:1])
-            for k in moves
-        ]
-        with np.errstate(divide="ignore", invalid="ignore"):  # a replicate may miss a rare class
-            found = held_out_estimates(
-                by_cell(statistic),
-                self._draws(),
-                jackknife_predictions,
-                self.weightings,
-                self.groups,
-            )
-        return interval_table(found, keys, se)
-
-    def gains(self, baseline: str = "regression") -> pd.DataFrame:
-        """A row for each model: R² over the pooled folds, and its ``gain`` over the baseline's.
-
-        The R² of classes is that of their chances: Brier's skill score. ``gain_p`` is adjusted over
-        the models by Holm's method. Without a model of the baseline's name, the first serves.
-        """
-
-        def statistic(draw: PlausibleValue, W: Array) -> dict:
-            found, spread = draw.gains(W, baseline), draw.spread(W)
-            for name, runs in draw.predicted.items():
-                if runs.ndim == 2:
-                    mse = (1 - found[name]["r2"]) * spread
-                    mae = average(np.abs(runs - draw.y).mean(axis=0), W)
-                    found[name] |= {"mse": mse, "rmse": np.sqrt(mse), "mae": mae}
-                if "splines" in found:
-                    found[name]["over_splines"] = found[name]["r2"] - found["splines"]["r2"]
-            return found
-
-        table = self.estimate(statistic, se=["gain"])
-        first = baseline if baseline in self.predicted else table.model[0]
-        rivals = table[~table.model.isin([first, "constant"])]
-        p = 2 * stats.t.sf((rivals.gain / rivals.gain_se).abs(), rivals.gain_df)
-        return table.assign(gain_p=holm(pd.Series(p, rivals.index)))
 
     def scores(self, baseline: str = "regression") -> pd.DataFrame:
-        """The ``comparison`` table. Of a quantity, that is the `gains`."""
-        return self.gains(baseline)
+        """Each model's scores as a plain table. For classes, their own scores come first."""
+        if self.sample.class_names:
+            return classes.classification(self, baseline).merge(gains(self, baseline))
+        return gains(self, baseline)
 
-    def between_and_within(self, baseline: str = "regression") -> pd.DataFrame:
-        """R² of the groups' means, and of the differences from them.
+    def compare(self, baseline: str = "regression", margin: float = MARGIN) -> Comparison:
+        """Each model's R² and its gain over the baseline. A gain within the margin does not matter."""
+        if baseline not in self.models:
+            reason = f"No model called {baseline} ran, so there is no gain over it."
+            return Comparison(pd.DataFrame(), reason=reason)
+        return Comparison(gains(self, baseline), self.context, baseline, margin)
 
-        The two average to the whole R², with ``share_between`` as the weight of the first.
-        """
-        groups, weight = self.sample.groups(), self.sample.weights()
-        totals = np.bincount(groups, weight)
+    def methods(self) -> str:
+        """A paragraph on the data, the models and the intervals."""
+        return methods(self)
 
-        def parts(x: Array, W: Array) -> Array:
-            """The mean squares of the rows of ``x``: between groups, and within them."""
-            means = np.array([np.bincount(groups, weight * row) / totals for row in x])
-            return average(np.mean([means[:, groups] ** 2, (x - means[:, groups]) ** 2], axis=1), W)
+    def sources(self) -> list[str]:
+        """The publications to cite for the models."""
+        return sources(self.models.values())
 
-        def statistic(draw: PlausibleValue, W: Array) -> dict:
-            within, total = parts(draw.y[None], W)[1], variance(draw.y, W)
-            spread = np.array([total - within, within])
-            r2 = {n: 1 - parts(runs - draw.y, W) / spread for n, runs in draw.predicted.items()}
-            columns = ["share_between", "r2_between", "r2_within", "gain_between", "gain_within"]
-            share, base = 1 - within / total, against(r2, baseline)
-            return {n: dict(zip(columns, [share, *r2[n], *(r2[n] - base)])) for n in r2}
+    def against_observed(self, model: str) -> tuple[Array, Array, dict[str, float]]:
+        """The first plausible value, its predictions in the first assignment, and the line through them."""
+        observed = self.y[0]
+        predicted = self.predicted[model][0, 0]
+        return observed, predicted, regression_scores(observed, predicted, self.sample.weights())
 
-        return self.estimate(statistic)
+    def between_and_within(self, baseline: str = "regression") -> BetweenWithin:
+        """R² of the groups' means, and of the differences from them."""
+        if self.sample.class_names or not self.sample.roles.group:
+            reason = "R² between and within groups needs groups, and an outcome that is a number."
+            return BetweenWithin(pd.DataFrame(), reason=reason)
+        return BetweenWithin(between_and_within(self, baseline), self.context)
 
-    def worst_rows(self) -> pd.DataFrame:
-        """How much of each model's squared error its worst 1% of rows hold, and at least five.
+    def classification(
+        self, baseline: str = "regression", margin: float = MARGIN
+    ) -> Classification:
+        """Each classifier's accuracy, its gain over the baseline, and its other scores."""
+        return Classification(
+            classes.classification(self, baseline), self.context, baseline, margin
+        )
 
-        ``share`` is of the scored predictions, ``unlimited`` of those before the limits, and
-        ``usual`` what normal errors give. The rows ``dominate`` if either share is a quarter more.
-        """
-        n, weight = self.y.shape[1], self.sample.weights()
-        rows = max(FEWEST_SHOWN, n // 100)
+    def confusion(self) -> Table:
+        """The share of the rows in each predicted and actual class."""
+        cells = with_class_names(classes.confusion(self), self.sample.class_names)
+        caption = "Confusion matrices, as shares of all held-out rows"
+        return Table(cells, Layout(caption, f"Cells of under {FEWEST_SHOWN} rows are withheld."))
 
-        def share(predicted: Array) -> float:
-            errors = weight * ((predicted - self.y[:, None]) ** 2).mean(axis=(0, 1))
-            return np.sort(errors)[-rows:].sum() / errors.sum()
+    def by_class(self) -> Table:
+        """Sensitivity, specificity, F1 and the ROC area of each class against all the others."""
+        rows = with_class_names(classes.by_class(self), self.sample.class_names)
+        return Table(rows, Layout("Each class against all others", hide=["share"], formats=FORMATS))
 
-        found = [(m, rows, share(p), share(self.unlimited[m])) for m, p in self.predicted.items()]
-        table = pd.DataFrame(found, columns=["model", "rows", "share", "unlimited"])
-        table["usual"] = stats.chi2.sf(stats.chi2.isf(rows / n, 1), 3)
-        return table.assign(dominate=table[["share", "unlimited"]].max(axis=1) > table.usual + 0.25)
+    def roc_curves(self) -> Table:
+        """Each class's true positive rate at each false one."""
+        curves = with_class_names(classes.roc_curves(self), self.sample.class_names)
+        return Table(curves, Layout("ROC curves"))
 
-    def _draws(self) -> list[PlausibleValue]:
-        return [PlausibleValue(y, _at(self.predicted, d), self.dealt) for d, y in enumerate(self.y)]
+    def importance(self, models: Sequence[str], refits: int = 10) -> Importance:
+        """The R² lost when each predictor is shuffled, and when each of the leading ones is dropped."""
+        return Importance(explain.importance(self, models, refits), self.context)
 
+    def dependence(self, models: Sequence[str], predictors: Sequence[str]) -> Dependence:
+        """The partial dependence of these models on these predictors."""
+        return Dependence(explain.dependence(self, models, predictors), self.context)
 
-def against(found: Mapping[Any, Any], baseline: str) -> Any:
-    """The baseline's entry, or the first model's if none has that name."""
-    return found.get(baseline, next(iter(found.values())))
+    def ladder(self, baseline: str, model: str) -> Ladder:
+        """The model's gain over the baseline, from the conventional analysis to this one."""
+        roles = self.sample.roles
+        if model == baseline:
+            return Ladder(pd.DataFrame(), reason=f"No other model ran beside {baseline}.")
+        if not (roles.group or roles.weight or len(self.y) > 1):
+            reason = "These data have no groups, weights or plausible values to correct for."
+            return Ladder(pd.DataFrame(), reason=reason)
+        return Ladder(ladder(self, baseline, model), self.context, baseline, model)
 
-
-def _at(arrays: dict[Any, Array], index: Any) -> dict[Any, Array]:
-    return {name: values[index] for name, values in arrays.items()}
+    def fit_to_all_rows(self) -> FinalModels:
+        """The network and the regression, fitted once more with nothing held out."""
+        names = [name for name in SAVED if name in self.models]
+        fits = {name: fit(self.models[name], self.sample, self.seed) for name in names}
+        return FinalModels(self.sample, fits)

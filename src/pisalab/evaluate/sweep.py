@@ -13,7 +13,8 @@ from sklearn.dummy import DummyClassifier
 from pisalab.compute.workers import run, seed_for
 from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError, NotApplicable
-from pisalab.models.prepare import Fitted, check_predictable
+from pisalab.models.checks import check_predictable
+from pisalab.models.fitted import Fitted
 from pisalab.network import StallWarning
 from pisalab.normalize import ZeroMedian
 from pisalab.stats.metrics import agreement, classification_scores, confusion, regression_scores

@@ -13,10 +13,13 @@ from pisalab.datasets.new_rows import new_rows
 from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError, NotApplicable
 from pisalab.models import portable
-from pisalab.models.prepare import Fitted, Preparer, coded
+from pisalab.models.fitted import Fitted
+from pisalab.models.prepare import Preparer, coded
 
-FORMAT, VERSION = "pisalab model", 1
-BLOCK_ROWS = 8192
+FORMAT = "pisalab model"
+VERSION = 1
+BLOCK_ROWS = 8192  # are predicted at a time
+CHECKED_ROWS = 200  # on which the plain numbers must give what the fitted model gives
 
 
 def model_file(sample: Sample, fits: Mapping[str, Fitted], classes: Sequence[str] = ()) -> bytes:
@@ -24,16 +27,24 @@ def model_file(sample: Sample, fits: Mapping[str, Fitted], classes: Sequence[str
 
     ``classes`` are the names that any classifiers among them predict.
     """
-    first, X = next(iter(fits.values())), sample.arrays().X
-    prepare, models = first.prepare, {}
+    first = next(iter(fits.values()))
+    some_rows = first.prepare(sample.arrays().X[:CHECKED_ROWS])
+    models = {}
     for name, fitted in fits.items():
-        paths, some = portable.paths(fitted.model), prepare(X[:200])
-        outputs = fitted.outputs(some, limited=False)
-        if not np.allclose(portable.apply(paths, some).ravel(), outputs.ravel()):
+        paths = portable.paths(fitted.model)
+        expected = fitted.outputs(some_rows, limited=False)
+        if not np.allclose(portable.apply(paths, some_rows).ravel(), expected.ravel()):
             raise NotApplicable(f"Plain weights would not give what {name} is fitted to give.")
-        kind = {"classes": list(classes)} if outputs.ndim == 2 else {"limits": fitted.limits}
-        models[name] = kind | {"paths": paths}
-    quantities = sample.frame[[name for name, levels in first.columns.items() if levels is None]]
+        if fitted.classifies:
+            models[name] = {"classes": list(classes), "paths": paths}
+        else:
+            models[name] = {"limits": list(fitted.limits), "paths": paths}
+
+    ranges = {}
+    for name, levels in first.columns.items():
+        values = sample.frame[name]
+        if levels is None and values.count():
+            ranges[name] = [values.min(), values.max()]
     content = {
         "format": FORMAT,
         "version": VERSION,
@@ -41,8 +52,8 @@ def model_file(sample: Sample, fits: Mapping[str, Fitted], classes: Sequence[str
         "synthetic": sample.synthetic,
         "recipe": sample.recipe,
         "columns": first.columns,
-        "ranges": {name: [x.min(), x.max()] for name, x in quantities.items() if x.count()},
-        "preparation": prepare._asdict(),
+        "ranges": ranges,
+        "preparation": first.prepare._asdict(),
         "models": models,
     }
     return json.dumps(content, default=lambda values: values.tolist(), allow_nan=False).encode()
@@ -52,13 +63,14 @@ class SavedModel:
     """What `load_model` returns. ``predictors`` are the columns that it needs."""
 
     def __init__(self, content: dict[str, Any]) -> None:
-        self.content, self.predictors = content, list(content["columns"])
-        plain = content["preparation"]
+        self.content = content
+        self.predictors = list(content["columns"])
+        preparation = content["preparation"]
         self._prepare = Preparer(
-            np.array(plain["categorical"], bool),
-            np.array(plain["means"], float),
-            np.array(plain["indicated"], bool),
-            [np.array(codes) for codes in plain["levels"]],
+            np.array(preparation["categorical"], bool),
+            np.array(preparation["means"], float),
+            np.array(preparation["indicated"], bool),
+            [np.array(codes) for codes in preparation["levels"]],
         )
 
     def __repr__(self) -> str:
@@ -75,30 +87,35 @@ class SavedModel:
         rows = new_rows(data, self.content["recipe"], schools, **options)
         X = coded(rows, self.content["columns"])
         blocks = np.array_split(X, len(X) // BLOCK_ROWS + 1)
-        table = pd.concat(map(self._predicted, blocks), ignore_index=True)
-        return table.set_axis(data.index) if _is_whole_frame(data, table) else table
+        table = pd.concat(map(self._predict_block, blocks), ignore_index=True)
+        if isinstance(data, pd.DataFrame) and len(data) == len(table):
+            table.index = data.index  # so that assigning a column puts each value in its own row
+        return table
 
-    def _predicted(self, X: np.ndarray) -> pd.DataFrame:
-        columns: dict[str, Any] = {}
-        prepared, chances = self._prepare(X), dict[str, Any]()
+    def _predict_block(self, X: np.ndarray) -> pd.DataFrame:
+        prepared = self._prepare(X)
+        predictions: dict[str, Any] = {}
+        chances: dict[str, Any] = {}
         for name, model in self.content["models"].items():
             outputs = portable.apply(model["paths"], prepared)
-            if "classes" in model:
-                columns[name] = np.take(model["classes"], outputs.argmax(axis=1))
-                chances = chances or {f"chance_{c}": p for c, p in zip(model["classes"], outputs.T)}
-            else:
-                columns[name] = np.clip(outputs[:, 0], *model["limits"])
-        ranges = self.content["ranges"]
-        low, high = np.transpose([ranges.get(name, [0, np.inf]) for name in self.predictors])
-        outside = (low > X) | (high < X)  # a new category has the code −1
-        flags = {"gaps": np.isnan(X).sum(axis=1), "out_of_range": outside.any(axis=1)}
-        unusual = [", ".join(np.compress(row, self.predictors)) for row in outside]
-        return pd.DataFrame(columns | chances | flags | {"unusual": unusual})
+            if "classes" not in model:
+                predictions[name] = np.clip(outputs[:, 0], *model["limits"])
+                continue
+            predictions[name] = np.take(model["classes"], outputs.argmax(axis=1))
+            if not chances:  # those of the first classifier, which is the network
+                chances = {f"chance_{c}": p for c, p in zip(model["classes"], outputs.T)}
+        return pd.DataFrame(predictions | chances | self._flags(X))
 
-
-def _is_whole_frame(data: Any, table: pd.DataFrame) -> bool:
-    """Its predictions get its index, so that assigning them to it puts each in its own row."""
-    return isinstance(data, pd.DataFrame) and len(data) == len(table)
+    def _flags(self, X: np.ndarray) -> dict[str, Any]:
+        any_known_category = [0, np.inf]  # a new one has the code −1
+        ranges = [self.content["ranges"].get(name, any_known_category) for name in self.predictors]
+        lowest, highest = np.transpose(ranges)
+        outside = (lowest > X) | (highest < X)
+        return {
+            "gaps": np.isnan(X).sum(axis=1),
+            "out_of_range": outside.any(axis=1),
+            "unusual": [", ".join(np.compress(row, self.predictors)) for row in outside],
+        }
 
 
 def load_model(path: str | Path) -> SavedModel:
@@ -106,7 +123,7 @@ def load_model(path: str | Path) -> SavedModel:
 
     >>> from tempfile import TemporaryDirectory
     >>> from pisalab import load_sample, rivals
-    >>> from pisalab.models.prepare import fit
+    >>> from pisalab.models.fitted import fit
     >>> rows = pd.DataFrame({"hours": np.arange(40) % 10, "grade": np.arange(40) % 20})
     >>> sample = load_sample(rows, outcome="grade", predictors=["hours"])
     >>> content = model_file(sample, {"predicted": fit(rivals()["regression"], sample)})
@@ -117,18 +134,19 @@ def load_model(path: str | Path) -> SavedModel:
     [[7.0, 0, False, ''], [17.0, 0, True, 'hours']]
     """
     path = Path(path).expanduser()
-    path = path / "model.json" if path.is_dir() else path
+    if path.is_dir():
+        path = path / "model.json"
     try:
         content = json.loads(path.read_bytes())
-        kind, version = content["format"], content["version"]
-        if (kind, version) == (FORMAT, VERSION):
+        if (content["format"], content["version"]) == (FORMAT, VERSION):
             model = SavedModel(content)
-            model._predicted(np.zeros((1, len(model.predictors))))
+            model._predict_block(np.zeros((1, len(model.predictors))))  # damage shows at once
             return model
     except FileNotFoundError:
         raise InputError(f"There is no model {path}. Notebook 09 saves one in its run.") from None
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{path} is not a model that pisalab saved, or it is damaged.") from None
     raise InputError(
-        f"{path} is version {version} of {kind!r}. This pisalab reads version {VERSION}."
+        f"{path} is version {content['version']} of {content['format']!r}. "
+        f"This pisalab reads version {VERSION}."
     )

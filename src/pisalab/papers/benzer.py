@@ -13,7 +13,7 @@ from pisalab.cache import Store
 from pisalab.compute.digest import digest
 from pisalab.compute.workers import seed_for
 from pisalab.datasets.sample import Arrays
-from pisalab.evaluate.crossfit import deal
+from pisalab.evaluate.crossfit import assign_folds as deal
 from pisalab.network import StallWarning
 from pisalab.normalize import make_normalizer
 from pisalab.papers.claims import Judgement, Ruling, above, judge

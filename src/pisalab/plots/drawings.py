@@ -13,29 +13,40 @@ from pisalab.stats.equivalence import MARGIN
 
 
 def intervals(ax: Axes, rows: pd.DataFrame, value: str, names: str, hue: str = "") -> Axes:
-    """A forest plot: a line for each name, with its value as a dot on its interval."""
-    order, own = pd.Index(rows[names].unique()), names in words.NAMED
-    parts = list(rows.groupby(hue or (names if own else np.zeros(len(rows))), sort=False))
-    for i, (key, part) in enumerate(parts):
-        shift = 0.6 * (i - (len(parts) - 1) / 2) / len(parts) if hue else 0
+    """A forest plot: a line for each name, with its value as a dot on its interval.
+
+    With ``hue``, each line has a dot for every value of that column.
+    """
+    order = pd.Index(rows[names].unique())
+
+    def draw(part: pd.DataFrame, shift: float, look: dict[str, Any]) -> None:
         y = order.get_indexer(part[names]) + shift
-        plain = {"marker": "o", "color": style.colour(key if own else "network")}
-        look: Any = style.look(key) if hue else plain
         ax.hlines(y, part[f"{value}_low"], part[f"{value}_high"], color=look["color"], lw=1.6)
         ax.plot(part[value], y, ls="", ms=4.5, **look)
-    labels = [words.name(name) if own else style.wrap(str(name)) for name in order]
-    ax.set_yticks(range(len(order)), labels)
+
+    if hue:
+        parts = rows.groupby(hue, sort=False)
+        for place, (key, part) in enumerate(parts):
+            draw(part, 0.6 * (place - (len(parts) - 1) / 2) / len(parts), style.look(key))
+    elif names in words.NAMED:
+        for key, part in rows.groupby(names, sort=False):
+            draw(part, 0, {"marker": "o", "color": style.colour(key)})
+    else:
+        draw(rows, 0, {"marker": "o", "color": style.BLUE})
+
+    if names in words.NAMED:
+        ax.set_yticks(range(len(order)), [words.name(name) for name in order])
+    else:
+        ax.set_yticks(range(len(order)), [style.wrap(str(name)) for name in order])
     ax.set_ylim(max(len(order), 1) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x")
     return ax
 
 
-def margin(ax: Axes) -> Axes:
+def margin(ax: Axes, size: float = MARGIN) -> Axes:
     """The band around zero in which a difference is too small to matter."""
-    ax.axvspan(
-        -MARGIN, MARGIN, color=style.PALE, zorder=0, label=f"Too small to matter (± {MARGIN})"
-    )
+    ax.axvspan(-size, size, color=style.PALE, zorder=0, label=f"Too small to matter (± {size})")
     ax.axvline(0, color=style.GREY, lw=0.8, zorder=1)
     ax.grid(False)
     return ax

@@ -1,6 +1,7 @@
 """One look for every figure, and one colour for each method, model and trainer."""
 
 import io
+import math
 import textwrap
 from collections.abc import Iterable
 from itertools import product
@@ -17,11 +18,19 @@ from pisalab import words
 
 WIDTH = 7.2  # inches: a journal's page
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
-RED, PINK, SKY = "#D55E00", "#CC79A7", "#56B4E9"
-INK, GREY, PALE, BROWN = "#222222", "#808080", "#E8E8E8", "#8C6D31"
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+RED = "#D55E00"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+BROWN = "#8C6D31"
+INK = "#222222"
+GREY = "#808080"
+PALE = "#E8E8E8"
 _ORDER = [BLUE, ORANGE, GREEN, RED, PINK, SKY, BROWN, INK]
 _MARKERS = "os^DvPX*"
+#: Names that are drawn together, each in the order of the colours above.
 _FAMILIES = [
     "zscore minmax median adjusted_minmax decimal sigmoid qnet none",
     "network regression splines network_average bayesian forest boosting carry_forward",
@@ -68,6 +77,7 @@ def use() -> None:
 
 
 def colour(name: Any) -> str:
+    """The colour of a method, a model or a trainer, which is grey for any other name."""
     return _ORDER[_PLACES[name]] if name in _PLACES else GREY
 
 
@@ -84,19 +94,22 @@ def hue(names: Iterable[Any]) -> dict[str, Any]:
     """The ``hue`` of a seaborn plot, with each of the package's names in words and in its colour."""
     labels = pd.Series(names).map(words.name)
     palette: dict[str, str] = {}
-    for label in sorted(labels.unique(), key=lambda label: label not in _PLACES):
-        wishes = [colour(label)] * (label in _PLACES) + [*_ORDER, GREY]
-        palette[label] = next((shade for shade in wishes if shade not in palette.values()), "#BBB")
+    those_with_a_colour_first = sorted(labels.unique(), key=lambda label: label not in _PLACES)
+    for label in those_with_a_colour_first:
+        choices = [*_ORDER, GREY]
+        if label in _PLACES:
+            choices.insert(0, colour(label))
+        unused = [shade for shade in choices if shade not in palette.values()]
+        palette[label] = unused[0] if unused else "#BBB"
     return {"hue": labels, "palette": palette}
 
 
 def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
     """A figure with this many panels, in rows of this height."""
     columns = max(1, min(columns, count))
-    rows = max(1, -(-count // columns))
-    figure = Figure(
-        (WIDTH if count > 1 else 0.75 * WIDTH, rows * height + 0.4), layout="constrained"
-    )
+    rows = max(1, math.ceil(count / columns))
+    width = WIDTH if count > 1 else 0.75 * WIDTH
+    figure = Figure((width, rows * height + 0.4), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel().tolist()
     for i, spare in enumerate(axes[count:], count):
         spare.remove()
@@ -107,18 +120,18 @@ def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figu
 
 def legend(figure: Figure, columns: int = 4) -> None:
     """One legend above the panels, with each label once."""
-    entries = {
-        label: handle
-        for ax in figure.axes
-        for handle, label in zip(*ax.get_legend_handles_labels())
-    }
+    entries = {}
     for ax in figure.axes:
-        if own := ax.get_legend():  # as seaborn adds
-            own.remove()
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(labels, handles))
+        seaborns_legend = ax.get_legend()
+        if seaborns_legend:
+            seaborns_legend.remove()
     figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
 
 
 def log_axis(ax: Axes, which: str) -> None:
+    """Give the ``x`` or the ``y`` axis a log scale, with plain numbers as its labels."""
     ax.set(**{f"{which}scale": "log"})
     _plain_ticks(getattr(ax, f"{which}axis"))
 
@@ -129,6 +142,7 @@ def _plain_ticks(axis: Any) -> None:
 
 
 def wrap(text: str, width: int = 32) -> str:
+    """A label in up to three lines of this many characters."""
     return textwrap.fill(text, width, max_lines=3, placeholder="…")
 
 
@@ -137,20 +151,23 @@ def fix_layout(figure: Figure) -> None:
     for ax, which in product(figure.axes, "xy"):  # its own labels are formulas, and ours are text
         if isinstance(getattr(ax, f"{which}axis").get_major_formatter(), LogFormatter):
             _plain_ticks(getattr(ax, f"{which}axis"))
-    if engine := figure.get_layout_engine():
+    engine = figure.get_layout_engine()
+    if engine:
         engine.execute(figure)
 
 
 def rendered(figure: Figure, kind: str, dpi: int) -> bytes:
-    """The file of a settled figure, without a date or a signature."""
+    """The file of a figure whose layout is fixed, without a date or a signature."""
     unsigned = {"Software": None} if kind == "png" else {"Date": None, "Creator": None}
     with mpl.rc_context({"figure.constrained_layout.use": False}):  # or saving restores the engine
         figure.set_layout_engine(None)
-        figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=unsigned)
+        file = io.BytesIO()
+        figure.savefig(file, format=kind, dpi=dpi, metadata=unsigned)
     return file.getvalue()
 
 
 def stamp(figure: Figure, text: str) -> None:
+    """Write these words faintly across the figure."""
     figure.text(
         0.5, 0.5, text, size=34, color=RED, alpha=0.16, rotation=15, ha="center", va="center"
     )

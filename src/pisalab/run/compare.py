@@ -7,7 +7,7 @@ import pandas as pd
 
 from pisalab.errors import InputError, suggest
 from pisalab.evaluate.crossfit import cross_predict
-from pisalab.models.rivals import rivals
+from pisalab.models.rivals import built_in
 from pisalab.run.declared import shipped
 from pisalab.run.parameters import HANDLED, resolve
 
@@ -22,14 +22,23 @@ def compare_models(extra: Mapping[str, Any] | None = None, **parameters: Any) ->
     >>> table.model.tolist()
     ['constant', 'regression', 'ridge']
     """
-    known = {*HANDLED, *shipped()[NOTEBOOK].parameters}
-    for name in parameters.keys() - known:
-        raise InputError(f"There is no parameter {name!r}.{suggest(name, known)}")
+    allowed = {*HANDLED, *shipped()[NOTEBOOK].parameters}
+    for name in parameters:
+        if name not in allowed:
+            raise InputError(f"There is no parameter {name!r}.{suggest(name, allowed)}")
     settings = resolve(NOTEBOOK, parameters)
-    network = settings.hidden, settings.transfer, settings.trainer, settings.normalizer
-    models = rivals(settings.models, *network, classify=bool(settings.sample.class_names))
-    for name in models.keys() & (extra or {}).keys():
-        raise InputError(f"extra: {name!r} is the name of a built-in model. Choose another.")
-    plan = settings.folds, settings.assignments, settings.seed
-    options = settings.workers | {"each_draw": settings.each_draw}
-    return cross_predict({**models, **(extra or {})}, settings.sample, *plan, **options).scores()
+    models = settings.choose(built_in(classify=bool(settings.sample.class_names)))
+    for name, model in (extra or {}).items():
+        if name in models:
+            raise InputError(f"extra: {name!r} is the name of a built-in model. Choose another.")
+        models[name] = model
+    held = cross_predict(
+        models,
+        settings.sample,
+        settings.folds,
+        settings.assignments,
+        settings.seed,
+        each_draw=settings.each_draw,
+        **settings.workers,
+    )
+    return held.scores()

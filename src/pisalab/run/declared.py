@@ -77,6 +77,8 @@ def used_names(sources: list[str]) -> set[str]:
     taken = {
         n.attr for n in nodes if isinstance(n, ast.Attribute) and "settings" in ast.dump(n.value)
     }
+    if "choose" in taken:
+        taken |= {"models", "hidden", "transfer", "trainer", "normalizer"}
     return (read - stored) | taken
 
 

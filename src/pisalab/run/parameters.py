@@ -10,10 +10,12 @@ from typing import Any
 
 import pandas as pd
 
+from pisalab import markup
 from pisalab.coerce import coerce
 from pisalab.datasets.load import PARAMETERS, load_sample
 from pisalab.datasets.means import Means, load_means
 from pisalab.datasets.sample import Sample
+from pisalab.display import listing
 from pisalab.errors import InputError, suggest
 from pisalab.progress import kernel
 from pisalab.run.declared import Notebook, Parameter, declarations, known, shipped, used_names
@@ -32,6 +34,7 @@ RANGES = {
 }
 #: Only these need scikit-learn to be checked, which takes a second to import.
 FITTING = {"trainer", "transfer", "normalizer", "methods", "sizes", "folds", "jobs"}
+CHOOSING = ["models", "hidden", "transfer", "trainer", "normalizer"]
 
 
 class Settings:
@@ -71,6 +74,25 @@ class Settings:
     def workers(self) -> dict[str, Any]:
         """Where to fit, as keyword arguments of `sweep`, `cross_predict` and `experiment`."""
         return {"jobs": self.jobs, "scheduler": self.scheduler}
+
+    def choose(self, models: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of these models that the parameter ``models`` asks for, and any of your own.
+
+        ``hidden``, ``transfer``, ``trainer`` and ``normalizer`` put one plain network in the place
+        of ``network``, and a notebook is told so.
+        """
+        from pisalab.models.rivals import select_models  # scikit-learn takes a second to import
+
+        given = {name: self.values[name] for name in CHOOSING if self.values.get(name)}
+        chosen = select_models(models, **given)
+        replacing = [name for name in given if name != "models"]
+        if replacing and kernel():
+            markup.say(
+                f"Because of {listing(replacing)} in the parameters, the model called network is "
+                f"{' '.join(repr(chosen['network']).split())}, and not the one in this cell.",
+                "note",
+            )
+        return chosen
 
 
 def resolve(notebook: str, values: Mapping[str, Any]) -> Settings:

@@ -6,34 +6,46 @@ import numpy as np
 from scipy.sparse import csc_array
 
 Array = np.ndarray
+#: The cells of a confusion matrix of two classes, row by row.
 PASS_OR_FAIL = ["true_fail", "false_fail", "false_pass", "true_pass"]
 _SHARES = ["accuracy", "majority", "sensitivity", "specificity", "f1", "auc", "true_rate"]
 #: The values that each statistic can take, where its interval ends.
-RANGES: dict[str, tuple[float, float]] = {"r": (-1, 1)}
-RANGES |= dict.fromkeys(["r2", "r2_between", "r2_within", "kappa"], (-np.inf, 1))
-RANGES |= dict.fromkeys(["mse", "rmse", "mae", "brier", "epochs", "cost"], (0, np.inf))
-RANGES |= dict.fromkeys([*_SHARES, "share", "share_between", *PASS_OR_FAIL], (0, 1))
+RANGES: dict[str, tuple[float, float]] = {
+    "r": (-1, 1),
+    **dict.fromkeys(["r2", "r2_between", "r2_within", "kappa"], (-np.inf, 1)),
+    **dict.fromkeys(["mse", "rmse", "mae", "brier", "epochs", "cost"], (0, np.inf)),
+    **dict.fromkeys([*_SHARES, "share", "share_between", *PASS_OR_FAIL], (0, 1)),
+}
 
 
 def average(x: Array, weights: Array) -> Any:
-    return x @ weights / (np.ones(len(weights)) @ weights)  # a product is the faster sum
+    """The weighted mean, Σwx / Σw."""
+    total_weight = np.ones(len(weights)) @ weights  # a product is faster than a sum
+    return x @ weights / total_weight
 
 
 def variance(x: Array, weights: Array) -> Any:
+    """The weighted variance, with the sum of the weights as its divisor."""
     centred = x - x.mean()
     return average(centred**2, weights) - average(centred, weights) ** 2
 
 
 def regression_scores(y: Array, predicted: Array, weights: Array) -> dict[str, float]:
-    """Pearson's ``r``, ``r2`` = 1 − SSE/SST, ``mse``, and the line of output on target."""
+    """Pearson's ``r``, ``r2`` = 1 − SSE/SST, ``mse``, and the line of the prediction on the outcome."""
     share = weights / weights.sum()
-    target, output = y - y @ share, predicted - predicted @ share
-    mse, spread, joint = (y - predicted) ** 2 @ share, target**2 @ share, (target * output) @ share
+    y_mean = y @ share
+    predicted_mean = predicted @ share
+    y_variance = (y - y_mean) ** 2 @ share
+    predicted_variance = (predicted - predicted_mean) ** 2 @ share
+    covariance = ((y - y_mean) * (predicted - predicted_mean)) @ share
+    mse = (y - predicted) ** 2 @ share
     with np.errstate(divide="ignore", invalid="ignore"):
-        flat = np.ptp(predicted) == 0  # a constant prediction tells nothing: r is 0, not undefined
-        r = 0.0 if flat else joint / np.sqrt(spread * (output**2 @ share))
-        slope, r2 = joint / spread, 1 - mse / spread if spread else np.nan
-    intercept = predicted @ share - slope * (y @ share)
+        r = covariance / np.sqrt(y_variance * predicted_variance)
+        slope = covariance / y_variance
+    if np.ptp(predicted) == 0:  # a constant prediction tells nothing: r is 0, and not undefined
+        r = 0.0
+    r2 = 1 - mse / y_variance if y_variance else np.nan
+    intercept = predicted_mean - slope * y_mean
     return {"r": r, "r2": r2, "mse": mse, "slope": slope, "intercept": intercept}
 
 
@@ -43,32 +55,42 @@ def confusion(actual: Array, chances: Array, weights: Array) -> Array:
     ``chances`` is rows × classes, or several of those, over which the shares are averaged.
     """
     count = chances.shape[-1]
-    cells = chances.argmax(axis=-1) * count + actual == np.arange(count**2)[:, None, None]
-    return average(cells.mean(axis=1), weights).reshape(count, count, *weights.shape[1:])
+    cell_of_row = chances.argmax(axis=-1) * count + actual
+    in_cell = cell_of_row == np.arange(count**2)[:, None, None]
+    shares = average(in_cell.mean(axis=1), weights)
+    return shares.reshape(count, count, *weights.shape[1:])
 
 
 def agreement(matrix: Array) -> dict[str, Any]:
-    """Accuracy and Cohen's kappa of a `confusion` matrix."""
-    accuracy, actual, called = matrix.trace(), matrix.sum(axis=0)[1:], matrix.sum(axis=1)[1:]
-    by_luck = (actual * called).sum(axis=0) + (1 - actual.sum(axis=0)) * (1 - called.sum(axis=0))
+    """Accuracy and Cohen's kappa = (accuracy − chance) / (1 − chance) of a `confusion` matrix."""
+    accuracy = matrix.trace()
+    # The first class's share is taken as the rest, which gives a single class a chance of exactly 1.
+    actual = matrix.sum(axis=0)[1:]
+    predicted = matrix.sum(axis=1)[1:]
+    of_first_class = (1 - actual.sum(axis=0)) * (1 - predicted.sum(axis=0))
+    chance = (actual * predicted).sum(axis=0) + of_first_class
     with np.errstate(divide="ignore", invalid="ignore"):
-        return {"accuracy": accuracy, "kappa": (accuracy - by_luck) / (1 - by_luck)}
+        return {"accuracy": accuracy, "kappa": (accuracy - chance) / (1 - chance)}
 
 
 def class_rates(matrix: Array) -> dict[str, Array]:
-    """For each class of a `confusion` matrix, against all the others."""
-    found, actual, called = matrix.diagonal().T, matrix.sum(axis=0), matrix.sum(axis=1)
+    """Sensitivity, specificity and F1 of each class of a `confusion` matrix, against all the others."""
+    correct = matrix.diagonal().T
+    actual = matrix.sum(axis=0)
+    predicted = matrix.sum(axis=1)
     return {
-        "sensitivity": found / actual,
-        "specificity": 1 - (called - found) / (1 - actual),
-        "f1": 2 * found / (actual + called),
+        "sensitivity": correct / actual,
+        "specificity": 1 - (predicted - correct) / (1 - actual),
+        "f1": 2 * correct / (actual + predicted),
     }
 
 
 def brier(actual: Array, chances: Array) -> Array:
     """Each row's squared error, summed over the classes. Two classes count as one."""
     count = chances.shape[-1]
-    return ((chances - np.eye(count)[1 * actual]) ** 2).sum(axis=-1) / (2 if count == 2 else 1)
+    truth = np.eye(count)[actual.astype(int)]
+    squared_errors = ((chances - truth) ** 2).sum(axis=-1)
+    return squared_errors / 2 if count == 2 else squared_errors
 
 
 def classification_scores(passed: Array, chance: Array, weights: Array) -> dict[str, Any]:
@@ -87,21 +109,26 @@ def area(passed: Array, chance: Array, weights: Array) -> Any:
     passes = np.flatnonzero(passed)[np.argsort(chance[passed])]
     # A fail counts twice: where it would be sorted in before the passes that it ties with, and after.
     places = [chance[passes].searchsorted(chance[~passed], side) for side in ("left", "right")]
-    starts = np.concatenate([[0], np.cumsum(2 * ~passed)])
-    entries = np.ones(starts[-1]), np.ravel(places, "F"), starts
-    below = np.cumsum(csc_array(entries, (len(passes) + 1, len(passed))) @ weights, axis=0)
+    column_starts = np.concatenate([[0], np.cumsum(2 * ~passed)])
+    entries = np.ones(column_starts[-1]), np.ravel(places, "F"), column_starts
+    fails_by_place = csc_array(entries, (len(passes) + 1, len(passed)))
+    fails_below = np.cumsum(fails_by_place @ weights, axis=0)
+    rightly_ranked = np.einsum("i...,i...", weights[passes], fails_below[:-1])
+    all_pairs = fails_below[-1] * (passed @ weights)
     with np.errstate(invalid="ignore"):
-        return np.einsum("i...,i...", weights[passes], below[:-1]) / (
-            below[-1] * (passed @ weights)
-        )
+        return rightly_ranked / all_pairs
 
 
 def roc(passed: Array, chance: Array, weights: Array, rates: Array) -> Array:
     """The true positive rate at each of these false ones, as rates × weightings."""
     order = np.argsort(-chance)
-    ends = np.flatnonzero(np.concatenate([[True], np.diff(chance[order]) != 0, [True]]))  # of ties
-    sums, ordered = np.zeros((2, weights.shape[1], len(order) + 1)), weights[order].T
-    for total, rows in zip(sums, (~passed[order], passed[order])):
-        np.cumsum(ordered * rows, axis=1, out=total[:, 1:])
-    curves = zip(*sums[..., ends] / sums[..., -1:])
+    ends_of_ties = np.flatnonzero(np.concatenate([[True], np.diff(chance[order]) != 0, [True]]))
+    ordered_weights = weights[order].T
+
+    def cumulative_share(rows: Array) -> Array:
+        sums = np.zeros((weights.shape[1], len(order) + 1))
+        np.cumsum(ordered_weights * rows, axis=1, out=sums[:, 1:])
+        return sums[:, ends_of_ties] / sums[:, -1:]
+
+    curves = zip(cumulative_share(~passed[order]), cumulative_share(passed[order]))
     return np.transpose([np.interp(rates, false, true) for false, true in curves])

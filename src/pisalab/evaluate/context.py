@@ -1,0 +1,65 @@
+"""What the sentences about a comparison of models need to know of its sample."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from pisalab.datasets.sample import Sample
+from pisalab.words import word
+
+
+@dataclass(frozen=True)
+class Context:
+    """The words for a sample's parts, and any reason to give no verdict on it."""
+
+    subject: str = "the outcome"
+    predictors: Mapping[str, str] = field(default_factory=dict)  # each name, with its label
+    cases: str = "rows"
+    clusters: str = "rows"  # what is held out whole
+    unit: str = "units"
+    class_names: tuple[str, ...] = ()
+    outliers: str = ""  # a warning that a few rows decide the result
+    design_problem: str = ""  # why the intervals do not follow the survey's own rules
+
+    @classmethod
+    def of(cls, sample: Sample, outliers: str = "") -> Self:
+        """The context of this sample."""
+        problem = ""
+        if sample.is_assessment:
+            _, lacking_weights = sample.replicate_weights()
+            problem = f"{lacking_weights} {sample.missing_plausible_values()}".strip()
+        return cls(
+            sample.subject,
+            {name: sample.label(name) for name in sample.predictors},
+            sample.cases,
+            sample.clusters,
+            sample.unit,
+            sample.class_names,
+            outliers,
+            problem,
+        )
+
+    def model(self, name: str) -> str:
+        """A model inside a sentence.
+
+        >>> Context().model("forest"), Context(class_names=("fail", "pass")).model("regression")
+        ('the random forest', 'logistic regression')
+        """
+        if name == "regression":
+            return "logistic regression" if self.class_names else "linear regression"
+        if name == "splines":
+            return "regression with splines"
+        if name == "boosting":
+            return word(name)
+        if name in ("constant", "network", "forest", "rbf"):
+            return f"the {word(name)}"
+        return f"the model “{name}”"
+
+    def variable(self, name: str) -> str:
+        """A predictor inside a sentence: by its label, if it has one."""
+        label = self.predictors.get(name, name)
+        return name if label == name else f"“{label}”"
+
+    def cautions(self) -> list[str]:
+        """The warnings that go with every result of this sample."""
+        return [self.outliers] if self.outliers else []

@@ -1,0 +1,94 @@
+"""The methods paragraph of a comparison, made from the models and the design that ran."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from pisalab.datasets.sample import Sample
+from pisalab.display import listing
+from pisalab.models.descriptions import describe
+
+if TYPE_CHECKING:
+    from pisalab.evaluate.heldout import HeldOut
+
+
+def methods(held: "HeldOut") -> str:
+    """What was done, in words that can be pasted into a paper."""
+    sentences = [
+        *_on_the_data(held.sample),
+        on_the_models(held.models),
+        *_on_the_folds(held),
+        *_on_the_survey(held),
+    ]
+    return " ".join(sentences)
+
+
+def on_the_models(models: Mapping[str, Any]) -> str:
+    """The sentence that describes each model."""
+    return f"The models were: {'; '.join(map(describe, models.values()))}."
+
+
+def on_the_folds(sample: Sample, folds: int, assignments: int) -> str:
+    """The sentence that describes the cross-validation."""
+    text = f"All shared {folds} cross-validation folds"
+    if sample.roles.group:
+        text += f" that kept {sample.clusters} whole"
+    if assignments > 1:
+        text += f", assigned {assignments} times"
+    return f"{text}."
+
+
+def _on_the_data(sample: Sample) -> Iterator[str]:
+    outcome = sample.outcome
+    if sample.domain:
+        outcome = f"the {sample.label(sample.outcome).lower()}"
+    if sample.class_names:
+        classes = listing(f"“{name}”" for name in sample.class_names)
+        yield f"We predicted the likeliest class of {outcome} ({classes})"
+    else:
+        yield f"We predicted {outcome}"
+    yield f"from {listing(sample.predictors)}."
+
+    answers = sample.recipe.get("answers")
+    if answers:
+        yield f"The answers {listing(answers)} were scored from 1 to {len(answers)}."
+    if sample.frame[sample.predictors].isna().any(axis=None):
+        yield (
+            "Missing values were replaced by the mean of the training folds and marked by "
+            "indicators, or formed a category of their own."
+        )
+    elif "With every predictor" in dict(sample.flow):
+        yield "Incomplete rows were deleted."
+    categories = [name for name in sample.predictors if sample.is_categorical(name)]
+    if categories:
+        yield f"Dummy variables stood for {listing(categories)}."
+
+
+def _on_the_folds(held: "HeldOut") -> Iterator[str]:
+    yield on_the_folds(held.sample, held.folds, held.assignments)
+    yield "Any tuning and early stopping used the training folds alone."
+    if held.limited and not held.sample.class_names:
+        yield "Every model's predictions were limited to the range of its training outcomes."
+
+
+def _on_the_survey(held: "HeldOut") -> Iterator[str]:
+    sample = held.sample
+    if sample.roles.weight:
+        yield f"The weight {sample.roles.weight} was used in fitting and in scoring."
+    count = len(held.y)
+    if count > 1:
+        if held.each_draw:
+            yield f"Every model was fitted to each of the {count} plausible values apart."
+        else:
+            yield f"Every model was fitted to all {count} plausible values together."
+        yield (
+            "Its predictions were scored against each plausible value, never against their mean, "
+            "and the scores were pooled by Rubin's rules."
+        )
+    _, problem = sample.replicate_weights()
+    source = f"bootstrap samples of {sample.clusters}" if problem else "replicate weights"
+    replicates = held.weightings.weights.shape[1] - 1
+    yield (
+        f"Standard errors come from {replicates} {source}, applied to the pooled held-out "
+        "predictions, plus a jackknife over the training folds. Intervals use Student's t with "
+        "Satterthwaite's degrees of freedom."
+    )

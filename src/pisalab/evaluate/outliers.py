@@ -1,0 +1,55 @@
+"""Whether a few rows decide a comparison, as one mistyped value can."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from pisalab.datasets.sample import FEWEST_SHOWN, Sample
+from pisalab.words import name as in_title
+
+Array = np.ndarray
+#: The worst rows dominate if their share of the squared error is this much above the normal one.
+EXCESS_SHARE = 0.25
+
+
+def outlier_warning(
+    sample: Sample, y: Array, predicted: Mapping[str, Array], unlimited: Mapping[str, Array]
+) -> str:
+    """A warning if the worst 1% of the rows, and at least five, hold too much of a model's error.
+
+    ``unlimited`` are the predictions before they were held within the range of the outcome.
+    """
+    if sample.class_names:
+        return ""
+    weight = sample.weights()
+    count = max(FEWEST_SHOWN, len(weight) // 100)
+    # Squared normal errors above the cut-off c hold the share P(χ² with 3 df > c) of their sum.
+    normal_share = chdtrc(3, chdtri(1, count / len(weight)))
+
+    def share_of_worst(predictions: Array) -> float:
+        errors = weight * ((predictions - y[:, None]) ** 2).mean(axis=(0, 1))
+        return np.sort(errors)[-count:].sum() / errors.sum()
+
+    for model in predicted:
+        share = share_of_worst(predicted[model])
+        unlimited_share = share_of_worst(unlimited[model])
+        if max(share, unlimited_share) <= normal_share + EXCESS_SHARE:
+            continue
+        error = f"{share:.0%} of the squared error"
+        if unlimited_share > share:
+            error = f"{unlimited_share:.0%} of the squared error before its predictions are limited"
+        return (
+            f"A few rows dominate the error. For the model “{in_title(model)}”, the worst {count} "
+            f"hold {error}, where {normal_share:.0%} is usual. Look for a mistyped value or an "
+            f"undeclared missing code, first in {_most_extreme(sample)}, which has the most "
+            "extreme value."
+        )
+    return ""
+
+
+def _most_extreme(sample: Sample) -> str:
+    """The numeric column with the largest z-score."""
+    numbers = sample.frame[sample.variables]
+    z = (numbers - numbers.mean()) / numbers.std()
+    return z.abs().max().dropna().idxmax()
