@@ -26,9 +26,20 @@ def experiment(
     0  ten  1   11
     1  ten  2   12
     """
-    levels = [f if isinstance(f, Mapping) else {v: v for v in f} for f in factors.values()]
+    levels = [_named_levels(factor) for factor in factors.values()]
+    names = product(*(level.keys() for level in levels))
     tasks = list(product(*(level.values() for level in levels)))
     results = run(trial, tasks, "experiment", jobs, scheduler)
-    return pd.DataFrame(
-        {**dict(zip(factors, keys)), **result} for keys, result in zip(product(*levels), results)
-    )
+    rows = []
+    for combination, result in zip(names, results):
+        row = dict(zip(factors, combination))
+        row.update(result)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _named_levels(factor: Iterable) -> Mapping[Any, Any]:
+    """Each level of a factor, under the name that it gets in the table."""
+    if isinstance(factor, Mapping):
+        return factor
+    return {level: level for level in factor}
