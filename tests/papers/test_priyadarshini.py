@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pisalab import NetworkClassifier
 from pisalab.papers import priyadarshini as paper
 
 KEYS = ["protocol", "dataset", "trainer", "transfer", "repeat"]
@@ -18,7 +19,7 @@ def cells(trainers, transfers=("logsig",), protocols=("paper", "sound")):
 
 
 def as_claimed():
-    races = cells(paper.TRAINERS).assign(converged=True)
+    races = cells(["gd", "gdm", "rp", "scg", "lm"]).assign(converged=True)
     lm, wide = races.trainer == "lm", races.dataset == "breast_cancer"
     cost = np.where(lm, np.where(wide, 500, 5), 50) + races.repeat % 3 * lm
     strict = cells(["scg", "lm"], paper.TRANSFERS)
@@ -75,3 +76,19 @@ def test_on_the_widest_set_failing_counts_as_much_as_costing_more():
     assert verdicts(tables)["P2"] == ["yes", "yes"]
     races["converged"] = races.trainer == "lm"
     assert verdicts(tables)["P2"][0] == "no"
+
+
+@pytest.mark.parametrize(
+    ("changes", "repeats", "quick", "expected"),
+    [
+        ({}, 5, False, ""),
+        ({}, 5, True, "The run was quick."),
+        ({}, 4, False, "There are fewer than 5 repeats."),
+        ({"goal": 0.1}, 5, False, "The goal or the epoch limit was changed."),
+        ({"max_epochs": 50}, 5, False, "The goal or the epoch limit was changed."),
+        ({"hidden_layer_sizes": (20,)}, 5, False, "The network was changed."),
+    ],
+)
+def test_only_the_papers_design_can_test_its_claims(changes, repeats, quick, expected):
+    network = NetworkClassifier(goal=paper.GOAL, **paper.NETWORK).set_params(**changes)
+    assert paper.obstacle(network, repeats, quick) == expected

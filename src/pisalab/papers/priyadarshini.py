@@ -4,28 +4,34 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-from statsmodels.stats.proportion import proportion_confint
 
 from pisalab.papers import claims
 from pisalab.papers.claims import Judgement, Ruling, Test, above, denied, judge, mean_of, weakest
+from pisalab.papers.convergence import MOST_RUNS, share_of
 from pisalab.words import name, word
 
 CITATION = (
     "Priyadarshini, R., Dash, N., Swarnkar, T., and Misra, R. (2010). Functional analysis of "
     "artificial neural network for dataset classification. IJCCT, special issue for ACCTA-2010."
 )
-DATASETS = ["iris", "wine", "breast_cancer"]  # from the narrowest to the widest
-TRAINERS = ["gd", "gdm", "rp", "scg", "lm"]
+NARROWEST = "iris"
+WIDEST = "breast_cancer"
+DATASETS = [NARROWEST, "wine", WIDEST]
 TRANSFERS = ["tansig", "logsig", "purelin"]
-GOAL, EPOCHS = 0.01, 1000  # ours: the paper states neither
+GOAL = 0.01  # ours, like the epochs: the paper states neither
+EPOCHS = 1000
 STRICT_GOAL = 1e-6  # near the lowest errors that it prints
+#: The network that we infer from the paper, when its transfer function is LOGSIG.
 NETWORK: dict[str, Any] = {
     "hidden_layer_sizes": (10,),
     "output_transfer": "logsig",
     "normalizer": "minmax",
+    "validation_fraction": 0,
+    "learning_rate": 0.01,
+    "momentum": 0.9,
 }
-NETWORK |= {"validation_fraction": 0, "learning_rate": 0.01, "momentum": 0.9}
 FEWEST_REPEATS = 5
+SMALLEST_LEAD = 0.001  # of MSE, for one learning function over the other
 #: The yardstick of each protocol: a column of the fits, and its unit.
 COSTS = {"paper": ("epochs_needed", "epochs"), "sound": ("cost_needed", "million multiplications")}
 SUBSTITUTES = "Wine and breast cancer stand in for two of the paper's sets."
@@ -34,74 +40,83 @@ SUBSTITUTES = "Wine and breast cancer stand in for two of the paper's sets."
 def verdicts(
     races: pd.DataFrame, strict: pd.DataFrame, passes: pd.DataFrame, obstacle: str = ""
 ) -> list[Judgement]:
-    """From the fits with LOGSIG, those to the strict goal, and those that learn row by row."""
+    """P1 to P4, from the fits with LOGSIG, those to the strict goal, and those row by row."""
     return [
-        judge("P1", partial(lm_is_fastest, races), obstacle, 1),
-        judge("P2", partial(scg_scales, races), obstacle, 2),
-        judge("P3", partial(only_logsig, strict), obstacle, 2),
-        judge("P4", partial(momentum_helps, passes), obstacle, 4),
+        judge("P1", partial(lm_is_fastest, races), obstacle, decimals=1),
+        judge("P2", partial(scg_scales, races), obstacle, decimals=2),
+        judge("P3", partial(only_logsig, strict), obstacle, decimals=2),
+        judge("P4", partial(momentum_helps, passes), obstacle, decimals=4),
     ]
 
 
-def is_papers_network(network: Any) -> bool:
-    """Whether a network with LOGSIG is the one that we infer from the paper."""
-    return network.get_params().items() >= NETWORK.items()
-
-
-def share_of(converged: pd.Series) -> tuple[float, float, float]:
-    """The share of runs that converged, and the ends of Wilson's 95% interval.
-
-    >>> [round(float(x), 3) for x in share_of(pd.Series([True] * 9 + [False]))]
-    [0.9, 0.596, 0.982]
-    """
-    return converged.mean(), *proportion_confint(converged.sum(), len(converged), method="wilson")
+def obstacle(network: Any, repeats: int, quick: bool) -> str:
+    """Why runs cannot test the claims, or nothing. ``network`` is the paper protocol's with LOGSIG."""
+    if quick:
+        return "The run was quick."
+    if repeats < FEWEST_REPEATS:
+        return f"There are fewer than {FEWEST_REPEATS} repeats."
+    if network.goal != GOAL or network.max_epochs != EPOCHS:
+        return "The goal or the epoch limit was changed."
+    parameters = network.get_params()
+    if any(parameters[key] != value for key, value in NETWORK.items()):
+        return "The network was changed."
+    return ""
 
 
 def lm_is_fastest(races: pd.DataFrame, protocol: str) -> Ruling:
+    """P1: on the narrowest data, every rival costs more than Levenberg–Marquardt."""
     column, unit = COSTS[protocol]
-    cost = _by_trainer(races, protocol, DATASETS[0], column)
-    leads = {word(rival): mean_of(cost[rival] - cost.lm) for rival in cost.columns.drop("lm")}
-    tests = [above("Iris", f"{r} minus {word('lm')}, in {unit},", leads[r], 0) for r in leads]
+    cost = _by_trainer(races, protocol, NARROWEST, column)
+    tests = []
+    for rival in cost.columns.drop("lm"):
+        quantity = f"{word(rival)} minus {word('lm')}, in {unit},"
+        tests.append(above(word(NARROWEST), quantity, mean_of(cost[rival] - cost.lm), 0))
     return Ruling([weakest(tests)], "That is its strongest rival.")
 
 
 def scg_scales(races: pd.DataFrame, protocol: str) -> Ruling:
-    def converges(dataset: str, trainer: str) -> Test:
-        share = share_of(_by_trainer(races, protocol, dataset, "converged")[trainer])
-        at = f"{word(dataset)} ({trainer.upper()})"
-        return above(at, "the share of runs that converge", share, 0.5)
-
+    """P2: SCG converges on every data set, and on the widest LM fails or costs more."""
+    scg_converges = [_converges(races, protocol, dataset, "scg") for dataset in DATASETS]
+    lm_fails = denied(_converges(races, protocol, WIDEST, "lm"))
     column, unit = COSTS[protocol]
-    cost = _by_trainer(races, protocol, DATASETS[-1], column)
-    fails = denied(converges(DATASETS[-1], "lm"))
-    dearer = above(fails.at, f"LM minus SCG, in {unit},", mean_of(cost.lm - cost.scg), 0)
-    either = max(dearer, fails, key=claims.strength)
-    return Ruling([*(converges(dataset, "scg") for dataset in DATASETS), either], SUBSTITUTES)
+    cost = _by_trainer(races, protocol, WIDEST, column)
+    lm_costs_more = above(lm_fails.at, f"LM minus SCG, in {unit},", mean_of(cost.lm - cost.scg), 0)
+    lm_loses = max(lm_costs_more, lm_fails, key=claims.strength)
+    return Ruling([*scg_converges, lm_loses], SUBSTITUTES)
 
 
 def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
-    def as_claimed(trainer: str, transfer: str, converged: pd.Series) -> Test:
-        quantity = f"{name(transfer)}'s share of converged runs"
-        test = above(word(trainer), quantity, share_of(converged), 0.5)
-        return test if transfer == "logsig" else denied(test)
-
+    """P3: most runs with LOGSIG reach the strict goal, and most with another function do not."""
     runs = strict[strict.protocol == protocol].groupby(["trainer", "transfer"]).converged
-    tests = [
-        weakest(as_claimed(trainer, t, runs.get_group((trainer, t))) for t in sorted(TRANSFERS))
-        for trainer in ("lm", "scg")
-    ]
-    return Ruling(tests, SUBSTITUTES)
+    decisive_tests = []
+    for trainer in ("lm", "scg"):
+        tests = []
+        for transfer in sorted(TRANSFERS):
+            share = share_of(runs.get_group((trainer, transfer)))
+            quantity = f"{name(transfer)}'s share of converged runs"
+            converges = above(word(trainer), quantity, share, MOST_RUNS)
+            tests.append(converges if transfer == "logsig" else denied(converges))
+        decisive_tests.append(weakest(tests))
+    return Ruling(decisive_tests, SUBSTITUTES)
 
 
 def momentum_helps(passes: pd.DataFrame, protocol: str) -> Ruling:
+    """P4: LEARNGDM leaves a lower training error than LEARNGD, on each data set."""
     if protocol == "paper":
         return Ruling([], "The paper's five trainers never call a learning function.")
-    errors = {dataset: _by_trainer(passes, protocol, dataset, "mse") for dataset in DATASETS}
-    tests = [
-        above(word(dataset), "LEARNGDM's lead in MSE", mean_of(mse.learngd - mse.learngdm), 0.001)
-        for dataset, mse in errors.items()
-    ]
+    tests = []
+    for dataset in DATASETS:
+        mse = _by_trainer(passes, protocol, dataset, "mse")
+        lead = mean_of(mse.learngd - mse.learngdm)
+        tests.append(above(word(dataset), "LEARNGDM's lead in MSE", lead, SMALLEST_LEAD))
     return Ruling(tests, SUBSTITUTES)
+
+
+def _converges(races: pd.DataFrame, protocol: str, dataset: str, trainer: str) -> Test:
+    """The test that most of a trainer's runs converge on a data set."""
+    converged = _by_trainer(races, protocol, dataset, "converged")[trainer]
+    at = f"{word(dataset)} ({trainer.upper()})"
+    return above(at, "the share of runs that converge", share_of(converged), MOST_RUNS)
 
 
 def _by_trainer(fits: pd.DataFrame, protocol: str, dataset: str, value: str) -> pd.DataFrame:
