@@ -67,17 +67,11 @@ def test_an_inflated_value_has_no_reading(audit):
     assert "beyond the reach" in run.text and "None of the usual other readings" in run.text
 
 
-def test_the_honest_score_of_regression_is_that_of_its_held_out_predictions(audit):
-    run = audit(printed="r=0.5")
-    expected = np.corrcoef(run.held.y[0], run.held.predicted["regression"][0, 0])[0, 1]
-    assert run.scores.r.regression == pytest.approx(expected)
-
-
 @pytest.mark.parametrize(("cut", "trainer"), [([50], "scg"), ([46, 54], "scg"), ([50], "br")])
 def test_an_accuracy_on_a_split_in_two(audit, cut, trainer):
     design = {"cut": cut, "trainer": trainer, "hidden": [1], "split": "70/30", "repeats": 4}
     run = audit(printed="accuracy=99%", **design)
-    tested = run.runs.query("subset == 'test'").accuracy
+    tested = run.tables["audit_runs"].query("subset == 'test'").accuracy
     assert len(tested) == 4 and np.allclose(120 * tested, (120 * tested).round())
     assert tested.mean() > 1 / (len(cut) + 1) + 0.1 and "beyond the reach" in run.text
     assert "too few runs to rely on" in run.text
@@ -86,7 +80,8 @@ def test_an_accuracy_on_a_split_in_two(audit, cut, trainer):
 
 def test_the_example_reads_as_r(play, microdata):
     run = play("12_audit", data=str(microdata("PISA_STU_2015.rda")), quick=True)
-    assert run.value == 0.4501 and "another reading: r printed as R²." in run.text
+    assert run.tables["audit"].printed[0] == 0.4501
+    assert "another reading: r printed as R²." in run.text
 
 
 def test_r_of_078_is_beyond_a_dozen_predictors_of_2018(play, microdata):

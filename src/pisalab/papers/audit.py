@@ -1,164 +1,236 @@
-"""Any paper's printed score, placed among many runs of the design that it describes."""
+"""Any paper's printed score, placed among many runs of the design that it describes.
 
-import re
-from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from typing import Any, NamedTuple
+`read_paper` checks what the paper reports, `rerun` runs its design, and `held_out_scores` says how
+much the predictors allow any model.
+"""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
+from pisalab.compute.workers import seed_for
 from pisalab.datasets.sample import Arrays, Sample
-from pisalab.errors import InputError, NotApplicable, choose
-from pisalab.evaluate.crossfit import usable_folds
-from pisalab.evaluate.sweep import SMALLEST_SIZE
-from pisalab.normalize import usable_methods
+from pisalab.errors import InputError
+from pisalab.evaluate.sweep import Rows, sweep
+from pisalab.models import rivals
+from pisalab.network import NetworkClassifier, NetworkRegressor
+from pisalab.normalize import make_normalizer
 from pisalab.papers import aksu
-from pisalab.stats.metrics import RANGES
-from pisalab.stats.paired import place
+from pisalab.papers.audit_results import PAPERS_NETWORK, Audit, Design, HeldOutScores
+from pisalab.papers.audited_paper import Paper, describe, is_aksus_network, read_paper
+from pisalab.stats.metrics import average, variance
 
-SUBSETS = {"test": "test", "training": "training", "validation": "validation", "all": "overall"}
-SUBSETS |= {"testing": "test", "train": "training", "overall": "overall"}
-#: What else may have been printed under each name: a column of the runs, and the reading in words.
-MIXED_UP = {
-    "r": {"squared_r": "squared r printed as r"},
-    "r2": {"r": "r printed as R²", "squared_r": "squared r printed as R²"},
-    "mse": {"rmse": "its root printed as MSE", "scaled_mse": "the MSE of the normalized outcome"},
-    "accuracy": {},
-}
-TRIES = 10  # of which a paper may have printed the best
-FEWEST_SCORED = 5
-EXAMPLE = "Write it as r=0.78, r2=0.61, mse=5400 or accuracy=85%."
-_PRINTED = re.compile(r"([a-z]+2?)[=:]?(-?(?:\d*[.,])?\d+(?:e[-+]?\d{1,2})?)(%?)")
+__all__ = ["contestants", "describe", "held_out_scores", "read_paper", "rerun"]
+
+#: How MATLAB's toolbox trained the network of Aksu, Güzeller and Eser.
+TOOLBOX = {"matlab": True, "output_transfer": "tansig", "max_epochs": 500}
+#: A network's parameters that a design's sentence covers in words, and the seed, which each run sets.
+IN_WORDS = {"hidden_layer_sizes", "transfer", "trainer", "normalizer"}
+IN_WORDS |= {"validation_fraction", "test_fraction", "random_state"}
 
 
-class Printed(NamedTuple):
-    statistic: str
-    value: float
-    rounding: float  # half a unit in the last place
+def rerun(
+    paper: Paper, network: Any, repeats: int, seed: int = 0, *, jobs: int = -1, scheduler: str = ""
+) -> Audit:
+    """Fit the network ``repeats`` times as the paper did, and place its score among the runs.
 
-
-class Paper(NamedTuple):
-    """What a paper reports, and of which design."""
-
-    printed: Printed
-    subset: str
-    sample: Sample  # of classes, for an accuracy
-    size: int
-    split: tuple[float, ...]  # the shares of training, any validation, and test rows
-    normalizer: str
-    by_aksu: bool  # their data and their network, and so their protocol
-
-
-def read_printed(text: str) -> Printed:
-    """A score as a paper prints it.
-
-    >>> read_printed("R² = 61,5 %")
-    Printed(statistic='r2', value=0.615, rounding=0.0005)
+    Each run draws its rows at random, weights them equally and splits them one by one. The paper
+    of Aksu, Güzeller and Eser gets the replica of their protocol instead. Whatever was set on the
+    network stays as it is, and the paper's split and protocol supply the rest.
     """
-    plain = re.sub(r"[\s^]", "", text.lower()).replace("²", "2").replace("−", "-")
-    if not (found := _PRINTED.fullmatch(plain)) or found[1] not in MIXED_UP:
-        raise InputError(f"printed: {text!r} is not one statistic with its value. {EXAMPLE}")
-    statistic, digits, percent = found.groups()
-    if statistic == "mse" and (percent or re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits)):
-        raise InputError(f"printed: write {text!r} with no % and no comma, as in mse=5400.5.")
-    value = Decimal(digits.replace(",", ".")).scaleb(-2 if percent else 0)
-    if not RANGES[statistic][0] <= value <= RANGES[statistic][1]:
-        hint = f" For a percentage, write {statistic}={digits}%." * (1 < value <= 100)
-        raise InputError(f"printed: {statistic} cannot be {value}.{hint}")
-    unit = 10.0 ** int(value.as_tuple().exponent)
-    return Printed(statistic, float(value), (unit if statistic == "mse" else min(unit, 0.01)) / 2)
+    _check_kind(paper, network)
+    network = _with_split(network, paper.split)
+    method = network.normalizer or "zscore"
+    rows: Rows
+    if paper.by_aksu:
+        sample = aksu.interpolated(paper.sample)
+        rows = aksu.first_rows
+        model = aksu.replicas(_in_toolbox(network), [method], sample, paper.size)[method]
+    else:
+        sample = paper.sample
+        rows = _random_rows
+        model = network
 
-
-def read_split(items: Sequence[str]) -> tuple[float, ...]:
-    """The shares of a split in two or three.
-
-    >>> read_split(["70/30"]), read_split(["0.6", "0.2", "0.2"])
-    ((0.7, 0.3), (0.6, 0.2, 0.2))
-    """
-    parts = re.split(r"[-/:%\s]+", " ".join(items).strip("% "))
-    shares = [float(part) if re.fullmatch(r"\d*\.?\d+", part) else np.nan for part in parts]
-    whole = any(abs(sum(shares) / total - 1) < 0.011 for total in (1, 100))
-    if len(shares) not in (2, 3) or not (whole and shares[0]):
+    runs = sweep(
+        {"paper": model},
+        sample,
+        [paper.size],
+        repeats,
+        seed,
+        rows=rows,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    design = _design(paper, network, repeats)
+    if design.test_rows_stop:
+        runs["subset"] = runs.subset.replace("validation", "test")
+    if paper.subset not in set(runs.subset):
         raise InputError(
-            f"split: {'/'.join(items)!r} is no split. Give the percentages of training and test "
-            "rows, as in 70/30, or of training, validation and test rows, as in 60/20/20."
+            f"subset: this network scores no {paper.subset} rows. Change it, or split."
         )
-    return tuple(share / sum(shares) for share in shares)
+    if not paper.classifies:
+        runs["squared_r"] = runs.r**2
+        runs["rmse"] = runs.mse**0.5
+        ratios = _variance_ratios(sample, rows, method, paper.size, repeats, seed)
+        runs["scaled_mse"] = runs.mse * runs["repeat"].map(ratios)
+
+    if not paper.is_example:
+        return Audit(runs, paper.printed, paper.subset, design)
+    warning = _warning_about_example(paper, network, design)
+    return Audit(runs, paper.printed, paper.subset, design, "Aksu, Güzeller and Eser's", warning)
 
 
-def describe(sample: Sample, values: Mapping[str, Any]) -> Paper:
-    """The paper that notebook 12's parameters describe, or an `InputError` that says what to mend."""
-    choose("subset", subset := values["subset"].lower(), SUBSETS)
-    subset, split = SUBSETS[subset], read_split(values["split"])
-    design = values["hidden"], values["transfer"], values["trainer"], len(split), values["cut"][1:]
-    by_aksu = aksu.is_papers_data(sample) and design == ([10], "tansig", "lm", 3, [])
-    size = values["size"] or (max(aksu.SIZES) if by_aksu else len(sample.frame))
-    normalizer = values["normalizer"] or (aksu.BEST if by_aksu else "zscore")
-    example = _aksus_cell(normalizer, size, subset) if by_aksu and split == (0.6, 0.2, 0.2) else ""
-    if not (values["printed"] or example):
-        raise NotApplicable(f"It needs the score that a paper printed. Set printed. {EXAMPLE}")
-    printed = read_printed(values["printed"] or example)
-    sample = _outcome(sample, printed.statistic, values["cut"])
-    usable_folds(sample, 5)
-    usable_methods(sample.frame[sample.variables], [normalizer])
-    if not SMALLEST_SIZE <= size <= len(sample.frame):
+def contestants(network: Any, others: Mapping[str, Any]) -> dict[str, Any]:
+    """The paper's network and its rivals for `cross_predict`, under names that tell them apart."""
+    if network.normalizer == "median":  # a dummy of 0 and 1 may have no median to divide by
+        network = make_pipeline(rivals.OnesAndTwos(), network)
+    models = {PAPERS_NETWORK: network}
+    for name, model in others.items():
+        if name == "network":
+            name = "ensemble of networks"
+        models[name] = model
+    return models
+
+
+def held_out_scores(paper: Paper, models: Mapping[str, Any], held: Any) -> HeldOutScores:
+    """Each model's value of the printed statistic, from the result of `cross_predict`."""
+    statistic = paper.printed.statistic
+    table = held.estimate(_correlations) if statistic == "r" else held.scores()
+    table = table[["model", statistic, f"{statistic}_low", f"{statistic}_high"]]
+    baseline = rivals.describe(models["regression"]) if "regression" in models else ""
+    return HeldOutScores(table, paper.printed, held.folds, held.sample.clusters, baseline)
+
+
+def _check_kind(paper: Paper, network: Any) -> None:
+    kind = NetworkClassifier if paper.classifies else NetworkRegressor
+    if not isinstance(network, kind):
         raise InputError(
-            f"size can be from {SMALLEST_SIZE} to {len(sample.frame):,}, not {size:,}."
+            f"An audit of {paper.printed.label} needs a {kind.__name__}, not a "
+            f"{type(network).__name__}. Any other model can be one of the rivals."
         )
-    shares = {"training": split[0], "validation": sum(split[1:-1]), "test": split[-1], "overall": 1}
-    if shares[subset] * size < FEWEST_SCORED:
-        raise InputError(
-            f"subset: this size and split leave fewer than {FEWEST_SCORED} {subset} rows."
-        )
-    if (subset, values["trainer"]) == ("validation", "br"):
-        raise InputError("subset: the trainer br trains on its validation rows, and scores none.")
-    return Paper(printed, subset, sample, size, split, normalizer, by_aksu)
 
 
-def random_rows(design: Arrays, n: int, seed: int) -> tuple[Arrays, Arrays]:
-    """The ``rows`` of a `sweep` drawn at random and unweighted. The network holds some out itself."""
-    rows = np.random.default_rng(seed).permutation(len(design.y))[:n]
-    return design.rows(rows)._replace(weight=np.ones(n), groups=np.arange(n)), design.rows(rows[:0])
+def _changed_settings(network: Any) -> dict[str, Any]:
+    """The parameters in which a network differs from its constructor's defaults."""
+    defaults = type(network)().get_params()
+    parameters = network.get_params(deep=False)
+    return {
+        name: value
+        for name, value in parameters.items()
+        if not np.array_equal(value, defaults[name])
+    }
 
 
-def readings(runs: pd.DataFrame, printed: Printed, subset: str) -> pd.DataFrame:
-    """The printed value among the runs: first as stated, then under each usual other reading."""
-    statistic, sign = printed.statistic, -1 if printed.statistic == "mse" else 1
-    rows = dict(list(runs.groupby("subset")))
-    stated = rows[subset][statistic].dropna()
-    values = {"as stated": stated}
-    values |= {words: rows[subset][column] for column, words in MIXED_UP[statistic].items()}
-    if subset in ("test", "validation"):
-        values[f"all rows as {subset} rows"] = rows["overall"][statistic]
-        values[f"training rows as {subset} rows"] = rows["training"][statistic]
-    # The best of k runs is below the quantile q of one run with chance q to the power k.
-    levels = np.linspace(0, 1, 1001) ** (1 / TRIES)
-    values[f"the best of {TRIES} runs"] = pd.Series(sign * np.quantile(sign * stated, levels))
-    scores = pd.concat(values, names=["reading"]).dropna().reset_index(0, name="median")
-    asked = pd.DataFrame({"reading": list(values), "printed": printed.value})
-    table = place(asked, scores, ["reading"], "median")
-    reached = (sign * scores["median"] >= sign * printed.value).groupby(scores.reading).mean()
-    beyond = np.maximum(table.median_low - printed.value, printed.value - table.median_high)
-    return table.assign(
-        covered=beyond <= printed.rounding, share_reaching=table.reading.map(reached)
+def _with_defaults(network: Any, defaults: Mapping[str, Any]) -> Any:
+    """A copy of the network with these settings, except where it has been given others."""
+    changed = _changed_settings(network)
+    settings = {name: value for name, value in defaults.items() if name not in changed}
+    return clone(network).set_params(**settings)
+
+
+def _with_split(network: Any, split: tuple[float, ...]) -> Any:
+    """A copy of the network that holds out the paper's shares of its rows."""
+    if len(split) == 3:
+        _, validation, test = split
+    elif network.trainer == "br":  # which needs no stop, and would train on validation rows
+        validation, test = 0, split[-1]
+    else:  # the test rows stop the training, as in SPSS
+        validation, test = split[-1], 0
+    return _with_defaults(network, {"validation_fraction": validation, "test_fraction": test})
+
+
+def _in_toolbox(network: Any) -> Any:
+    """The network as the replica takes it: a regressor, whose data are normalized beforehand."""
+    parameters = network.get_params(deep=False)
+    parameters.pop("loss", None)  # which only a classifier has
+    parameters["normalizer"] = None
+    return _with_defaults(NetworkRegressor(**parameters), TOOLBOX)
+
+
+def _random_rows(arrays: Arrays, n: int, seed: int) -> tuple[Arrays, Arrays]:
+    """The ``rows`` of a `sweep`, at random and unweighted. The network holds some out itself."""
+    drawn = np.random.default_rng(seed).permutation(len(arrays.y))[:n]
+    unweighted = arrays.rows(drawn)._replace(weight=np.ones(n), groups=np.arange(n))
+    no_rows = arrays.rows(drawn[:0])
+    return unweighted, no_rows
+
+
+def _variance_ratios(
+    sample: Sample, rows: Rows, method: Any, size: int, repeats: int, seed: int
+) -> dict[int, float]:
+    """For each run, the factor by which normalizing its outcome changes an MSE."""
+    arrays = sample.arrays()
+    ratios = {}
+    for repeat in range(repeats):
+        drawn, _ = rows(arrays, size, seed_for(seed, repeat))
+        y = drawn.y.reshape(-1, 1)
+        normalizer = make_normalizer(method) if isinstance(method, str) else clone(method)
+        ratios[repeat] = normalizer.fit_transform(y).var() / y.var()
+    return ratios
+
+
+def _design(paper: Paper, network: Any, repeats: int) -> Design:
+    """What was run, from the network with its split."""
+    validation = network.validation_fraction
+    test = network.test_fraction
+    training = 1 - validation - test
+    is_in_two = len(paper.split) == 2 and not (validation and test)
+    split = (training, validation + test) if is_in_two else (training, validation, test)
+    changed = _changed_settings(network)
+    other_settings = [f"{name}={changed[name]!r}" for name in changed if name not in IN_WORDS]
+    sample = paper.sample
+    return Design(
+        network=rivals.describe(network),
+        repeats=repeats,
+        size=paper.size,
+        split=split,
+        predictors=len(sample.predictors),
+        cases=sample.cases,
+        missing_values=_missing_values(paper),
+        class_names=sample.class_names,
+        has_plausible_values=len(sample.roles.outcome) > 1,
+        test_rows_stop=is_in_two and validation > 0,
+        other_settings=tuple(other_settings),
     )
 
 
-def _aksus_cell(method: str, size: int, subset: str) -> str:
-    cells = aksu.printed("regression").set_index(["method", "n", "subset"]).printed_r2
-    return f"r2={cells[method, size, subset]:.2f}%" if (method, size, subset) in cells else ""
+def _missing_values(paper: Paper) -> str:
+    """What became of the missing values."""
+    if paper.listwise:
+        return "dropped"
+    if paper.by_aksu:
+        return "interpolated"
+    return "set to the mean"
 
 
-def _outcome(sample: Sample, statistic: str, cut: Sequence[float]) -> Sample:
-    if statistic != "accuracy":
-        if sample.class_names:
-            raise InputError(f"printed: {sample.outcome} holds classes, so give an accuracy.")
-        return sample
-    scores = sample.frame[sample.outcome]
-    usual = [aksu.CUT] if aksu.is_papers_data(sample) else [scores.min()] * (scores.nunique() == 2)
-    if not (cut or sample.class_names or usual):
-        raise InputError(
-            "An accuracy needs the paper's classes. Set cut to the scores between them."
-        )
-    return sample.classes(cut or ([] if sample.class_names else usual))
+def _warning_about_example(paper: Paper, network: Any, design: Design) -> str:
+    """That the example's score is set beside runs of an edited network, if it is."""
+    hidden = np.atleast_1d(network.hidden_layer_sizes).tolist()
+    is_theirs = (
+        is_aksus_network(hidden, network.transfer, network.trainer)
+        and network.normalizer == paper.normalizer
+        and np.allclose(design.split, paper.split)
+        and not design.other_settings
+    )
+    if is_theirs:
+        return ""
+    return "The score is Aksu, Güzeller and Eser's, but the network that ran is not theirs."
+
+
+def _correlations(plausible_value: Any, W: np.ndarray) -> dict[str, dict[str, np.ndarray]]:
+    """Each model's Pearson r of prediction and outcome, averaged over the assignments to folds."""
+    y = plausible_value.y
+    rows = {}
+    for name, assignments in plausible_value.predicted.items():
+        if name != "constant":  # which has no correlation
+            correlations = [_correlation(predicted, y, W) for predicted in assignments]
+            rows[name] = {"r": np.mean(correlations, axis=0)}
+    return rows
+
+
+def _correlation(x: np.ndarray, y: np.ndarray, W: np.ndarray) -> np.ndarray:
+    covariance = average(x * y, W) - average(x, W) * average(y, W)
+    return covariance / np.sqrt(variance(x, W) * variance(y, W))
