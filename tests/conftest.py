@@ -82,14 +82,13 @@ def save(tmp_path):
 
 @pytest.fixture(scope="session")
 def play(tmp_path_factory):
-    """Run a notebook's cells in this process, and give its variables, `text` and `tables`.
+    """Run a notebook's cells in this process, and give its variables, `text`, `tables` and `figures`.
 
-    `before` maps some text to a function of the variables, called before the first cell that has
-    that text. `until` stops before such a cell. Figures are built, but not drawn.
+    Figures are built, but not drawn, and no report is written.
     """
 
-    def run(stem, before=None, until="show.report()", **parameters):
-        notebook, before = shipped()[stem], dict(before or {})
+    def run(stem, **parameters):
+        notebook = shipped()[stem]
         names = {name: found.default for name, found in notebook.parameters.items()}
         if parameters.get("quick"):
             names |= {name: p.quick for name, p in notebook.parameters.items() if p.quick}
@@ -103,13 +102,9 @@ def play(tmp_path_factory):
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Results, "figure", figure)
+            patch.setattr(Results, "report", lambda self: None)
             for source in notebook.code:
-                if until in source:
-                    break
-                for text in [text for text in before if text in source]:
-                    before.pop(text)(names)
                 exec(compile(source, stem, "exec"), names)
-        assert not before, f"no cell has {list(before)}"
         items = [item_of(output) for output in names["show"]._outputs]
         return SimpleNamespace(
             **names

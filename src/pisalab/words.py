@@ -13,6 +13,7 @@ NAMES = {
     "decimal": "Decimal scaling",
     "none": "Raw data",
     "lm": "Levenberg–Marquardt",
+    "br": "Bayesian regularization",
     "scg": "Scaled conjugate gradient",
     "rp": "Resilient backpropagation",
     "gd": "Gradient descent",

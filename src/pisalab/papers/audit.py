@@ -15,7 +15,8 @@ from pisalab.compute.workers import seed_for
 from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError
 from pisalab.evaluate.sweep import Rows, sweep
-from pisalab.models import rivals
+from pisalab.models import descriptions
+from pisalab.models.rivals import OnesAndTwos
 from pisalab.network import NetworkClassifier, NetworkRegressor
 from pisalab.normalize import make_normalizer
 from pisalab.papers import aksu
@@ -86,7 +87,7 @@ def rerun(
 def contestants(network: Any, others: Mapping[str, Any]) -> dict[str, Any]:
     """The paper's network and its rivals for `cross_predict`, under names that tell them apart."""
     if network.normalizer == "median":  # a dummy of 0 and 1 may have no median to divide by
-        network = make_pipeline(rivals.OnesAndTwos(), network)
+        network = make_pipeline(OnesAndTwos(), network)
     models = {PAPERS_NETWORK: network}
     for name, model in others.items():
         if name == "network":
@@ -100,7 +101,7 @@ def held_out_scores(paper: Paper, models: Mapping[str, Any], held: Any) -> HeldO
     statistic = paper.printed.statistic
     table = held.estimate(_correlations) if statistic == "r" else held.scores()
     table = table[["model", statistic, f"{statistic}_low", f"{statistic}_high"]]
-    baseline = rivals.describe(models["regression"]) if "regression" in models else ""
+    baseline = descriptions.describe(models["regression"]) if "regression" in models else ""
     return HeldOutScores(table, paper.printed, held.folds, held.sample.clusters, baseline)
 
 
@@ -183,7 +184,7 @@ def _design(paper: Paper, network: Any, repeats: int) -> Design:
     other_settings = [f"{name}={changed[name]!r}" for name in changed if name not in IN_WORDS]
     sample = paper.sample
     return Design(
-        network=rivals.describe(network),
+        network=descriptions.describe(network),
         repeats=repeats,
         size=paper.size,
         split=split,

@@ -54,8 +54,17 @@ class Difference(NamedTuple):
 
     def matters(self, margin: float = MARGIN) -> bool:
         """Whether the whole 95% interval lies beyond the margin."""
-        low, high = self.interval()
-        return bool(low > margin or high < -margin)
+        return is_beyond_margin(*self.interval(), margin)
+
+
+def is_within_margin(low: float, high: float, margin: float = MARGIN) -> bool:
+    """Whether an interval lies wholly within the margin. Of a 90% interval, that is equivalence."""
+    return bool(-margin < low and high < margin)
+
+
+def is_beyond_margin(low: float, high: float, margin: float = MARGIN) -> bool:
+    """Whether an interval lies wholly beyond the margin, on either side of zero."""
+    return bool(low > margin or high < -margin)
 
 
 def verdict(difference: float, p: float, equivalence_p: float) -> str:
