@@ -13,7 +13,7 @@ from pisalab import InputError, NetworkClassifier, NetworkRegressor, load_sample
 from pisalab.compute import workers
 from pisalab.compute.digest import digest
 from pisalab.evaluate.groups import judge
-from pisalab.evaluate.sweep import _scored, whole_groups
+from pisalab.evaluate.sweep import _fit_and_score, whole_groups
 from pisalab.network import layers
 
 MODELS = {name: NetworkRegressor(normalizer=name) for name in ("zscore", "none")}
@@ -39,7 +39,8 @@ def fresh(tmp_path, monkeypatch, sample):
 def fitted(tmp_path, monkeypatch):
     """The tasks that were computed, and not taken from the cache."""
     monkeypatch.setenv("PISALAB_CACHE", str(tmp_path))
-    tasks, run = [], workers._run
+    tasks = []
+    run = workers._run
     monkeypatch.setattr(workers, "_run", lambda *given: tasks.append(given[2]) or run(*given))
     return tasks
 
@@ -56,9 +57,9 @@ def test_tables_depend_on_the_seed_and_not_on_jobs(fresh, sample, classify):
 def test_a_dask_cluster_gives_the_same_tables(fresh):
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
-        spread = fresh(scheduler=cluster.scheduler_address)
+        on_cluster = fresh(scheduler=cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 1
-    assert_frame_equal(spread, fresh(), check_exact=True)
+    assert_frame_equal(on_cluster, fresh(), check_exact=True)
 
 
 def test_a_bad_scheduler_is_named(fresh):
@@ -78,9 +79,9 @@ def test_a_new_or_changed_model_is_fitted_alone(fitted, sample):
     first = sweep(MODELS, sample, [100], 2, jobs=1)
     assert len(fitted) == 4
     renamed = {"Z": MODELS["zscore"], "line": LinearRegression(), "wide": NetworkRegressor((20,))}
-    again = sweep(renamed, sample, [100], 2, jobs=1)
+    second = sweep(renamed, sample, [100], 2, jobs=1)
     assert [task[0] for task in fitted[4:]] == [renamed["line"], renamed["wide"]] * 2
-    assert again.query("model == 'Z'").r2.tolist() == first.query("model == 'zscore'").r2.tolist()
+    assert second.query("model == 'Z'").r2.tolist() == first.query("model == 'zscore'").r2.tolist()
 
 
 def test_patched_code_is_fitted_anew_even_with_workers(fitted, sample, monkeypatch):
@@ -111,10 +112,10 @@ def test_an_interrupted_study_resumes_and_a_damaged_entry_is_computed_again(fitt
 
 
 def test_a_sample_shares_no_school_with_its_test_rows_and_learns_nothing_from_them(sample):
-    design = sample.arrays()
-    known, held = whole_groups(design, 300, 0)
-    rows = np.isin(design.groups, held.groups)
-    assert not set(known.groups) & set(held.groups) and len(held.y) == rows.sum()
+    arrays = sample.arrays()
+    training, held_out = whole_groups(arrays, 300, 0)
+    rows = np.isin(arrays.groups, held_out.groups)
+    assert not set(training.groups) & set(held_out.groups) and len(held_out.y) == rows.sum()
     seen = []
 
     class Watched(LinearRegression):
@@ -123,7 +124,8 @@ def test_a_sample_shares_no_school_with_its_test_rows_and_learns_nothing_from_th
             return super().fit(X, y, sample_weight)
 
     for shift in (0, 1000):
-        list(_scored(Watched(), known, held._replace(X=held.X + shift, y=held.y + shift), 0))
+        shifted = held_out._replace(X=held_out.X + shift, y=held_out.y + shift)
+        _fit_and_score(Watched(), training, shifted, 0)
     assert all(np.array_equal(a, b) for a, b in zip(*seen))
 
 
@@ -160,7 +162,8 @@ print(digest.digest((groups.judge, load_sample("stand-in"), rivals(), rivals(cla
 
 
 def test_workers_start_only_for_work_that_pays_for_them(fitted, monkeypatch):
-    started, real = [], workers._workers
+    started = []
+    real = workers._workers
     monkeypatch.setattr(workers, "_workers", lambda n, *_: started.append(n) or real(n, 1, ""))
     monkeypatch.setattr(workers.joblib, "cpu_count", lambda: 2)
     monkeypatch.setattr(workers._alone(), "seconds", 0.0)

@@ -14,7 +14,8 @@ from pisalab.report.tables import pack
 from pisalab.report.verdicts import claims_table
 from pisalab.stats.paired import place
 
-ADJUSTED, RAW = "(method == 'adjusted_minmax')", "(method == 'none')"
+ADJUSTED = "(method == 'adjusted_minmax')"
+RAW = "(method == 'none')"
 RULES = {
     "A2": (aksu_claims.half_explained, "0.25", "0"),
     "A3": (
@@ -36,7 +37,8 @@ RULES = {
 
 
 def planted(effect, repeats=40):
-    methods, subsets = [*aksu.WITH_RAW, "regression"], ["training", "test", "overall"]
+    methods = [*aksu.WITH_RAW, "regression"]
+    subsets = ["training", "test", "overall"]
     cells = product(claims.PROTOCOLS, methods, aksu.SIZES, range(repeats), subsets)
     fits = pd.DataFrame(cells, columns=["protocol", "method", "n", "repeat", "subset"])
     fits["noise"] = np.random.default_rng(0).standard_normal(len(fits))
@@ -81,11 +83,10 @@ def test_most_printed_values_lie_in_our_spread_only_when_read_as_r(real):
     replicas = aksu.replicas(toolbox, aksu.METHODS, filled, 2000)
     runs = sweep(replicas, filled, aksu.SIZES, 40, rows=aksu.first_rows, jobs=1)
     runs = runs.assign(method=runs.model, square=runs.r**2)
-    printed, keys = (
-        aksu.printed("regression").eval("printed = printed_r2 / 100"),
-        ["method", "n", "subset"],
-    )
-    as_r, as_square = (place(printed, runs, keys, value).covered for value in ("r", "square"))
+    printed = aksu.printed("regression").eval("printed = printed_r2 / 100")
+    keys = ["method", "n", "subset"]
+    as_r = place(printed, runs, keys, "r").covered
+    as_square = place(printed, runs, keys, "square").covered
     assert len(as_r) == 80 and as_r.sum() >= 64 and as_square.sum() < 20
 
 
@@ -96,7 +97,9 @@ def test_a1(real):
 
 
 def test_only_the_papers_design_gets_a_verdict(real):
-    network, fits, sample = NetworkClassifier(**aksu.NETWORK), planted("0"), real().classes(425)
+    network = NetworkClassifier(**aksu.NETWORK)
+    fits = planted("0")
+    sample = real().classes(425)
 
     def verdicts(sample=sample, fits=fits, quick=False, **changes):
         models = {m: clone(network).set_params(normalizer=m, **changes) for m in aksu.WITH_RAW}

@@ -1,4 +1,7 @@
-"""The rules that turn notebooks 02, 04 and 05 into verdicts on Aksu, Güzeller and Eser (2019)."""
+"""The rules that turn notebooks 02, 04 and 05 into verdicts on Aksu, Güzeller and Eser (2019).
+
+A rule takes the fits of both protocols and the name of one, and returns its `Ruling` under that.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -12,134 +15,202 @@ from pisalab.datasets.sample import Sample
 from pisalab.papers import aksu, claims
 from pisalab.papers.aksu import BEST, METHODS, SIZES, WITH_RAW
 from pisalab.papers.claims import NO, YES, Judgement, Ruling, Test, above, denied, inside, mean_of
-from pisalab.stats.equivalence import MARGIN
+from pisalab.stats.equivalence import ALPHA, MARGIN
 from pisalab.stats.intervals import with_interval
 from pisalab.stats.metrics import variance
 from pisalab.stats.paired import FEWEST_REPEATS
 from pisalab.stats.survey import bootstrap, estimate
 from pisalab.words import word
 
-SMALL, LARGE = min(SIZES), max(SIZES)
+SMALLEST = min(SIZES)
+LARGEST = max(SIZES)
+NORMALITY_ALPHA = 0.01
+ABOUT_HALF = 0.4  # the least R² that counts as about half of the variance
+EQUIVALENCE_LEVEL = 0.9  # of the interval that must lie within the margin
+RARE = 0.01  # a share of runs too small for luck to explain a result
+#: The subset on which each protocol judges a network, and its name in a sentence.
+JUDGED_SUBSET = {"paper": "overall", "sound": "test"}
+JUDGED_ROWS = {"paper": "all rows", "sound": "held-out schools"}
 Rule = Callable[[pd.DataFrame, str], Ruling]
 
 
 def normality(sample: Sample, tests: pd.DataFrame) -> list[Judgement]:
-    def rule(protocol: str) -> Ruling:
-        p = tests[tests.protocol == protocol][["ks_p", "shapiro_p"]].max(axis=None)
-        verdict = YES if p < 0.01 else NO
-        return Ruling([Test("all six variables", "the largest p of both tests", p, p, p, verdict)])
-
-    obstacle = "The variables are not the paper's." if sample.roles.variables else _obstacle(sample)
-    return [claims.judge("A1", rule, obstacle, "p")] if aksu.is_papers_data(sample) else []
+    """The verdict on A1, that no variable is normal. Other data than the paper's get none."""
+    if not aksu.is_papers_data(sample):
+        return []
+    obstacle = _sample_obstacle(sample)
+    if sample.roles.variables:
+        obstacle = "The variables are not the paper's."
+    return [claims.judge("A1", partial(none_is_normal, tests), obstacle, "p")]
 
 
 def regression(
     sample: Sample, models: Mapping[str, Any], fits: pd.DataFrame, quick: bool = False
 ) -> list[Judgement]:
-    """``fits`` has both protocols, with linear regression among the sound one's methods."""
-    rules: dict[str, Rule] = {"A2": half_explained, "A3": adjusted_is_best}
-    rules |= {"A4": minmax_like_median, "A5": method_matters}
-    rules["A7"] = partial(size_matters, value="r2", score="R²")
-    rules |= {"A8": steadier, "A9": overfits}
-    return _judged(rules, sample, models, fits, WITH_RAW, quick)
+    """The verdicts on the claims about predicting scores. Other data than the paper's get none.
+
+    ``fits`` has both protocols, with linear regression among the sound one's methods.
+    """
+    rules: dict[str, Rule] = {
+        "A2": half_explained,
+        "A3": adjusted_is_best,
+        "A4": minmax_like_median,
+        "A5": method_matters,
+        "A7": partial(size_matters, value="r2", score="R²"),
+        "A8": steadier,
+        "A9": overfits,
+    }
+    return _judge(rules, sample, models, fits, [*WITH_RAW, "regression"], quick)
 
 
 def classification(
     sample: Sample, models: Mapping[str, Any], fits: pd.DataFrame, quick: bool = False
 ) -> list[Judgement]:
-    rules: dict[str, Rule] = {"A6": raw_will_do}
-    rules["A7"] = partial(size_matters, value="accuracy", score="accuracy")
-    return _judged(rules, sample, models, fits, [BEST, "none"], quick)
+    """The verdicts on the claims about pass or fail. Other data than the paper's get none."""
+    rules: dict[str, Rule] = {
+        "A6": raw_will_do,
+        "A7": partial(size_matters, value="accuracy", score="accuracy"),
+    }
+    return _judge(rules, sample, models, fits, [BEST, "none"], quick)
+
+
+def none_is_normal(tests: pd.DataFrame, protocol: str) -> Ruling:
+    """A1: both tests reject normality for every variable."""
+    rows = tests[tests.protocol == protocol]
+    p = rows[["ks_p", "shapiro_p"]].max(axis=None)
+    verdict = YES if p < NORMALITY_ALPHA else NO
+    return Ruling([Test("all six variables", "the largest p of both tests", p, p, p, verdict)])
 
 
 def half_explained(fits: pd.DataFrame, protocol: str) -> Ruling:
-    subset, rows = ("overall", "all rows") if protocol == "paper" else ("test", "held-out schools")
-    r2 = _averaged(fits, protocol, "r2", subset)[LARGE]
-    remark = "We read the paper's column headed R² as 100 × r." * (protocol == "paper")
-    return Ruling([above(f"n = {LARGE}", f"R² on {rows}", mean_of(r2), 0.4)], remark)
+    """A2: at the largest size, the networks explain about half of the variance."""
+    r2 = _mean_of_methods(fits, protocol, "r2", JUDGED_SUBSET[protocol])
+    quantity = f"R² on {JUDGED_ROWS[protocol]}"
+    test = above(f"n = {LARGEST}", quantity, mean_of(r2[LARGEST]), ABOUT_HALF)
+    if protocol == "paper":
+        return Ruling([test], "We read the paper's column headed R² as 100 × r.")
+    return Ruling([test])
 
 
 def adjusted_is_best(fits: pd.DataFrame, protocol: str) -> Ruling:
-    def lead(at: str, rival: str, differences: pd.Series) -> Test:
-        test = above(at, f"its lead in R² over {word(rival)}", mean_of(differences), 0)
-        if inside(at, "", mean_of(differences, 0.9)).verdict == YES:
-            return test._replace(verdict=NO, quantity=f"{test.quantity} (equivalent)")
-        return test
-
-    def weakest(at: str, r2: pd.DataFrame) -> Test:
-        return claims.weakest(lead(at, m, r2[BEST] - r2[m]) for m in METHODS if m != BEST)
-
-    return _at_each_size(fits, protocol, "r2", weakest)
+    """A3: adjusted min-max is ahead of each rival. One that is equivalent refutes that."""
+    tests = []
+    for size, r2 in _by_size(fits, protocol, "r2").items():
+        leads = [_lead(size, r2, rival) for rival in METHODS if rival != BEST]
+        tests.append(claims.weakest(leads))
+    return Ruling(tests)
 
 
 def minmax_like_median(fits: pd.DataFrame, protocol: str) -> Ruling:
-    def alike(at: str, r2: pd.DataFrame) -> Test:
-        return inside(at, "min-max minus median in R²", mean_of(r2["minmax"] - r2["median"], 0.9))
-
-    return _at_each_size(fits, protocol, "r2", alike)
+    """A4: min-max and division by the median are equivalent."""
+    tests = []
+    for size, r2 in _by_size(fits, protocol, "r2").items():
+        difference = mean_of(r2["minmax"] - r2["median"], EQUIVALENCE_LEVEL)
+        tests.append(inside(size, "min-max minus median in R²", difference))
+    return Ruling(tests)
 
 
 def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
-    def clearest(at: str, r2: pd.DataFrame) -> Test:
-        pairs = list(combinations(WITH_RAW, 2))
-        level = 1 - 0.05 / len(pairs)  # simultaneous, by Bonferroni's inequality
-        tests = [
-            denied(inside(at, f"{word(a)} minus {word(b)} in R²", mean_of(r2[a] - r2[b], level)))
-            for a, b in pairs
-        ]
-        return max(tests, key=lambda test: (claims.strength(test), abs(test.estimate)))
-
-    return _at_each_size(fits, protocol, "r2", clearest)
+    """A5: some two methods differ by more than the margin. The clearest pair decides."""
+    by_size = _by_size(fits, protocol, "r2")
+    return Ruling([_clearest_pair(size, r2) for size, r2 in by_size.items()])
 
 
 def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
-    def alike(at: str, accuracy: pd.DataFrame) -> Test:
-        found = mean_of(accuracy["none"] - accuracy[BEST], 0.9)
-        return inside(at, "raw minus normalized accuracy", found)
-
-    same = "The toolbox rescales both alike, so the two fits are the same by construction."
-    ruling = _at_each_size(fits, protocol, "accuracy", alike)
-    return ruling._replace(remark=same * (protocol == "paper"))
+    """A6: raw and normalized data are classified equally well."""
+    tests = []
+    for size, accuracy in _by_size(fits, protocol, "accuracy").items():
+        difference = mean_of(accuracy["none"] - accuracy[BEST], EQUIVALENCE_LEVEL)
+        tests.append(inside(size, "raw minus normalized accuracy", difference))
+    if protocol == "paper":
+        remark = "The toolbox rescales both alike, so the two fits are the same by construction."
+        return Ruling(tests, remark)
+    return Ruling(tests)
 
 
 def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> Ruling:
-    subset, rows = ("overall", "all rows") if protocol == "paper" else ("test", "held-out schools")
-    scores = _averaged(fits, protocol, value, subset)
-    quantity = f"the rise in {score} on {rows} from n = {SMALL} to {LARGE}"
-    return Ruling([above("both ends", quantity, mean_of(scores[LARGE] - scores[SMALL]), MARGIN)])
+    """A7: the column ``value``, called ``score``, rises with the size by more than the margin."""
+    scores = _mean_of_methods(fits, protocol, value, JUDGED_SUBSET[protocol])
+    rise = mean_of(scores[LARGEST] - scores[SMALLEST])
+    quantity = f"the rise in {score} on {JUDGED_ROWS[protocol]} from n = {SMALLEST} to {LARGEST}"
+    return Ruling([above("both ends", quantity, rise, MARGIN)])
 
 
 def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
-    """Under ``paper`` all rows are scored; under ``sound``, regression tells how easy the held-out are."""
-    r = _scores(fits, protocol, "r", "overall" if protocol == "paper" else "test")
-    r = r.sub(r[LARGE, "regression"], axis=0) if protocol == "sound" else r
+    """A8: r varies less between runs at the two largest sizes than at the two smallest.
 
-    def log_ratio(_: None, W: np.ndarray) -> dict:
-        large, small = (
-            sum(variance(r[n, method].to_numpy(), W) for n in sizes for method in METHODS)
-            for sizes in (SIZES[-2:], SIZES[:2])
-        )
-        return {"": np.log(large / small) / 2}
-
-    repeats = bootstrap(np.ones(len(r)), np.arange(len(r)), 0)
-    row = with_interval(estimate(log_ratio, [None], repeats), df=repeats.df).iloc[0]
-    found = np.exp(row.estimate), np.exp(row.estimate_low), np.exp(row.estimate_high)
+    The interval of the ratio of their SDs comes from resampling the repeats, on the log scale.
+    """
+    r = _scores(fits, protocol, "r", JUDGED_SUBSET[protocol])
+    if protocol == "sound":
+        # Regression's r shows how easy each repeat's held-out schools are to predict.
+        r = r.sub(r[LARGEST, "regression"], axis=0)
+    resamples = bootstrap(np.ones(len(r)), np.arange(len(r)), seed=0)
+    log_ratio = with_interval(estimate(_log_sd_ratio, [r], resamples), df=resamples.df).iloc[0]
+    ratio = (
+        np.exp(log_ratio.estimate),
+        np.exp(log_ratio.estimate_low),
+        np.exp(log_ratio.estimate_high),
+    )
     quantity = "the run-to-run SD of r above n = 1000, as a share of that below,"
-    return Ruling([denied(above("both ends", quantity, found, 1))])
+    return Ruling([denied(above("both ends", quantity, ratio, 1))])
 
 
 def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
-    gap = _averaged(fits, protocol, "r2", "training") - _averaged(fits, protocol, "r2", "test")
-    quantity = f"training minus held-out R² at n = {SMALL}, less that at {LARGE},"
-    cells = aksu.printed("regression").query("n == @SMALL and subset == 'test'")
-    printed = cells.printed_r2.max() / 100
-    runs = _scores(fits, protocol, "r")[SMALL][METHODS].to_numpy()
-    reach = (runs >= printed).sum()
-    remark = f"{reach} of our {runs.size} runs there reach the paper's best test r, {printed:.3f}"
-    unexplained = ", so neither overfitting nor luck is shown to explain it."
-    remark += unexplained if reach < 0.01 * runs.size else "."
-    test = above("both ends", quantity, mean_of(gap[SMALL] - gap[LARGE]), MARGIN)
-    return Ruling([test], remark * (protocol == "paper"))
+    """A9: training R² exceeds held-out R² by more at the smallest size than at the largest."""
+    training = _mean_of_methods(fits, protocol, "r2", "training")
+    held_out = _mean_of_methods(fits, protocol, "r2", "test")
+    gap = training - held_out
+    quantity = f"training minus held-out R² at n = {SMALLEST}, less that at {LARGEST},"
+    test = above("both ends", quantity, mean_of(gap[SMALLEST] - gap[LARGEST]), MARGIN)
+    if protocol == "paper":
+        return Ruling([test], _remark_on_best_run(fits))
+    return Ruling([test])
+
+
+def _lead(size: str, r2: pd.DataFrame, rival: str) -> Test:
+    lead = r2[BEST] - r2[rival]
+    test = above(size, f"its lead in R² over {word(rival)}", mean_of(lead), 0)
+    equivalence = inside(size, "", mean_of(lead, EQUIVALENCE_LEVEL))
+    if equivalence.verdict == YES:
+        return test._replace(verdict=NO, quantity=f"{test.quantity} (equivalent)")
+    return test
+
+
+def _clearest_pair(size: str, r2: pd.DataFrame) -> Test:
+    pairs = list(combinations(WITH_RAW, 2))
+    level = 1 - ALPHA / len(pairs)  # simultaneous, by Bonferroni's inequality
+    tests = []
+    for first, second in pairs:
+        difference = mean_of(r2[first] - r2[second], level)
+        quantity = f"{word(first)} minus {word(second)} in R²"
+        tests.append(denied(inside(size, quantity, difference)))
+    return max(tests, key=lambda test: (claims.strength(test), abs(test.estimate)))
+
+
+def _log_sd_ratio(r: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
+    large = _summed_variance(r, SIZES[-2:], weights)
+    small = _summed_variance(r, SIZES[:2], weights)
+    return {"log_ratio": np.log(large / small) / 2}
+
+
+def _summed_variance(r: pd.DataFrame, sizes: list[int], weights: np.ndarray) -> Any:
+    return sum(variance(r[n, method].to_numpy(), weights) for n in sizes for method in METHODS)
+
+
+def _remark_on_best_run(fits: pd.DataFrame) -> str:
+    """How often our replica does as well at the smallest size as the paper's best network."""
+    cells = aksu.printed("regression")
+    at_smallest = cells[(cells.n == SMALLEST) & (cells.subset == "test")]
+    best_printed = at_smallest.printed_r2.max() / 100
+    ours = _scores(fits, "paper", "r")[SMALLEST][METHODS].to_numpy()
+    as_good = (ours >= best_printed).sum()
+    remark = (
+        f"{as_good} of our {ours.size} runs there reach the paper's best test r, {best_printed:.3f}"
+    )
+    if as_good < RARE * ours.size:
+        return f"{remark}, so neither overfitting nor luck is shown to explain it."
+    return f"{remark}."
 
 
 def _scores(fits: pd.DataFrame, protocol: str, value: str, subset: str = "test") -> pd.DataFrame:
@@ -148,49 +219,57 @@ def _scores(fits: pd.DataFrame, protocol: str, value: str, subset: str = "test")
     return rows.pivot(index="repeat", columns=["n", "method"], values=value).sort_index(axis=1)
 
 
-def _averaged(fits: pd.DataFrame, protocol: str, value: str, subset: str) -> pd.DataFrame:
+def _by_size(fits: pd.DataFrame, protocol: str, value: str) -> dict[str, pd.DataFrame]:
+    """For each of the paper's sizes, in words: the test scores, as repeats × methods."""
+    scores = _scores(fits, protocol, value)
+    return {f"n = {n}": scores[n] for n in SIZES}
+
+
+def _mean_of_methods(fits: pd.DataFrame, protocol: str, value: str, subset: str) -> pd.DataFrame:
     """A row for each repeat and a column for each size, with the paper's methods averaged."""
     scores = _scores(fits[fits.method.isin(METHODS)], protocol, value, subset)
     return scores.T.groupby("n").mean().T
 
 
-def _at_each_size(
-    fits: pd.DataFrame, protocol: str, value: str, test: Callable[[str, pd.DataFrame], Test]
-) -> Ruling:
-    scores = _scores(fits, protocol, value)
-    return Ruling([test(f"n = {n}", scores[n]) for n in SIZES])
-
-
-def _judged(
+def _judge(
     rules: Mapping[str, Rule],
     sample: Sample,
     models: Mapping[str, Any],
     fits: pd.DataFrame,
-    methods: list[str],
+    needed_models: list[str],
     quick: bool,
 ) -> list[Judgement]:
     if not aksu.is_papers_data(sample):
         return []
-    networks = {name: model for name, model in models.items() if name in WITH_RAW}
-    needed, repeats = {*methods, *["regression"] * ("A8" in rules)}, fits["repeat"].nunique()
+    has_sizes = set(SIZES) <= set(fits.n)
+    has_models = set(needed_models) <= set(models)
     obstacles = {
-        "The network is not the paper's.": not all(
-            aksu.is_papers_network(model) and model.normalizer == name
-            for name, model in networks.items()
-        ),
+        "The network is not the paper's.": not _are_papers_networks(models),
         "The run was quick.": quick,
-        f"There are fewer than {FEWEST_REPEATS} repeats.": repeats < FEWEST_REPEATS,
-        "The sizes or methods are not the paper's.": {*SIZES} - {*fits.n} or needed - {*models},
+        f"There are fewer than {FEWEST_REPEATS} repeats.": fits["repeat"].nunique()
+        < FEWEST_REPEATS,
+        "The sizes or methods are not the paper's.": not (has_sizes and has_models),
         "The cut is not the paper's.": sample.cut not in (None, aksu.CUT),
     }
-    obstacle = _obstacle(sample) or claims.first_obstacle(obstacles)
+    obstacle = _sample_obstacle(sample) or claims.first_obstacle(obstacles)
     return [claims.judge(claim, partial(rule, fits), obstacle) for claim, rule in rules.items()]
 
 
-def _obstacle(sample: Sample) -> str:
-    design = str(sample.roles.weight).upper(), str(sample.roles.group).upper()
-    obstacles = {
-        "The data are synthetic.": sample.synthetic,
-        "The file's own weights and schools were replaced.": design != ("W_FSTUWT", "CNTSCHID"),
-    }
-    return claims.first_obstacle(obstacles)
+def _are_papers_networks(models: Mapping[str, Any]) -> bool:
+    """Whether each model named for one of the paper's methods is its network with that method."""
+    for name in WITH_RAW:
+        if name not in models:
+            continue
+        if not aksu.is_papers_network(models[name]) or models[name].normalizer != name:
+            return False
+    return True
+
+
+def _sample_obstacle(sample: Sample) -> str:
+    if sample.synthetic:
+        return "The data are synthetic."
+    weight = str(sample.roles.weight).upper()
+    group = str(sample.roles.group).upper()
+    if weight != "W_FSTUWT" or group != "CNTSCHID":
+        return "The file's own weights and schools were replaced."
+    return ""

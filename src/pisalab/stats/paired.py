@@ -5,75 +5,115 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from pisalab.stats.equivalence import MARGIN, Difference, verdict
-from pisalab.stats.intervals import bounded, holm
+from pisalab.stats.intervals import bounded, confidence_interval, holm
 
 FEWEST_REPEATS = 30  # for a verdict on a sweep
+NOT_TESTED = "not tested"
+_COMPARISON_COLUMNS = [
+    "first",
+    "second",
+    "repeats",
+    "difference",
+    "difference_low",
+    "difference_high",
+    "p",
+    "equivalence_p",
+]
 
 
 def t_interval(values: Any, level: float = 0.95) -> tuple[float, float]:
-    """The t interval of a mean over repeats. seaborn takes this as its ``errorbar``."""
-    x = np.asarray(values, float)
-    if len(x := x[~np.isnan(x)]) < 2:
+    """The ends of mean ± t × SD / √n, without missing values. seaborn takes it as ``errorbar``.
+
+    >>> np.round(t_interval([1, 2, 3]), 2).tolist()
+    [-0.48, 4.48]
+    """
+    values = np.asarray(values, float)
+    observed = values[~np.isnan(values)]
+    n = len(observed)
+    if n < 2:
         return np.nan, np.nan
-    half = stdtrit(len(x) - 1, (1 + level) / 2) * x.std(ddof=1) / np.sqrt(len(x))
-    return x.mean() - half, x.mean() + half
-
-
-def spread(frame: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
-    """The median of a value over the repeats, with their central 95% as ``_low`` and ``_high``."""
-    groups = frame.groupby(by, sort=False)[value]
-    shares = {value: 0.5, f"{value}_low": 0.025, f"{value}_high": 0.975}
-    return pd.DataFrame({name: groups.quantile(s) for name, s in shares.items()}).reset_index()
-
-
-def place(printed: pd.DataFrame, runs: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
-    """Each row's ``printed`` value beside the spread of its runs, and whether that has ``covered`` it."""
-    table = printed.merge(spread(runs, by, value), on=by)
-    return table.assign(
-        covered=table.printed.between(table[f"{value}_low"], table[f"{value}_high"])
-    )
+    se = observed.std(ddof=1) / np.sqrt(n)
+    return confidence_interval(observed.mean(), se, df=n - 1, level=level)
 
 
 def mean_interval(frame: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
-    """The mean of each value within each group, with its 95% t interval as ``_low`` and ``_high``."""
+    """The mean of each value within each group, with its 95% t interval as ``_low`` and ``_high``.
+
+    >>> runs = pd.DataFrame({"method": "zscore", "r2": [0.1, 0.2, 0.3]})
+    >>> mean_interval(runs, ["method"], ["r2"]).round(2)
+       method   r2  r2_low  r2_high
+    0  zscore  0.2   -0.05     0.45
+    """
     groups = frame.groupby(by, sort=False)[values]
-    mean, half = groups.mean(), groups.sem() * stdtrit(groups.count() - 1, 0.975)
-    ends = {"": mean, "_low": mean - half, "_high": mean + half}
-    columns = {name + end: table[name] for name in values for end, table in ends.items()}
+    means = groups.mean()
+    low, high = confidence_interval(means, groups.sem(), df=groups.count() - 1)
+    columns = {}
+    for name in values:
+        columns[name] = means[name]
+        columns[f"{name}_low"] = low[name]
+        columns[f"{name}_high"] = high[name]
     return bounded(pd.DataFrame(columns)).reset_index()
+
+
+def median_range(frame: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
+    """The median of a value within each group, with the central 95% as ``_low`` and ``_high``.
+
+    That is the range of single runs. Unlike a confidence interval, more repeats do not narrow it.
+    """
+    groups = frame.groupby(by, sort=False)[value]
+    columns = {
+        value: groups.quantile(0.5),
+        f"{value}_low": groups.quantile(0.025),
+        f"{value}_high": groups.quantile(0.975),
+    }
+    return pd.DataFrame(columns).reset_index()
+
+
+def place(printed: pd.DataFrame, runs: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
+    """Each row's ``printed`` value beside the `median_range` of its runs.
+
+    The column ``covered`` says whether it lies in that range.
+    """
+    table = printed.merge(median_range(runs, by, value), on=by)
+    covered = table.printed.between(table[f"{value}_low"], table[f"{value}_high"])
+    return table.assign(covered=covered)
 
 
 def compare(scores: pd.DataFrame, pairs: Iterable[tuple], margin: float = MARGIN) -> pd.DataFrame:
     """Compare pairs of columns of ``scores``, which has a row for each repeat; higher is better.
 
-    A pair is ``equivalent`` when its 90% interval lies inside ±margin, else ``better`` or
-    ``worse`` when its 95% interval excludes 0, else ``undecided``. Both decisions are made by
-    p-values that Holm's method adjusts over the pairs; the intervals shown are unadjusted.
+    The verdicts are those of `pisalab.stats.equivalence`, from p-values that Holm's method adjusts
+    over the pairs. The intervals are not adjusted.
     """
-    differences = {(a, b): (scores[a] - scores[b]).dropna() for a, b in pairs}
-    rows = [(*pair, len(d), *_t_tests(d, margin)) for pair, d in differences.items()]
-    columns = ["first", "second", "repeats", "difference", "difference_low", "difference_high"]
-    table = pd.DataFrame(rows, columns=[*columns, "p", "equivalence_p"])
-    table["p"], table["equivalence_p"] = holm(table.p), holm(table.equivalence_p)
-    return table.assign(verdict=list(map(verdict, table.difference, table.p, table.equivalence_p)))
+    rows = []
+    for first, second in pairs:
+        by_repeat = (scores[first] - scores[second]).dropna()
+        repeats = len(by_repeat)
+        difference = Difference(by_repeat.mean(), by_repeat.sem(), df=repeats - 1)
+        low, high = difference.interval()
+        p = difference.p()
+        equivalence_p = difference.equivalence_p(margin)
+        rows.append((first, second, repeats, difference.estimate, low, high, p, equivalence_p))
+    table = pd.DataFrame(rows, columns=_COMPARISON_COLUMNS)
+    table["p"] = holm(table.p)
+    table["equivalence_p"] = holm(table.equivalence_p)
+    table["verdict"] = list(map(verdict, table.difference, table.p, table.equivalence_p))
+    return table
 
 
 def against(fits: pd.DataFrame, reference: str, value: str, by: list[str]) -> pd.DataFrame:
-    """`compare` each ``method`` with the reference, within each group of fits."""
-    parts = {}
+    """`compare` each ``method`` with the reference, within each group of fits.
+
+    A group with fewer than `FEWEST_REPEATS` repeats gets no verdicts.
+    """
+    tables = {}
     for key, rows in fits.groupby(by):
         scores = rows.pivot(index="repeat", columns="method", values=value)
-        table = compare(
-            scores, [(name, reference) for name in rows.method.unique() if name != reference]
-        )
-        parts[key] = table if len(scores) >= FEWEST_REPEATS else table.assign(verdict="not tested")
-    return pd.concat(parts, names=by).reset_index(by).reset_index(drop=True)
-
-
-def _t_tests(d: pd.Series, margin: float) -> tuple[float, ...]:
-    """The mean and its interval, and the p-values of a difference and of equivalence."""
-    difference = Difference(d.mean(), d.sem(), df=len(d) - 1)
-    return d.mean(), *difference.interval(), difference.p(), difference.equivalence_p(margin)
+        pairs = [(method, reference) for method in rows.method.unique() if method != reference]
+        table = compare(scores, pairs)
+        if len(scores) < FEWEST_REPEATS:
+            table["verdict"] = NOT_TESTED
+        tables[key] = table
+    return pd.concat(tables, names=by).reset_index(by).reset_index(drop=True)
