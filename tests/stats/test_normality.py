@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pisalab import normality_table
+from pisalab import Normality, NormalityAfter, ResidualNormality, normal_quantiles, normality_table
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,63 @@ def test_constant_and_long_columns_are_marked():
     )
     assert table.n.tolist() == [5001, 5001] and np.isnan(table.shapiro_p[0])
     assert "not testable" in table.note[0] and "approximate" in table.note[1]
+
+
+def test_a_normal_sample_stays_in_the_qq_band_and_a_skewed_one_leaves_it():
+    z = pd.Series(stats.norm.ppf((np.arange(1000) + 0.5) / 1000))
+    normal = normal_quantiles(z)
+    skewed = normal_quantiles(np.exp(z))
+    assert normal.observed.between(normal.low, normal.high).all()
+    assert skewed.observed.between(skewed.low, skewed.high).mean() < 0.5
+
+
+def planted(*rows):
+    """A `normality_table` whose rows are those of a normal variable, but for what is given."""
+    normal = {"variable": "x", "n": 100, "ks_d": 0.05, "ks_p": 0.5, "shapiro_w": 0.99}
+    normal |= {"shapiro_p": 0.5, "skewness": 0.0, "skewness_se": 0.24, "kurtosis": 0.0}
+    normal |= {"kurtosis_se": 0.48, "note": ""}
+    return pd.DataFrame([normal | row for row in rows])
+
+
+def test_a_variable_counts_as_rejected_only_if_both_tests_reject_it():
+    both = {"variable": "y", "ks_p": 0.001, "shapiro_p": 0.001, "shapiro_w": 0.8, "skewness": -2}
+    result = Normality(planted({"ks_p": 0.001}, both), paper_tests=planted(both, both))
+    assert result.sentence() == (
+        "Both tests reject normality (p < .01) for 1 of 2 variables. "
+        "The lowest W is that of y, 0.800, with a skewness of −2.00."
+    )
+    assert result.table.protocol.tolist() == ["paper", "paper", "sound", "sound"]
+    assert "At n = 100, skewness has an SE of 0.24" in result.layout().note
+
+
+def test_an_untestable_variable_is_a_caution_and_no_finding():
+    result = Normality(normality_table(pd.DataFrame({"a": [1] * 5, "b": [2] * 5})))
+    assert result.cautions() == ["a and b: not testable: constant."]
+    assert result.sentence() == "" and result.tested == []
+
+
+@pytest.mark.parametrize(("ks_d", "unchanged"), [(0.05, 2), (0.09, 1)])
+def test_a_method_that_changes_a_statistic_is_named(ks_d, unchanged):
+    rows = [{"variable": "zscore"}, {"variable": "sigmoid", "ks_d": ks_d}, {"variable": "none"}]
+    sentence = NormalityAfter(planted(*rows), "x").sentence()
+    assert sentence.startswith(f"{unchanged} of the 2 normalizations")
+    assert ("The sigmoid does not" in sentence) == (unchanged == 1)
+
+
+@pytest.mark.parametrize(
+    ("row", "start", "end"),
+    [
+        ({}, "Neither test rejects", "(SE 0.48)."),
+        ({"ks_p": 0.001}, "One test rejects", "little harm to a regression's intervals."),
+        ({"ks_p": 0.001, "shapiro_p": 0.001, "skewness": -1.5}, "Both tests", "resampling."),
+        ({"shapiro_p": 0.001, "kurtosis": 3}, "One test rejects", "resampling."),
+    ],
+)
+def test_the_residuals_sentence(row, start, end):
+    sentence = ResidualNormality(planted(row)).sentence()
+    assert sentence.startswith(start) and sentence.endswith(end)
+
+
+def test_no_residuals_give_no_sentence():
+    result = ResidualNormality(normality_table(pd.DataFrame()))
+    assert not result and result.sentence() == "" and "no residuals" in repr(result)

@@ -1,4 +1,4 @@
-"""Tests of normality, as SPSS's Explore reports them."""
+"""Tests of normality, as SPSS's Explore reports them, and the numbers of a Q–Q plot."""
 
 import warnings
 from typing import Any
@@ -8,8 +8,22 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.diagnostic import lilliefors
 
-COLUMNS = ["variable", "n", "ks_d", "ks_p", "shapiro_w", "shapiro_p"]
-COLUMNS += ["skewness", "skewness_se", "kurtosis", "kurtosis_se", "note"]
+COLUMNS = [
+    "variable",
+    "n",
+    "ks_d",
+    "ks_p",
+    "shapiro_w",
+    "shapiro_p",
+    "skewness",
+    "skewness_se",
+    "kurtosis",
+    "kurtosis_se",
+    "note",
+]
+FEWEST_VALUES = 4
+MOST_FOR_SHAPIRO = 5000  # above this, SciPy's p is approximate
+MOST_QUANTILES = 199  # every half percent
 
 
 def normality_table(frame: pd.DataFrame) -> pd.DataFrame:
@@ -22,41 +36,59 @@ def normality_table(frame: pd.DataFrame) -> pd.DataFrame:
     >>> normality_table(pd.DataFrame({"x": [1, 2, 3, 4, 50]})).shapiro_w.round(2).item()
     0.6
     """
-    numeric = pd.DataFrame(frame).select_dtypes("number")
-    rows = [{"variable": name} | _tests(x.dropna().to_numpy(float)) for name, x in numeric.items()]
+    rows = []
+    for name, column in pd.DataFrame(frame).select_dtypes("number").items():
+        observed = column.dropna().to_numpy(float)
+        rows.append({"variable": name, **_tests(observed)})
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _tests(x: np.ndarray) -> dict[str, Any]:
-    n = len(x)
-    if n < 4 or np.ptp(x) == 0:
-        return {"n": n, "note": f"not testable: {'fewer than 4 values' if n < 4 else 'constant'}"}
-    d, p = lilliefors(x, pvalmethod="approx")
+def normal_quantiles(values: pd.Series) -> pd.DataFrame:
+    """The points of a Q–Q plot: the ``observed`` percentiles and the ``normal`` ones, in SD units.
+
+    ``low`` and ``high`` are the 95% range of that percentile in normal samples of this size. It
+    follows from the beta distribution of a uniform sample's order statistics.
+    """
+    values = values.dropna()
+    n = len(values)
+    count = min(n // 2, MOST_QUANTILES)
+    shares = np.linspace(0, 1, count + 2)[1:-1]
+    lowest, highest = stats.beta.interval(0.95, shares * (n + 1), (1 - shares) * (n + 1))
+    percentiles = values.quantile(shares).to_numpy()
+    return pd.DataFrame(
+        {
+            "normal": stats.norm.ppf(shares),
+            "observed": (percentiles - values.mean()) / values.std(),
+            "low": stats.norm.ppf(lowest),
+            "high": stats.norm.ppf(highest),
+        }
+    )
+
+
+def _tests(values: np.ndarray) -> dict[str, Any]:
+    n = len(values)
+    if n < FEWEST_VALUES:
+        return {"n": n, "note": f"not testable: fewer than {FEWEST_VALUES} values"}
+    if np.ptp(values) == 0:
+        return {"n": n, "note": "not testable: constant"}
+    note = ""
+    if n > MOST_FOR_SHAPIRO:
+        note = f"Shapiro–Wilk p is approximate above n = {MOST_FOR_SHAPIRO}"
+    ks_d, ks_p = lilliefors(values, pvalmethod="approx")
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*N > 5000")  # the note says so
-        shapiro = stats.shapiro(x)
+        warnings.filterwarnings("ignore", f".*N > {MOST_FOR_SHAPIRO}")  # the note says so
+        shapiro_w, shapiro_p = stats.shapiro(values)
     skewness_se = np.sqrt(6 * n * (n - 1) / ((n - 2) * (n + 1) * (n + 3)))
+    kurtosis_se = 2 * skewness_se * np.sqrt((n**2 - 1) / ((n - 3) * (n + 5)))
     return {
         "n": n,
-        "ks_d": d,
-        "ks_p": p,
-        "shapiro_w": shapiro.statistic,
-        "shapiro_p": shapiro.pvalue,
-        "skewness": stats.skew(x, bias=False),
+        "ks_d": ks_d,
+        "ks_p": ks_p,
+        "shapiro_w": shapiro_w,
+        "shapiro_p": shapiro_p,
+        "skewness": stats.skew(values, bias=False),
         "skewness_se": skewness_se,
-        "kurtosis": stats.kurtosis(x, bias=False),
-        "kurtosis_se": 2 * skewness_se * np.sqrt((n**2 - 1) / ((n - 3) * (n + 5))),
-        "note": "Shapiro–Wilk p is approximate above n = 5000" if n > 5000 else "",
+        "kurtosis": stats.kurtosis(values, bias=False),
+        "kurtosis_se": kurtosis_se,
+        "note": note,
     }
-
-
-def quantiles(values: pd.Series) -> pd.DataFrame:
-    """Percentiles in SD units against the normal's, with the 95% range that chance allows each."""
-    x = values.dropna()
-    share = np.linspace(0, 1, min(len(x) // 2, 199) + 2)[1:-1]
-    ends = stats.beta.interval(0.95, share * (len(x) + 1), (1 - share) * (len(x) + 1))
-    low, high = stats.norm.ppf(ends)
-    observed = (x.quantile(share).to_numpy() - x.mean()) / x.std()
-    return pd.DataFrame(
-        {"normal": stats.norm.ppf(share), "observed": observed, "low": low, "high": high}
-    )
