@@ -16,16 +16,16 @@ def test_the_papers_table_2_is_reproduced(play, microdata):
 
 
 @pytest.mark.parametrize(
-    ("noise", "said"),
+    ("noise", "expected"),
     [
         (NOISE, ["for 0 of 2 variables", "Neither test rejects"]),
         (np.exp(1.5 * NOISE), ["for 1 of 2 variables", "lowest W is that of y", "far enough"]),
     ],
 )
-def test_the_sentences_follow_the_data(play, noise, said):
+def test_the_sentences_follow_the_data(play, noise, expected):
     data = pd.DataFrame({"x": NORMAL + 5, "y": NORMAL + noise + 9})
     run = play("02_normality", data=data, outcome="y", predictors="x")
-    assert [words for words in said if words not in run.text] == []
+    assert [words for words in expected if words not in run.text] == []
     assert "6 of the 7 normalizations leave" in run.text and "verdicts_02" not in run.tables
 
 
@@ -36,3 +36,18 @@ def test_a_constant_is_a_note_and_a_figure_says_what_it_leaves_out(play):
     run = play("02_normality", data=data, outcome="x0", variables=list(data))
     assert "same: not testable: constant" in run.text
     assert "first 12 of 14" in run.figures["histograms"].caption
+
+
+def test_the_example_is_the_tables_own_test(play):
+    data = pd.DataFrame({"x": NORMAL.round(), "y": np.exp(NOISE)})
+    run = play("02_normality", data=data, outcome="y", predictors="x")
+    row = run.tables["normality"].set_index("variable").loc["y"]
+    assert f"300 values of y have D = {row.ks_d:.3f}" in run.text
+    assert f"W = {row.shapiro_w:.3f}" in run.text
+
+
+def test_with_nothing_to_test_each_section_says_so(play):
+    data = pd.DataFrame({"y": NORMAL, "same": 1.0})
+    run = play("02_normality", data=data, outcome="y", variables="same")
+    assert list(run.tables) == ["normality"] and not run.figures
+    assert "too few different values" in run.text and "no residuals to test" in run.text
