@@ -11,7 +11,7 @@ from benchmarks.tools import cold_cache
 from pisalab import cross_predict, load_sample
 from pisalab.datasets.sample import Sample
 from pisalab.evaluate.heldout import HeldOut
-from pisalab.models.prepare import Fitted
+from pisalab.models.fitted import Fitted
 from pisalab.models.rivals import rivals
 from pisalab.stats.intervals import critical_value
 

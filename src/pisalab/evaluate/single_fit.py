@@ -10,7 +10,7 @@ from pisalab import words
 from pisalab.datasets.sample import Sample
 from pisalab.display import counted, listing, number
 from pisalab.evaluate.sweep import usable_sizes, whole_groups
-from pisalab.models.prepare import Fitted
+from pisalab.models.fitted import Fitted
 from pisalab.presentation import Layout, Result
 from pisalab.stats.metrics import regression_scores
 

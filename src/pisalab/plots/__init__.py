@@ -1,12 +1,39 @@
-"""The style, and the few panels that seaborn lacks. Each draws on the Axes that it is given."""
+"""The style, and the drawings that seaborn lacks. Each draws on the Axes that it is given."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from pisalab.plots.audit import audit_readings
 from pisalab.plots.drawings import band, intervals, margin, regression
 from pisalab.plots.models import confusion, dependence, group_intervals, importance, network, roc
 from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wrap
+from pisalab.plots.sweeps import printed_on_runs, qq, toolbox_confusion, toolbox_regressions
+from pisalab.plots.trainers import training_errors
 
-__all__ = ["Axes", "Figure", "band", "colour", "hue", "intervals", "legend", "log_axis", "look"]
-__all__ += ["margin", "panels", "regression", "wrap"]
-__all__ += ["confusion", "dependence", "group_intervals", "importance", "network", "roc"]
+__all__ = [
+    "Axes",
+    "Figure",
+    "audit_readings",
+    "band",
+    "colour",
+    "confusion",
+    "dependence",
+    "group_intervals",
+    "hue",
+    "importance",
+    "intervals",
+    "legend",
+    "log_axis",
+    "look",
+    "margin",
+    "network",
+    "panels",
+    "printed_on_runs",
+    "qq",
+    "regression",
+    "roc",
+    "toolbox_confusion",
+    "toolbox_regressions",
+    "training_errors",
+    "wrap",
+]
