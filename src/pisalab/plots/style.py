@@ -120,14 +120,14 @@ def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figu
 
 def legend(figure: Figure, columns: int = 4) -> None:
     """One legend above the panels, with each label once."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries.update(zip(labels, handles))
         seaborns_legend = ax.get_legend()
         if seaborns_legend:
             seaborns_legend.remove()
-    figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+    figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
 
 
 def log_axis(ax: Axes, which: str) -> None:
