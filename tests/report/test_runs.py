@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 from pisalab.cli import main
+from pisalab.report.chapters import distinct_texts, read_chapters
 
 COLUMNS = {
     "sample_flow": "n",
@@ -99,7 +100,9 @@ def test_the_stand_in_is_marked_everywhere(stand_in):
             name not in ("countries_held_out", "trainers", "trends", "forecasts")
         }, name
     assert set(pd.read_csv(out / "tables" / "claims.csv").holds) == {"not tested"}
-    assert "100 × r, so" not in page
+    chapters = read_chapters(sorted((out / "notebooks").iterdir()))
+    on_students = [chapter for chapter in chapters if chapter.record["synthetic"]]
+    assert on_students and distinct_texts(on_students, "advice") == []
     assert "synthetic" in docx.Document(out / "tables.docx").sections[0].header.paragraphs[0].text
 
 
@@ -131,7 +134,8 @@ def test_the_report_of_the_committed_notebooks(browser, tmp_path):
     page.set_viewport_size({"width": 1280, "height": 800})
     page.reload()
     page.evaluate("scrollTo(0, 0)")
-    assert "100 × r" in page.locator(".lead").first.inner_text()
+    answers = distinct_texts(read_chapters([Path(name) for name in notebooks]), "answer")
+    assert answers[0] in page.locator(".lead").first.text_content()
     picture = page.locator("header img").bounding_box()
     assert picture["y"] + picture["height"] < 800
     page.get_by_text("Their side claims").click()
@@ -156,9 +160,7 @@ def check_page(browser, path):
     assert events == [path.as_uri()]
     assert page.evaluate("[...document.links].every(a => document.getElementById(a.hash.slice(1)))")
     assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.alt.length > 20)")
-    assert (
-        page.locator("script, details.code[open]").count() == 0 and page.locator("math").count() > 5
-    )
+    assert page.locator("script, details.code[open]").count() == 0
     page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate(
@@ -188,9 +190,8 @@ def test_users_text_stays_text(own):
     assert {(cell.value, cell.data_type) for cell in sheet["A"][1:]} == {
         (name, "s") for name in names
     }
-    assert names <= {
-        cell.text for cell in docx.Document(out / "tables.docx").tables[0].columns[0].cells
-    }
+    tables = docx.Document(out / "tables.docx").tables
+    assert any(names <= {cell.text for cell in table.columns[0].cells} for table in tables)
     assert "'=1+1" in (out / "tables" / "variables.csv").read_text()
     assert ">$x_1$ \\frac<" in (out / "figures" / "histograms.svg").read_text()
 

@@ -7,31 +7,37 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from pisalab.display import present
-from pisalab.report.chapters import Chapter
-from pisalab.report.tables import csv_of, pack
+from pisalab.report.chapters import Chapter, distinct_texts
+from pisalab.report.tables import csv_of, csv_path, pack
 from pisalab.report.verdicts import claims_table
 
 
 def run_record(notebooks: Mapping[str, dict], skipped: Mapping[str, str]) -> dict[str, Any]:
-    """What it takes to run this again, from each notebook's own record."""
+    """What it takes to repeat a run, from the record of each of its notebooks."""
+    records = notebooks.values()
     parameters = {stem: record.get("parameters", {}) for stem, record in notebooks.items()}
-    checksums: dict[str, str] = {}
+    samples = [record["sample"] for record in records if record.get("sample")]
+    reading = {}
+    versions = {}
     for stem, record in notebooks.items():
-        for file, digest in record.get("checksums", {}).items():
-            is_other = checksums.get(file, digest) != digest
-            checksums[f"{file} in {stem}" if is_other else file] = digest
-    flags = ("quick", "synthetic", "own_data")
+        if record.get("reading"):
+            reading[stem] = record["reading"]
+        versions.update(record.get("versions", {}))
     return {
         "date": date.today().isoformat(),
-        **{flag: any(record.get(flag) for record in notebooks.values()) for flag in flags},
+        "quick": any(record.get("quick") for record in records),
+        "synthetic": any(record.get("synthetic") for record in records),
+        "own_data": any(record.get("own_data") for record in records),
         "parameters": parameters,
         "seeds": {stem: values["seed"] for stem, values in parameters.items() if "seed" in values},
-        "samples": [*dict.fromkeys(filter(None, (r.get("sample") for r in notebooks.values())))],
+        "samples": list(dict.fromkeys(samples)),
         "skipped": dict(skipped),
-        "checksums": checksums,
-        "reading": {stem: r["reading"] for stem, r in notebooks.items() if r.get("reading")},
-        "versions": {k: v for r in notebooks.values() for k, v in r.get("versions", {}).items()},
+        "checksums": _checksums(notebooks),
+        "reading": reading,
+        "versions": versions,
     }
 
 
@@ -42,28 +48,62 @@ def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> di
     """
     from pisalab.report import excel, page, word  # half a second that only the last cell needs
 
-    tables = [item for chapter in chapters for item in chapter.items("table", "data")]
-    claims, warnings = claims_table(tables), page.said(chapters, "warning")
-    saved = pack("claims", claims.assign(synthetic=record["synthetic"]))
+    tables = []
+    figures = []
+    for chapter in chapters:
+        tables += chapter.items("table", "data")
+        for figure, screen_png in chapter.figures():
+            figures.append((figure, _best_image(figure, screen_png, folder)))
+
+    claims = claims_table(tables)
+    saved_claims = pack("claims", claims.assign(synthetic=record["synthetic"]))
     judged = claims[claims.judged]
     if len(judged):
-        headings = {"reproduced": "By the authors' method", "holds": "By the sound method"}
-        about = {"kind": "table", "number": "1", "caption": "Verdicts on the published claims"}
-        shown = present(judged[["id", "claim", *headings]], headings, {})
-        tables.insert(0, saved | about | {"note": ""} | shown)
-    figures = [(item, _image(item, png, folder)) for c in chapters for item, png in c.figures()]
+        tables.insert(0, saved_claims | _printed_claims(judged))
+
+    warnings = distinct_texts(chapters, "warning")
+    methods = [*record["samples"], *distinct_texts(chapters, "methods")]
     printed = [table for table in tables if table["kind"] == "table"]
-    return {
+    files = {
         "report.html": page.render(chapters, judged, record).encode(),
-        "tables.docx": word.write(
-            [*record["samples"], *page.said(chapters, "methods")], printed, figures, warnings
-        ),
+        "tables.docx": word.write(methods, printed, figures, warnings),
         "tables.xlsx": excel.write(tables, warnings),
-    } | {f"tables/{t['name']}.csv": csv_of(t) for t in [*tables, saved] if "csv" in t}
+    }
+    for table in [*tables, saved_claims]:
+        if "csv" in table:
+            files[csv_path(table)] = csv_of(table)
+    return files
 
 
-def _image(figure: dict[str, Any], screen: str, folder: Path) -> bytes:
+def _checksums(notebooks: Mapping[str, dict]) -> dict[str, str]:
+    """Each file's checksum. A different file under the same name is listed with its notebook."""
+    checksums: dict[str, str] = {}
+    for stem, record in notebooks.items():
+        for file, digest in record.get("checksums", {}).items():
+            if file in checksums and checksums[file] != digest:
+                checksums[f"{file} in {stem}"] = digest
+            else:
+                checksums[file] = digest
+    return checksums
+
+
+def _printed_claims(claims: pd.DataFrame) -> dict[str, Any]:
+    """Table 1 as Word prints it."""
+    headings = {"reproduced": "By the authors' method", "holds": "By the sound method"}
+    return {
+        "kind": "table",
+        "number": "1",
+        "caption": "Verdicts on the published claims",
+        "note": "",
+        **present(claims[["id", "claim", *headings]], headings, {}),
+    }
+
+
+def _best_image(figure: dict[str, Any], screen_png: str, folder: Path) -> bytes:
+    """The figure's file for print, if the folder has that very file, or else its screen picture."""
     name = f"figures/{figure['name']}.png"
-    content = (folder / name).read_bytes() if (folder / name).is_file() else b""
-    own = hashlib.sha256(content).hexdigest() == figure.get("files", {}).get(name)
-    return content if own else base64.b64decode(screen)
+    if (folder / name).is_file():
+        content = (folder / name).read_bytes()
+        if hashlib.sha256(content).hexdigest() == figure.get("files", {}).get(name):
+            return content
+    return base64.b64decode(screen_png)

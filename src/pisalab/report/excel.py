@@ -1,83 +1,82 @@
-"""Every table, unrounded, in one workbook."""
+"""The tables in one workbook, unrounded, with a sheet of contents in front."""
 
 import io
 import re
-from collections.abc import Iterator
-from functools import cache
-from html import escape
+from itertools import islice
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import xlsxwriter
-from xlsxwriter.utility import xl_col_to_name, xl_range
 
 from pisalab.markup import legal
-from pisalab.report.tables import rows_of
+from pisalab.report.tables import csv_path, rows_of
 
-MOST_ROWS, MOST_CHARACTERS = 1_048_576, 32_767
+#: A table that was saved and not shown, such as a row for every fit, gets a sheet up to this length.
+MOST_SAVED_ROWS = 5_000
+# Excel's limits.
+MOST_ROWS = 1_048_575  # below the header
+MOST_CHARACTERS = 32_767
+LONGEST_SHEET_NAME = 31
+
+NAME_WIDTH = 30
+COLUMN_WIDTH = 16
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?")
-_FLAGS = {"True": ' t="b"><v>1</v></c>', "False": ' t="b"><v>0</v></c>'}
 
 
 def write(tables: list[dict[str, Any]], warnings: list[str]) -> bytes:
-    """XlsxWriter makes the sheets and their headings, and `_filled` adds the cells below them."""
+    """The workbook of these packed tables. For a long one, the contents name its CSV file."""
+    file = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    bodies: dict[str, Any] = {}
-    with xlsxwriter.Workbook(file := io.BytesIO(), options) as book:
-        bold, contents = book.add_format({"bold": True}), book.add_worksheet("Contents")
-        contents.set_column(0, 0, 30)
+    with xlsxwriter.Workbook(file, options) as book:
+        bold = book.add_format({"bold": True})
+        contents = book.add_worksheet("Contents")
+        contents.set_column(0, 0, NAME_WIDTH)
         contents.write_row(0, 0, ["Sheet", "Table", "Caption"], bold)
-        for i, table in enumerate(tables, 1):
-            name, rows = table["name"][:31], rows_of(table)
-            if book.get_worksheet_by_name(name):
-                name = f"{name[:27]}_{i}"
-            if not 0 < len(rows) <= MOST_ROWS:
-                why = "Too long: see its CSV file" if rows else "Not kept in the notebook"
-                contents.write_row(i, 0, [name, "", why])
-                continue
-            caption = table.get("caption", "Every row behind a notebook's summaries")
-            contents.write_url(i, 0, f"internal:'{name}'!A1", string=name)
-            contents.write_row(i, 1, [table.get("number", ""), caption])
-            sheet = book.add_worksheet(name)
-            sheet.set_column(0, len(rows[0]), 16)
-            sheet.freeze_panes(1, 0)
-            for j, heading in enumerate(rows[0]):
-                sheet.write_string(0, j, heading, bold)
-            bodies[f"xl/worksheets/sheet{len(bodies) + 2}.xml"] = rows, table["texts"]
+        for line, table in enumerate(tables, 1):
+            limit = MOST_SAVED_ROWS if table.get("kind") == "data" else MOST_ROWS
+            rows = list(islice(rows_of(table), limit + 2))  # the header, and one row too many
+            if not rows:
+                contents.write_row(line, 0, [table["name"], "", "Not kept in the notebook"])
+            elif len(rows) - 1 > limit:
+                remark = f"More than {limit:,} rows: see {csv_path(table)}"
+                contents.write_row(line, 0, [table["name"], "", remark])
+            else:
+                name = _sheet_name(book, table["name"], line)
+                caption = table.get("caption", "Every row behind a notebook's summaries")
+                contents.write_url(line, 0, f"internal:'{name}'!A1", string=name)
+                contents.write_string(line, 1, table.get("number", ""))
+                contents.write_string(line, 2, caption)
+                _fill(book.add_worksheet(name), rows, table["texts"], bold)
         contents.write_column(len(tables) + 2, 0, warnings, bold)
-    return _filled(file, bodies)
-
-
-def _filled(book: io.BytesIO, bodies: dict[str, Any]) -> bytes:
-    """The cells are written as XML, since a call of XlsxWriter's for each takes five times as long."""
-    with ZipFile(book) as old, ZipFile(file := io.BytesIO(), "w", ZIP_DEFLATED, True, 1) as new:
-        for part in old.namelist():
-            xml = old.read(part).decode()
-            if part in bodies:
-                rows, texts = bodies[part]
-                span = xl_range(0, 0, len(rows) - 1, len(rows[0]) - 1)
-                xml = re.sub(r'(?<=<dimension ref=")[^"]*', span, xml)
-                xml = xml.replace("</sheetData>", f"{''.join(_rows(rows, texts))}</sheetData>")
-            new.writestr(part, xml)
     return file.getvalue()
 
 
-def _rows(rows: list[list[str]], texts: list[str]) -> Iterator[str]:
-    """Each value keeps its type, so that text such as ``{=A1}`` stays text."""
-    columns = [
-        (f'<c r="{xl_col_to_name(j)}', cache(_text) if name in texts else _number)
-        for j, name in enumerate(rows[0])
-    ]
-    for i, row in zip(map(str, range(2, len(rows) + 1)), rows[1:]):
-        cells = [f'{start}{i}"{rest(cell)}' for (start, rest), cell in zip(columns, row) if cell]
-        yield f'<row r="{i}">{"".join(cells)}</row>'
+def _sheet_name(book: Any, table_name: str, line: int) -> str:
+    """The table's name as far as it fits. If that is taken, it ends in its line of the contents."""
+    name = table_name[:LONGEST_SHEET_NAME]
+    if not book.get_worksheet_by_name(name):
+        return name
+    ending = f"_{line}"
+    return name[: LONGEST_SHEET_NAME - len(ending)] + ending
 
 
-def _number(cell: str) -> str:
-    return f"><v>{cell}</v></c>" if _NUMBER.fullmatch(cell) else _FLAGS.get(cell) or _text(cell)
+def _fill(sheet: Any, rows: list[list[str]], text_columns: list[str], bold: Any) -> None:
+    header, *body = rows
+    sheet.set_column(0, len(header), COLUMN_WIDTH)
+    sheet.freeze_panes(1, 0)
+    for column, heading in enumerate(header):
+        sheet.write_string(0, column, heading, bold)
+    holds_text = [heading in text_columns for heading in header]
+    for row, cells in enumerate(body, 1):
+        for column, (cell, is_text) in enumerate(zip(cells, holds_text)):
+            if cell:
+                _write_cell(sheet, row, column, cell, is_text)
 
 
-def _text(cell: str) -> str:
-    """Excel would read ``_x0041_`` as the letter A, unless its first character is so coded too."""
-    text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", escape(legal(cell[:MOST_CHARACTERS])))
-    return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+def _write_cell(sheet: Any, row: int, column: int, cell: str, is_text: bool) -> None:
+    """Each value keeps its type. XlsxWriter's plain `write` would make a formula of ``{=A1}``."""
+    if not is_text and _NUMBER.fullmatch(cell):
+        sheet.write_number(row, column, float(cell))
+    elif not is_text and cell in ("True", "False"):
+        sheet.write_boolean(row, column, cell == "True")
+    else:
+        sheet.write_string(row, column, legal(cell[:MOST_CHARACTERS]))

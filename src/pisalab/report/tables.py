@@ -1,47 +1,75 @@
-"""A table as CSV, and as a notebook's output carries that."""
+"""A table as CSV, and as a notebook's output carries that.
+
+A *packed* table is a dictionary of its ``name``, the names of the columns that hold ``texts``, and
+its ``csv``, compressed and in base 64.
+"""
 
 import base64
 import csv
 import io
 import re
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-_FORMULA = r"([=+\-@\t\r\n])"
+#: A spreadsheet may take text that starts with one of these characters for a formula.
+_FORMULA_START = r"([=+\-@\t\r\n])"
+_ESCAPED_FORMULA = re.compile(f"'{_FORMULA_START}")
 
 
 def pack(name: str, frame: pd.DataFrame) -> dict[str, Any]:
-    """The table unrounded. Text that a spreadsheet would take for a formula gets an apostrophe."""
-    texts = [column for column in frame if not is_numeric_dtype(frame[column])]
-    inert = frame.copy()
-    for column in texts:
-        inert[column] = _inert(frame[column])
-    inert.columns = _inert(frame.columns)
-    text = inert.to_csv(index=False, lineterminator="\n").encode()
-    return {"name": name, "texts": [str(column) for column in texts], "csv": packed(text)}
+    """The table unrounded. Text that a spreadsheet would take for a formula gets an apostrophe.
+
+    >>> csv_of(pack("example", pd.DataFrame({"text": ["=A1"], "number": [-1]}))).split()
+    [b'text,number', b"'=A1,-1"]
+    """
+    text_columns = [column for column in frame if not is_numeric_dtype(frame[column])]
+    escaped = frame.copy()
+    for column in text_columns:
+        escaped[column] = _escape(frame[column])
+    escaped.columns = _escape(frame.columns)
+    content = escaped.to_csv(index=False, lineterminator="\n").encode()
+    return {
+        "name": name,
+        "texts": [str(column) for column in text_columns],
+        "csv": compress(content),
+    }
 
 
-def _inert(values: Any) -> Any:
-    """A lone carriage return would not be quoted, and so would end the row."""
-    marked = values.astype("str").str.replace(f"^{_FORMULA}", r"'\1", regex=True)
-    return marked.str.replace("\r\n?", "\n", regex=True)
-
-
-def packed(text: bytes) -> str:
-    return base64.b64encode(zlib.compress(text, 1)).decode()
+def compress(content: bytes) -> str:
+    """The content of a CSV file, as a packed table holds it."""
+    return base64.b64encode(zlib.compress(content, level=zlib.Z_BEST_SPEED)).decode()
 
 
 def csv_of(table: dict[str, Any]) -> bytes:
+    """The content of a packed table's CSV file."""
     return zlib.decompress(base64.b64decode(table["csv"]))
 
 
-def rows_of(table: dict[str, Any]) -> list[list[str]]:
+def csv_path(table: dict[str, Any]) -> str:
+    """Where a packed table is saved in a run's folder."""
+    return f"tables/{table['name']}.csv"
+
+
+def rows_of(table: dict[str, Any]) -> Iterator[list[str]]:
     """The header and the rows as text, without the apostrophes; none, if the table was not kept."""
-    text = csv_of(table).decode() if "csv" in table else ""
-    rows = list(csv.reader(io.StringIO(text, newline="")))
-    if not (marked := re.compile(f"'(?={_FORMULA})")).search(text):
-        return rows
-    return [[cell[1:] if marked.match(cell) else cell for cell in row] for row in rows]
+    if "csv" not in table:
+        return
+    text = csv_of(table).decode()
+    for row in csv.reader(io.StringIO(text, newline="")):
+        yield [_unescape(cell) for cell in row]
+
+
+def _escape(values: Any) -> Any:
+    escaped = values.astype("str").str.replace(f"^{_FORMULA_START}", r"'\1", regex=True)
+    # A lone carriage return would not be quoted, and so would end the row.
+    return escaped.str.replace("\r\n?", "\n", regex=True)
+
+
+def _unescape(cell: str) -> str:
+    if _ESCAPED_FORMULA.match(cell):
+        return cell.removeprefix("'")
+    return cell

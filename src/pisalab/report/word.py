@@ -3,143 +3,169 @@
 import io
 import re
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 from docx import Document
 from docx.enum.section import WD_ORIENT
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 from docx.shared import Cm, Length, Pt
 
 from pisalab.markup import legal
+from pisalab.report import word_xml
 
-PAGE = (Cm(21), Cm(29.7))
+# An A4 page.
+SHORT_SIDE = Cm(21)
+LONG_SIDE = Cm(29.7)
 MARGIN = Cm(2.5)
-CHARACTER = Pt(4.3)  # the mean width of one at 9 points
+PORTRAIT_WIDTH = SHORT_SIDE - 2 * MARGIN
+LANDSCAPE_WIDTH = LONG_SIDE - 2 * MARGIN
+TALLEST_FIGURE = Cm(21)
+
+# What a column needs. A character is the mean one at 9 points.
+CHARACTER_WIDTH = Pt(4.3)
+CELL_PADDING = Cm(0.42)
+DIGIT_WIDTH = 0.9  # in characters, since a number's points and spaces are narrow
+HEADING_LETTER_WIDTH = 1.3  # in characters, with room for capitals
+UNWRAPPED_LENGTH = 22  # characters; longer text wraps
+WRAPPED_LINES = 8  # a long text's column widens so that it takes about this many lines at most
+
+FEWEST_COLUMNS_TO_SPLIT = 4
 CONTINUED = ", continued"
-_SYMBOLS = re.compile(r"((?<![\w'’-])(?:n|p|r|t|z|B|D|W|R|SD|SE)(?![A-Za-z'’-]))")
 
 
 def write(
     methods: list[str], tables: list[dict], figures: list[tuple[dict, bytes]], warnings: list[str]
 ) -> bytes:
-    document = Document()
-    document.core_properties.author, document.core_properties.comments = "pisalab", ""
-    style = document.styles["Normal"]
-    style.font.name, style.font.size = "Times New Roman", Pt(11)
-    style.paragraph_format.space_after = Pt(6)
-    cells = document.styles.add_style("TableText", style.type)
-    cells.base_style, cells.font.size = style, Pt(9)
-    cells.paragraph_format.space_before = cells.paragraph_format.space_after = Pt(2)
-    _lay_out(document.sections[0], wide=False)
+    """The document. Each figure comes with its PNG, and the warnings stand on top of every page."""
+    document = _new_document()
     document.sections[0].header.paragraphs[0].text = " ".join(warnings)
     if methods:
         document.add_paragraph().add_run("Method").bold = True
     for paragraph in methods:
-        _append(document, _paragraph(_runs(paragraph), ""))
-    for table in (block for whole in tables for block in _blocks(whole)):
-        widths = _widths(table)
-        room = _turn(document, wide=sum(widths) > PAGE[0] - 2 * MARGIN)
-        _title(document, table)
-        _append(document, _table(table, [Length(width * room // sum(widths)) for width in widths]))
-        if table["note"]:
-            _append(document, _paragraph(_run("Note. ", True) + _runs(table["note"])))
+        word_xml.append(document, word_xml.body_paragraph(paragraph))
+    for table in tables:
+        for part in _split_to_fit(table):
+            _add_table(document, part)
     for figure, png in figures:
-        room = _turn(document, wide=False)
-        _title(document, figure)
-        picture = document.add_picture(io.BytesIO(png))
-        shrink = min(1, room / picture.width, Cm(21) / picture.height)
-        picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
-        picture._inline.docPr.set("descr", legal(figure["alt"]))
-    document.save(file := io.BytesIO())
+        _add_figure(document, figure, png)
+    file = io.BytesIO()
+    document.save(file)
     return file.getvalue()
 
 
-def _turn(document: Any, wide: bool) -> int:
-    """Go on upright or sideways, and return the width between the margins."""
-    if wide != (document.sections[-1].orientation == WD_ORIENT.LANDSCAPE):
-        _lay_out(document.add_section() if document.paragraphs else document.sections[0], wide)
-    return PAGE[wide] - 2 * MARGIN
+def _new_document() -> Any:
+    document = Document()
+    document.core_properties.author = "pisalab"
+    document.core_properties.comments = ""
+
+    body = document.styles[word_xml.BODY_STYLE]
+    body.font.name = "Times New Roman"
+    body.font.size = Pt(11)
+    body.paragraph_format.space_after = Pt(6)
+
+    cells = document.styles.add_style(word_xml.TABLE_STYLE, body.type)
+    cells.base_style = body
+    cells.font.size = Pt(9)
+    cells.paragraph_format.space_before = Pt(2)
+    cells.paragraph_format.space_after = Pt(2)
+
+    _set_page(document.sections[0], landscape=False)
+    return document
 
 
-def _lay_out(section: Any, wide: bool) -> None:
-    section.orientation = WD_ORIENT.LANDSCAPE if wide else WD_ORIENT.PORTRAIT
-    section.page_width, section.page_height = PAGE[::-1] if wide else PAGE
+def _add_table(document: Any, table: dict[str, Any]) -> None:
+    """A table as wide as the text, on a page that is turned sideways if it needs that."""
+    needed = _column_widths(table)
+    landscape = sum(needed) > PORTRAIT_WIDTH
+    text_width = LANDSCAPE_WIDTH if landscape else PORTRAIT_WIDTH
+    widths = [Length(width * text_width // sum(needed)) for width in needed]
+    _turn_page(document, landscape)
+    _add_title(document, table)
+    word_xml.append(document, word_xml.table(table, widths))
+    if table["note"]:
+        word_xml.append(document, word_xml.note(table["note"]))
+
+
+def _add_figure(document: Any, figure: dict[str, Any], png: bytes) -> None:
+    _turn_page(document, landscape=False)
+    _add_title(document, figure)
+    picture = document.add_picture(io.BytesIO(png))
+    scale = min(1, PORTRAIT_WIDTH / picture.width, TALLEST_FIGURE / picture.height)
+    picture.width = int(picture.width * scale)
+    picture.height = int(picture.height * scale)
+    picture._inline.docPr.set("descr", legal(figure["alt"]))  # python-docx has no call for this
+
+
+def _add_title(document: Any, item: dict[str, Any]) -> None:
+    """The number in bold, and below it the caption in italics."""
+    number = document.add_paragraph()
+    number.add_run(f"{item['kind'].capitalize()} {item['number']}").bold = True
+    number.paragraph_format.space_before = Pt(22)
+    number.paragraph_format.space_after = Pt(0)
+    number.paragraph_format.keep_with_next = True
+
+    caption = document.add_paragraph()
+    caption.add_run(legal(item["caption"])).italic = True
+    caption.paragraph_format.keep_with_next = True
+
+
+def _turn_page(document: Any, landscape: bool) -> None:
+    """Go on upright or sideways. A change starts a new page, unless the document is empty."""
+    section = document.sections[-1]
+    is_landscape = section.orientation == WD_ORIENT.LANDSCAPE
+    if is_landscape == landscape:
+        return
+    if document.paragraphs:
+        section = document.add_section()
+    _set_page(section, landscape)
+
+
+def _set_page(section: Any, landscape: bool) -> None:
+    if landscape:
+        section.orientation = WD_ORIENT.LANDSCAPE
+        section.page_width = LONG_SIDE
+        section.page_height = SHORT_SIDE
+    else:
+        section.orientation = WD_ORIENT.PORTRAIT
+        section.page_width = SHORT_SIDE
+        section.page_height = LONG_SIDE
     section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = MARGIN
 
 
-def _widths(table: dict[str, Any]) -> list[int]:
+def _column_widths(table: dict[str, Any]) -> list[int]:
     """What each column needs: a number must not break, whereas text and headings may wrap."""
     widths = []
-    for heading, numeric, *cells in zip(table["header"], table["numeric"], *table["rows"]):
-        longest = max(map(len, cells))
-        body = 0.9 * longest if numeric else min(longest, 22 + longest / 8)
-        length = max(body, *(1.3 * len(word) for word in re.split("[ –-]", heading)), 1)
-        widths.append(int(length * CHARACTER + Cm(0.42)))
+    for column, heading in enumerate(table["header"]):
+        longest_cell = max(len(row[column]) for row in table["rows"])
+        if table["numeric"][column]:
+            for_cells = DIGIT_WIDTH * longest_cell
+        else:
+            for_cells = min(longest_cell, UNWRAPPED_LENGTH + longest_cell / WRAPPED_LINES)
+        longest_word = max(len(word) for word in re.split("[ –-]", heading))
+        for_heading = HEADING_LETTER_WIDTH * longest_word
+        characters = max(for_cells, for_heading, 1)
+        widths.append(int(characters * CHARACTER_WIDTH + CELL_PADDING))
     return widths
 
 
-def _blocks(table: dict[str, Any]) -> list[dict[str, Any]]:
+def _split_to_fit(table: dict[str, Any]) -> list[dict[str, Any]]:
     """A table that is too wide even sideways goes on in another, with its first column repeated."""
-    widths, count = _widths(table), len(table["header"])
-    if sum(widths) <= PAGE[1] - 2 * MARGIN or count < 4:
+    column_count = len(table["header"])
+    if sum(_column_widths(table)) <= LANDSCAPE_WIDTH or column_count < FEWEST_COLUMNS_TO_SPLIT:
         return [table]
-
-    def block(columns: Sequence[int], **changes: str) -> dict[str, Any]:
-        lines = [table["header"], table["numeric"], *table["rows"]]
-        header, numeric, *rows = ([line[i] for i in columns] for line in lines)
-        return table | {"header": header, "numeric": numeric, "rows": rows} | changes
-
-    half, caption = (count + 1) // 2, f"{table['caption'].removesuffix(CONTINUED)}{CONTINUED}"
-    left, right = block(range(half), note=""), block([0, *range(half, count)], caption=caption)
-    return [*_blocks(left), *_blocks(right)]
+    half = (column_count + 1) // 2
+    left = _with_columns(table, range(half))
+    left["note"] = ""
+    right = _with_columns(table, [0, *range(half, column_count)])
+    right["caption"] = table["caption"].removesuffix(CONTINUED) + CONTINUED
+    return _split_to_fit(left) + _split_to_fit(right)
 
 
-def _title(document: Any, item: dict[str, Any]) -> None:
-    number, title = document.add_paragraph(), document.add_paragraph()
-    number.add_run(f"{item['kind'].capitalize()} {item['number']}").bold = True
-    title.add_run(legal(item["caption"])).italic = True
-    number.paragraph_format.space_before, number.paragraph_format.space_after = Pt(22), Pt(0)
-    number.paragraph_format.keep_with_next = title.paragraph_format.keep_with_next = True
+def _with_columns(table: dict[str, Any], columns: Sequence[int]) -> dict[str, Any]:
+    def select(cells: list) -> list:
+        return [cells[column] for column in columns]
 
-
-def _append(document: Any, xml: str) -> None:
-    """Tables are written as XML, since python-docx's own calls take a millisecond for each cell."""
-    # Unless the element declares its own namespace, lxml takes quadratic time to move it.
-    element = parse_xml(xml.replace(">", f" {nsdecls('w')}>", 1))
-    document.element.body.sectPr.addprevious(element)
-
-
-def _table(table: dict[str, Any], widths: list[Length]) -> str:
-    def row(i: int, texts: list[str]) -> str:
-        last = i == len(table["rows"])
-        edges = ["top", "bottom"] if i == 0 else ["bottom"] * last
-        rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
-        keep = "<w:keepNext/>" * (len(table["rows"]) < 30 and (not last or bool(table["note"])))
-        cells = ""
-        for text, numeric, width in zip(texts, table["numeric"], widths):
-            side = f'<w:jc w:val="{"right" if numeric else "left"}"/>'
-            look = f'<w:tcW w:w="{width.twips}" w:type="dxa"/><w:tcBorders>{rules}</w:tcBorders>'
-            content = _paragraph(_run(text) if i else _runs(text), layout=keep + side)
-            cells += f"<w:tc><w:tcPr>{look}</w:tcPr>{content}</w:tc>"
-        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * (i == 0)}</w:trPr>{cells}</w:tr>"
-
-    grid = "".join(f'<w:gridCol w:w="{width.twips}"/>' for width in widths)
-    rows = "".join(row(i, texts) for i, texts in enumerate([table["header"], *table["rows"]]))
-    fixed = '<w:tblPr><w:tblW w:w="0" w:type="auto"/><w:tblLayout w:type="fixed"/></w:tblPr>'
-    return f"<w:tbl>{fixed}<w:tblGrid>{grid}</w:tblGrid>{rows}</w:tbl>"
-
-
-def _paragraph(runs: str, style: str = "TableText", layout: str = "") -> str:
-    return f'<w:p><w:pPr><w:pStyle w:val="{style or "Normal"}"/>{layout}</w:pPr>{runs}</w:p>'
-
-
-def _runs(text: str) -> str:
-    """APA sets the symbols of statistics in italics."""
-    return "".join(_run(part, i % 2 == 1) for i, part in enumerate(_SYMBOLS.split(text)))
-
-
-def _run(text: str, italic: bool = False) -> str:
-    look = "<w:rPr><w:i/></w:rPr>" * italic
-    return f'<w:r>{look}<w:t xml:space="preserve">{escape(legal(text))}</w:t></w:r>'
+    return table | {
+        "header": select(table["header"]),
+        "numeric": select(table["numeric"]),
+        "rows": [select(row) for row in table["rows"]],
+    }
