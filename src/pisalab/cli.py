@@ -1,23 +1,24 @@
 """The ``pisalab`` command. Each subcommand imports what it needs, so that ``--help`` is instant."""
 
 import argparse
-import atexit
-import gc
 import io
 import re
 import shutil
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pisalab.coerce import coerce
 from pisalab.errors import InputError, RunFailed
 from pisalab.paths import bundled
 
-MOST_CODES = 12
-READING = {
+INTERRUPTED = 130  # the exit status that shells give for Ctrl-C
+MOST_CODES = 12  # value labels that are listed for one variable
+#: The options that say how to read a file, each with its help.
+READING_OPTIONS = {
     "schools": "a school file, if the model needs its columns",
     "country": "a code such as FIN, to keep one country's rows",
     "missing": "values that mean no answer, such as 99",
@@ -28,23 +29,10 @@ READING = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Carry out a command line, by default the program's, and return the exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected output on Windows is cp1252
         sys.stdout.reconfigure(errors="backslashreplace")
-    # nbformat would otherwise spend two seconds on a grammar of web addresses, which it never uses.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    # A short process gains nothing from searching its imports for garbage, least of all as it ends.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    words = list(sys.argv[1:] if argv is None else argv)
-    for i in range(2, len(words)):
-        if (words[i - 2] == "-p" or words[i - 1] == "--missing") and re.match(r"-[\d.]", words[i]):
-            words[i] = f" {words[i]}"  # or argparse would take -99,-88 for an option
-    arguments, extra = (parser := _parser()).parse_known_args(words)
-    if extra:
-        parser.error(
-            f"{' '.join(extra)} was not expected. Write a list with commas and no spaces, and name "
-            f"notebooks first."
-        )
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
     try:
         arguments.command(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -52,10 +40,36 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, RunFailed, OSError) as error:
         print(f"pisalab: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt as stop:
-        print(f"\npisalab: {str(stop) or 'Interrupted.'}", file=sys.stderr)
-        return 130
+    except KeyboardInterrupt as interruption:
+        message = str(interruption) or "Interrupted."
+        print(f"\npisalab: {message}", file=sys.stderr)
+        return INTERRUPTED
     return 0
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = _parser()
+    arguments, unexpected = parser.parse_known_args(_protect_negative_values(words))
+    if unexpected:
+        parser.error(
+            f"{' '.join(unexpected)} was not expected. Write a list with commas and no spaces, "
+            "and name notebooks first."
+        )
+    return arguments
+
+
+def _protect_negative_values(words: Sequence[str]) -> list[str]:
+    """The words, with a space before each value that argparse would take for an option.
+
+    >>> _protect_negative_values(["run", "-p", "missing", "-99,-88"])
+    ['run', '-p', 'missing', ' -99,-88']
+    """
+    protected = list(words)
+    for position in range(2, len(words)):
+        is_value = words[position - 2] == "-p" or words[position - 1] == "--missing"
+        if is_value and re.match(r"-[\d.]", words[position]):
+            protected[position] = f" {words[position]}"
+    return protected
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -67,11 +81,28 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="run notebooks and write the report")
-    which = "a number, a stem or a path; by default all that apply"
-    run.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help=which)
-    pairs: dict = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
-    run.add_argument("-p", help="set a parameter; a list is comma-separated", **pairs)
-    run.add_argument("-f", type=Path, metavar="PARAMS.yaml", help="a file of them; -p overrides it")
+    run.add_argument(
+        "notebooks",
+        nargs="*",
+        metavar="NOTEBOOK",
+        help="a number, a stem or a path; by default all that apply",
+    )
+    run.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="set a parameter; a list is comma-separated",
+    )
+    run.add_argument(
+        "-f",
+        dest="parameter_file",
+        type=Path,
+        metavar="PARAMS.yaml",
+        help="a file of them; -p overrides it",
+    )
     run.add_argument("--quick", action="store_true", help="few repeats, to see that all works")
     run.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/default)")
     run.set_defaults(command=_run)
@@ -87,20 +118,25 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("model", metavar="MODEL", help="model.json, or the run's folder")
     predict.add_argument("file", metavar="FILE", help="a path or a registered name")
     predict.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
-    for name, meaning in READING.items():
+    for name, meaning in READING_OPTIONS.items():
         predict.add_argument(f"--{name}", help=meaning)
     predict.set_defaults(command=_predict)
 
     fetch = commands.add_parser("fetch", help="download and verify a registered data set")
-    names = "pisa2015-tur (default), pisa2018-tur or pisa2018-tur-schools"
-    fetch.add_argument("name", nargs="?", default="pisa2015-tur", metavar="NAME", help=names)
+    fetch.add_argument(
+        "name",
+        nargs="?",
+        default="pisa2015-tur",
+        metavar="NAME",
+        help="pisa2015-tur (default), pisa2018-tur or pisa2018-tur-schools",
+    )
     fetch.set_defaults(command=_fetch)
 
     variables = commands.add_parser("variables", help="search a file's variable names and labels")
     variables.add_argument("file", metavar="FILE", help="a path or a registered name")
     variables.add_argument("word", nargs="?", default="", metavar="WORD")
     for name in ("encoding", "sheet"):
-        variables.add_argument(f"--{name}", help=READING[name])
+        variables.add_argument(f"--{name}", help=READING_OPTIONS[name])
     variables.set_defaults(command=_variables)
 
     init = commands.add_parser("init", help="write DIR/notebooks/, never overwriting")
@@ -113,47 +149,65 @@ def _run(arguments: argparse.Namespace) -> None:
     from pisalab.run.plan import choose_notebooks, read_parameters
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    values: dict = {"quick": True} if arguments.quick else {}
-    values |= (read_parameters(arguments.f) if arguments.f else {}) | dict(arguments.p)
-    named_out = coerce("out", values.pop("out", ""), str)
+    values: dict[str, Any] = {}  # each source overrides the one before
+    if arguments.quick:
+        values["quick"] = True
+    if arguments.parameter_file:
+        values.update(read_parameters(arguments.parameter_file))
+    values.update(arguments.parameters)
+    out_parameter = coerce("out", values.pop("out", ""), str)
+    out = Path(arguments.out or out_parameter or "runs/default").expanduser()
     notebooks = choose_notebooks(arguments.notebooks, values)
-    from pisalab.run.batch import run
 
-    out = Path(arguments.out or named_out or "runs/default").expanduser()
+    from pisalab.run.batch import run  # only here, so that a misspelt name is refused at once
+
     print(run(notebooks, values, out, named=bool(arguments.notebooks)))
 
 
 def _report(arguments: argparse.Namespace) -> None:
     from pisalab.run.batch import report
 
-    # A Windows shell leaves *.ipynb to the program.
-    found = (
-        [path] if path.exists() else sorted(path.parent.glob(path.name)) or [path]
-        for path in arguments.notebooks
-    )
-    print(report([path for paths in found for path in paths], arguments.out.expanduser()))
+    paths = []
+    for pattern in arguments.notebooks:
+        paths += _matching_files(pattern)
+    print(report(paths, arguments.out.expanduser()))
+
+
+def _matching_files(pattern: Path) -> list[Path]:
+    """The files for a pattern such as ``*.ipynb``, which a Windows shell leaves to the program."""
+    if pattern.exists():
+        return [pattern]
+    matches = sorted(pattern.parent.glob(pattern.name))
+    return matches or [pattern]
 
 
 def _predict(arguments: argparse.Namespace) -> None:
     from pisalab.models.saved import load_model
     from pisalab.report.tables import csv_of, pack
 
-    out, given = arguments.out.expanduser(), vars(arguments)
-    inputs = [Path(given[name] or "").expanduser() for name in ("model", "file", "schools")]
-    if out.suffix.lower() != ".csv" or (
-        out.exists() and any(p.exists() and p.samefile(out) for p in inputs)
-    ):
+    out = arguments.out.expanduser()
+    inputs = [arguments.model, arguments.file, arguments.schools]
+    if out.suffix.lower() != ".csv" or any(_is_same_file(out, name) for name in inputs if name):
         raise InputError(f"--out must name a .csv file other than those to be read, and not {out}.")
+    given = vars(arguments)
+    options = {name: given[name] for name in READING_OPTIONS if given[name]}
     model = load_model(arguments.model)
-    table = model.predict(arguments.file, **{name: given[name] for name in READING if given[name]})
+    table = model.predict(arguments.file, **options)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(csv_of(pack("predicted", table)))
+    incomplete = (table.gaps > 0).sum()
+    out_of_range = table.out_of_range.sum()
     print(
-        f"{out}: {len(table):,} rows, of which {(table.gaps > 0).sum():,} have gaps and "
-        f"{table.out_of_range.sum():,} lie outside the range of the training rows."
+        f"{out}: {len(table):,} rows, of which {incomplete:,} have gaps and "
+        f"{out_of_range:,} lie outside the range of the training rows."
     )
     if model.content["synthetic"]:
         print("The model was fitted to synthetic students.")
+
+
+def _is_same_file(path: Path, other_name: str) -> bool:
+    other = Path(other_name).expanduser()
+    return path.exists() and other.exists() and other.samefile(path)
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
@@ -167,18 +221,30 @@ def _variables(arguments: argparse.Namespace) -> None:
 
     table = variables(arguments.file, encoding=arguments.encoding, sheet=arguments.sheet)
     word = arguments.word.casefold()
-    found = [row for row in table.itertuples() if word in f"{row.name} {row.label}".casefold()]
-    if not found:
-        unlabelled = "" if table.label.any() else " This file has names only, and no labels."
-        raise InputError(
-            f"None of the {len(table)} variables mentions {arguments.word!r}.{unlabelled}"
-        )
-    width = max(len(row.name) for row in found)
-    for row in found:
+    matches = [row for row in table.itertuples() if word in f"{row.name} {row.label}".casefold()]
+    if not matches:
+        message = f"None of the {len(table)} variables mentions {arguments.word!r}."
+        if not table.label.any():
+            message += " This file has names only, and no labels."
+        raise InputError(message)
+    width = max(len(row.name) for row in matches)
+    indent = "".ljust(width + 4)
+    for row in matches:
         print(f"{row.name:{width}}  {row.label}".rstrip())
-        codes = [f"{str(code).removesuffix('.0')} = {words}" for code, words in row.codes.items()]
-        if shown := codes[:MOST_CODES] + ["..."] * (len(codes) > MOST_CODES):
-            print(f"{'':{width}}    {'; '.join(shown)}")
+        if row.codes:
+            print(indent + _value_labels(row.codes))
+
+
+def _value_labels(codes: Mapping[Any, str]) -> str:
+    """A variable's first codes with their labels, on one line.
+
+    >>> _value_labels({1.0: "Female", 2.0: "Male"})
+    '1 = Female; 2 = Male'
+    """
+    pairs = [f"{str(code).removesuffix('.0')} = {label}" for code, label in codes.items()]
+    if len(pairs) > MOST_CODES:
+        pairs = [*pairs[:MOST_CODES], "..."]
+    return "; ".join(pairs)
 
 
 def _init(arguments: argparse.Namespace) -> None:
@@ -186,6 +252,8 @@ def _init(arguments: argparse.Namespace) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for notebook in sorted(bundled("notebooks").glob("*.ipynb")):
         target = folder / notebook.name
-        print(f"{'kept ' if target.exists() else 'wrote'} {target}")
-        if not target.exists():
+        if target.exists():
+            print(f"kept  {target}")
+        else:
+            print(f"wrote {target}")
             shutil.copyfile(notebook, target)

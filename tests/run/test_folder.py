@@ -143,10 +143,3 @@ def test_a_folder_of_format_1_is_reported_and_replaced_with_its_edits_kept():
         os.utime(Path("out", name), (time, time))
     fake_run("report.html")
     assert files().keys() == {"report.html", "run.json", "tables-edited.docx"}
-
-
-def test_a_notebook_copied_from_version_0_1_stops_with_the_upgrade_step(capsys):
-    shutil.copytree(FORMAT_1 / "notebooks", "notebooks")
-    assert main(["run", "01"]) == 1 and "`pisalab init .`" in capsys.readouterr().err
-    with pytest.raises(InputError, match="pisalab init"):
-        from pisalab.findings import description  # noqa: F401

@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import nbformat
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -17,11 +18,37 @@ from playwright.sync_api import expect
 from pisalab.cli import main
 
 PATIENCE = 120_000
+PARAMETERS = """data: str = "auto"
+outcome: str = ""
+out: str = ""
+quick: bool = False"""
+SETUP = """from pisalab import resolve
+from pisalab.results import Results
+
+settings = resolve("20_mine", globals())
+sample, show = settings.sample, Results(settings)"""
+MEANS = """means = sample.frame[[sample.outcome]].mean().rename_axis("variable")
+means = means.reset_index(name="mean")"""
+
+
+def write_notebook(path):
+    cells = [
+        nbformat.v4.new_markdown_cell("# The mean score"),
+        nbformat.v4.new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}),
+        nbformat.v4.new_code_cell(SETUP),
+        nbformat.v4.new_markdown_cell("## The table\n\nEvery student counts once."),
+        nbformat.v4.new_code_cell(MEANS),
+        nbformat.v4.new_code_cell('show.table("means", means, "Means")'),
+        nbformat.v4.new_code_cell("show.report()"),
+    ]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    path.parent.mkdir()
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
 
 
 @pytest.fixture
 def lab(tmp_path, browser):
-    assert main(["init", str(tmp_path)]) == 0
+    write_notebook(tmp_path / "notebooks" / "20_mine.ipynb")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port, token = free.getsockname()[1], secrets.token_hex()
     options = [
@@ -53,7 +80,7 @@ def lab(tmp_path, browser):
         context.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
         page = context.new_page()
         page.set_default_timeout(PATIENCE)
-        page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/02_normality.ipynb?token={token}")
+        page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/20_mine.ipynb?token={token}")
         page.wait_for_function(f"{PANEL}?.sessionContext?.session?.kernel?.status == 'idle'")
         yield page
         context.close()
@@ -104,20 +131,20 @@ def test_edit_a_parameter_run_all_and_follow_the_link(lab, tmp_path):
     lab.get_by_role("link", name="the report").click()
     report = lab.frame_locator(".jp-HTMLViewer iframe")
     expect(report.locator("body")).to_contain_text("PV1MATH: Mathematics score", timeout=PATIENCE)
-    expect(report.locator("body")).to_contain_text("With thousands of rows")
+    expect(report.locator("body")).to_contain_text("Every student counts once")
     expect(report.locator("body")).not_to_contain_text("PV1SCIE")
     assert len(list(tmp_path.glob("notebooks/runs/*/tables.docx"))) == 1
 
-    lab.get_by_role("tab", name="02_normality.ipynb").click()
+    lab.get_by_role("tab", name="20_mine.ipynb").click()
     command(lab, "docmanager:save")
-    saved = tmp_path / "notebooks" / "02_normality.ipynb"
+    saved = tmp_path / "notebooks" / "20_mine.ipynb"
     assert main(["report", str(saved), "--out", str(tmp_path / "joined")]) == 0
-    assert "PV1MATH" in Path(tmp_path, "joined", "tables", "normality.csv").read_text()
+    assert "PV1MATH" in Path(tmp_path, "joined", "tables", "means.csv").read_text()
 
     edit(lab, '"MATH"', '"READ"')
     command(lab, "notebook:run-cell", '"READ"')
-    command(lab, "notebook:run-cell", 'show.table("normality", ')
-    assert "The parameters have changed" in str(outputs(lab, 'show.table("normality", '))
+    command(lab, "notebook:run-cell", 'show.table("means", ')
+    assert "The parameters have changed" in str(outputs(lab, 'show.table("means", '))
     command(lab, "docmanager:save")
     shutil.rmtree(tmp_path / "joined")
     assert main(["report", str(saved), "--out", str(tmp_path / "joined")]) == 1

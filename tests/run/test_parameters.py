@@ -6,6 +6,7 @@ import pytest
 
 from pisalab import InputError, resolve
 from pisalab.cli import main
+from pisalab.run.declared import used_names
 from pisalab.run.plan import choose_notebooks, make_plan, read_parameters
 
 OWN = {"outcome": "grade", "predictors": "hours, track"}
@@ -71,6 +72,23 @@ def test_a_misspelt_parameter_is_refused_before_anything_runs(capsys):
     assert "Did you mean country?" in capsys.readouterr().err and not list(Path().iterdir())
 
 
+def test_choosing_models_uses_the_parameters_that_describe_them():
+    names = {"models", "hidden", "transfer", "trainer", "normalizer"}
+    used = used_names(["regressors = settings.choose(regressors)"])
+    assert names <= used and "folds" not in used
+    assert not names & used_names(["menu.choose(settings.seed)", "choose(settings)"])
+
+
+def test_a_refused_value_does_not_wait_for_papermill():
+    code = """
+import sys
+from pisalab.cli import main
+status = main(["run", "02", "-p", "data", "stand-in", "-p", "outcome", "absent"])
+print(status, sorted({"nbformat", "papermill"} & sys.modules.keys()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1 []"
+
+
 def test_quick_lowers_only_what_was_not_given():
     values = {"data": "stand-in", "quick": True}
     assert resolve("04_normalization_sweep", values).repeats == 4
@@ -112,8 +130,9 @@ def test_what_does_not_use_the_users_data_is_left_out_unless_it_is_asked_for(sav
 def test_init_never_overwrites_and_its_notebooks_are_preferred_from_outside_and_inside(monkeypatch):
     assert main(["init", "."]) == 0
     edited = Path("notebooks/02_normality.ipynb").absolute()
-    edited.write_text(edited.read_text("utf-8").replace("Are the variables", "Mine"), "utf-8")
-    assert main(["init", "."]) == 0 and "Mine" in edited.read_text("utf-8")
+    mine = edited.read_bytes() + b"\n"
+    edited.write_bytes(mine)
+    assert main(["init", "."]) == 0 and edited.read_bytes() == mine
     assert choose_notebooks(["2"], {})[0].path == edited
     monkeypatch.chdir("notebooks")
     assert choose_notebooks(["02"], {})[0].path == edited

@@ -15,102 +15,140 @@ from pisalab.paths import fingerprint, sha256
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
 from pisalab.run.declared import Notebook
-from pisalab.run.execute import Runner
 from pisalab.run.folder import staged
-from pisalab.run.plan import Plan, left_out, make_plan
+from pisalab.run.plan import Plan, make_plan
 
-LANES = 2  # notebooks at a time: one can fit while the other imports or draws
+NOTEBOOKS_AT_ONCE = 2  # one can fit while the other imports or draws
+POLL_SECONDS = 0.2  # waits are short, since Ctrl-C cannot end a long one on Windows
+PROGRESS_BAR_WIDTH = 78
 
 
 def run(notebooks: Sequence[Notebook], values: Mapping[str, Any], out: Path, named: bool) -> Path:
-    """Run the notebooks that apply, and return the path of the report."""
+    """Run the notebooks that apply, and return the path of the report.
+
+    If the user has ``named`` the notebooks, one that does not apply is an error.
+    """
+    page = out / "report.html"
     record: dict[str, Any] = {}
     with staged(out, record) as staging:
         plan = make_plan(notebooks, values, named)
         try:
-            done = _execute(plan, staging, named)
+            _execute(plan, staging)
         except (RunFailed, KeyboardInterrupt) as error:
-            earlier = f" {out / 'report.html'} is still that of the earlier run."
-            raise type(error)(f"{error}{earlier * (out / 'report.html').exists()}") from None
-        if not done:
+            message = str(error) or "Interrupted."
+            if page.exists():
+                message += f" {page} is still that of the earlier run."
+            raise type(error)(message) from None
+        executed = [step.notebook.path for step in plan.steps if step.stem not in plan.skipped]
+        if not executed:
             reasons = " ".join(dict.fromkeys(plan.skipped.values()))
             raise InputError(f"No notebook applies to these data. {reasons}")
-        chapters = read_chapters([staging / "notebooks" / name for name in done])
-        record |= _publish(chapters, staging, plan.skipped)
-    return out / "report.html"
+        chapters = read_chapters([staging / "notebooks" / path.name for path in executed])
+        record.update(_write_report(chapters, staging, plan.skipped))
+    return page
 
 
 def report(paths: Sequence[Path], out: Path) -> Path:
     """Write the report of notebooks that were executed elsewhere, and return its path."""
-    chapters, record = read_chapters(paths), dict[str, Any]()
+    chapters = read_chapters(paths)
+    record: dict[str, Any] = {}
     with staged(out, record, shared=True) as staging:
         for path, chapter in zip(paths, chapters):
-            if path.resolve().parent == out.resolve() / "notebooks":
+            notebook_folder = path.resolve().parent
+            if notebook_folder == out.resolve() / "notebooks":  # or it would go with the old run
                 _copy(path, staging / "notebooks" / path.name)
-            for name, digest in chapter.files().items():  # figures for print, if they are at hand
-                for file in filter(Path.is_file, [path.resolve().parents[1] / name, out / name]):
-                    if digest in ("", sha256(file)):
-                        _copy(file, staging / name)
-        record |= _publish(chapters, staging, {})
+            _copy_saved_files(chapter, [notebook_folder.parent, out], staging)
+        record.update(_write_report(chapters, staging, skipped={}))
     return out / "report.html"
 
 
-def _execute(plan: Plan, staging: Path, named: bool) -> list[str]:
-    """The names of the notebooks that ran. One that finds that it does not apply is left out."""
-    texts = {
-        value for step in plan.steps for value in step.given.values() if isinstance(value, str)
-    }
-    files = {path: fingerprint(path) for path in map(Path, texts) if os.path.isfile(path)}  # noqa: PTH113
-    if STAND_IN in texts:
-        _say(
+def _execute(plan: Plan, staging: Path) -> None:
+    """Run each step. A notebook that finds that it does not apply joins ``plan.skipped``."""
+    # papermill and nbformat take a second to import, which a refused value should not wait for.
+    from pisalab.run.execute import Runner
+
+    fingerprints = {path: fingerprint(path) for path in _input_files(plan)}
+    _announce(plan)
+    runner = Runner(staging)
+    single_process = any(step.given.get("jobs") == 1 for step in plan.steps)
+    with ThreadPoolExecutor(1 if single_process else NOTEBOOKS_AT_ONCE) as pool:
+        stems = {pool.submit(runner.execute, step): step.stem for step in plan.steps}
+        try:
+            for count, future in enumerate(_as_finished(stems), 1):
+                stem = stems[future]
+                try:
+                    future.result()
+                    _print_status(f"[{count}/{len(stems)}] {stem}")
+                except NotApplicable as reason:
+                    plan.skip(stem, reason)
+                    _print_status(f"Leaving out {stem}. {reason}")
+                except RunFailed as error:
+                    raise RunFailed(f"{stem} {error}") from None
+                _check_unchanged(fingerprints)
+        except KeyboardInterrupt:
+            running = next(iter(runner.kernels), "The run")
+            raise KeyboardInterrupt(f"{running} was interrupted.") from None
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            runner.stop()
+
+
+def _text_values(plan: Plan) -> set[str]:
+    texts = set()
+    for step in plan.steps:
+        texts |= {value for value in step.given.values() if isinstance(value, str)}
+    return texts
+
+
+def _input_files(plan: Plan) -> list[Path]:
+    # Unlike Path.is_file, this does not fail on text that is too long to be a file's name.
+    return [Path(text) for text in _text_values(plan) if os.path.isfile(text)]  # noqa: PTH113
+
+
+def _check_unchanged(fingerprints: Mapping[Path, tuple]) -> None:
+    """The notebooks of one report must all have read the same data."""
+    for path, before in fingerprints.items():
+        if fingerprint(path) != before:
+            raise RunFailed(f"{path.name} was changed while the notebooks ran. Run them again.")
+
+
+def _announce(plan: Plan) -> None:
+    if STAND_IN in _text_values(plan):
+        _print_status(
             "The students are synthetic, so nothing about them is a result about PISA. "
             "`pisalab fetch` gets the real file."
         )
     for stem, reason in plan.skipped.items():
-        _say(f"Leaving out {stem}. {reason}")
-    _say(f"Running {counted(len(plan.steps), 'notebook')}.")
-    runner = Runner(staging)
-    lanes = 1 if any(step.given.get("jobs") == 1 for step in plan.steps) else LANES
-    with ThreadPoolExecutor(lanes) as pool:
-        running = {pool.submit(runner.execute, s): s.notebook.path.stem for s in plan.steps}
-        try:
-            for i, future in enumerate(_as_finished(running), 1):
-                stem = running[future]
-                try:
-                    future.result()
-                    _say(f"[{i}/{len(running)}] {stem}")
-                except NotApplicable as reason:
-                    plan.skipped[stem] = left_out(stem, reason, named)
-                    _say(f"Leaving out {stem}. {reason}")
-                except RunFailed as error:
-                    raise RunFailed(f"{stem} {error}") from None
-                for path in (path for path, before in files.items() if fingerprint(path) != before):
-                    raise RunFailed(
-                        f"{path.name} was changed while the notebooks ran. Run them again."
-                    )
-        except KeyboardInterrupt:
-            raise KeyboardInterrupt(
-                f"{next(iter(runner.kernels), 'The run')} was interrupted."
-            ) from None
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            runner.stop()
-    return [s.notebook.path.name for s in plan.steps if s.notebook.path.stem not in plan.skipped]
+        _print_status(f"Leaving out {stem}. {reason}")
+    _print_status(f"Running {counted(len(plan.steps), 'notebook')}.")
 
 
 def _as_finished(futures: Iterable[Future]) -> Iterator[Future]:
     waiting = set(futures)
-    while waiting:  # in short waits, since Ctrl-C cannot end a long one on Windows
-        finished, waiting = wait(waiting, 0.2, FIRST_COMPLETED)
+    while waiting:
+        finished, waiting = wait(waiting, POLL_SECONDS, FIRST_COMPLETED)
         yield from finished
 
 
-def _publish(chapters: list[Chapter], staging: Path, skipped: dict[str, str]) -> dict[str, Any]:
+def _write_report(
+    chapters: list[Chapter], staging: Path, skipped: dict[str, str]
+) -> dict[str, Any]:
+    """Write the page, the Word file and the tables, and return the run's record."""
     record = run_record({chapter.stem: chapter.record for chapter in chapters}, skipped)
     for name, content in publish(chapters, record, staging).items():
-        (staging / name).parent.mkdir(exist_ok=True)
-        (staging / name).write_bytes(content)
+        path = staging / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
     return record
+
+
+def _copy_saved_files(chapter: Chapter, folders: list[Path], staging: Path) -> None:
+    """Take a notebook's figures for print and its other files along, if a folder has them."""
+    for name, digest in chapter.files().items():
+        for folder in folders:
+            file = folder / name
+            if file.is_file() and (not digest or digest == sha256(file)):
+                _copy(file, staging / name)
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -118,5 +156,7 @@ def _copy(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
 
 
-def _say(message: str) -> None:
-    print(f"\r{message:78}" if sys.stderr.isatty() else message, file=sys.stderr, flush=True)
+def _print_status(message: str) -> None:
+    if sys.stderr.isatty():  # cover the progress bar that may stand on this line
+        message = "\r" + message.ljust(PROGRESS_BAR_WIDTH)
+    print(message, file=sys.stderr, flush=True)

@@ -10,35 +10,57 @@ from typing import Any, NamedTuple
 from pisalab.errors import InputError
 from pisalab.paths import bundled
 
-_SIMPLE = {"str": str, "int": int, "float": float, "bool": bool}
-_KINDS: dict[str, Any] = _SIMPLE | {f"list[{name}]": list[kind] for name, kind in _SIMPLE.items()}  # type: ignore[valid-type]
+#: The parameters that ``settings.choose(models)`` applies, so that a notebook need not name them.
+APPLIED_BY_CHOOSE = {"models", "hidden", "transfer", "trainer", "normalizer"}
+
+_TYPES: dict[str, Any] = {
+    "str": str,
+    "int": int,
+    "float": float,
+    "bool": bool,
+    "list[str]": list[str],
+    "list[int]": list[int],
+    "list[float]": list[float],
+    "list[bool]": list[bool],
+}
+_QUICK_LIMIT = re.compile(r"#.*\(quick: (\d+)\)")
+_RESOLVE_CALL = re.compile(r"\bresolve\(\s*[\"'](\w+)")
 
 
 class Parameter(NamedTuple):
+    """One line of a parameters cell."""
+
     default: Any  # an ellipsis if it is no literal
-    kind: Any  # None without an annotation
+    kind: Any  # its type, or None without an annotation
     quick: int | None  # the most that a quick run allows, from "(quick: 4)" in the comment
 
 
 class Notebook:
-    """A notebook's file, read as plain JSON so that checking a command takes no time."""
+    """A notebook's file, read as plain JSON so that checking a command takes no time.
+
+    ``cell`` is the source of its parameters cell, and ``code`` that of each other code cell.
+    ``name`` is what it calls itself in `resolve`, which a copy under another file name keeps.
+    It is empty if the notebook does not call `resolve`.
+    """
 
     def __init__(self, path: Path) -> None:
         try:
             self.cells = json.loads(path.read_bytes())["cells"]
             code = [cell for cell in self.cells if cell["cell_type"] == "code"]
-            tagged = [c for c in code if "parameters" in c["metadata"].get("tags", ())]
+            tagged = [cell for cell in code if "parameters" in cell["metadata"].get("tags", ())]
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path} is not a notebook.") from None
-        self.path, self.cell = path, "".join(tagged[0]["source"]) if tagged else ""
+        self.path = path
+        self.cell = "".join(tagged[0]["source"]) if tagged else ""
         self.code = ["".join(cell["source"]) for cell in code if cell not in tagged]
         self.parameters = declarations(self.cell)
-        named = re.search(r"\bresolve\(\s*[\"'](\w+)", "\n".join(self.code))
-        self.name = named[1] if named else ""
+        call = _RESOLVE_CALL.search("\n".join(self.code))
+        self.name = call[1] if call else ""
 
 
 @cache
 def statements(source: str) -> list[ast.stmt]:
+    """A cell's statements, or none if it is not valid Python."""
     try:
         return ast.parse(source).body
     except SyntaxError:  # IPython reports it when the cell runs
@@ -52,47 +74,68 @@ def declarations(source: str) -> dict[str, Parameter]:
     >>> declarations("repeats: int = 200  # how often (quick: 4)")
     {'repeats': Parameter(default=200, kind=<class 'int'>, quick=4)}
     """
-    found, lines = {}, source.split("\n")
-    for node in statements(source):
-        match node:
+    lines = source.split("\n")
+    parameters = {}
+    for statement in statements(source):
+        match statement:
             case ast.AnnAssign(target=ast.Name(name), value=ast.expr() as value):
-                kind = _KINDS.get(ast.unparse(node.annotation).removesuffix(" | None"))
+                annotation = ast.unparse(statement.annotation)
+                kind = _TYPES.get(annotation.removesuffix(" | None"))
             case ast.Assign(targets=[ast.Name(name)], value=value):
                 kind = None
             case _:
                 continue
-        quick = re.search(r"#.*\(quick: (\d+)\)", lines[node.lineno - 1])
         default = _literal(value)
-        kind = kind | None if kind and default is None else kind
-        found[name] = Parameter(default, kind, int(quick[1]) if quick else None)
-    return found
+        if kind and default is None:
+            kind = kind | None
+        mark = _QUICK_LIMIT.search(lines[statement.lineno - 1])
+        quick_limit = int(mark[1]) if mark else None
+        parameters[name] = Parameter(default, kind, quick_limit)
+    return parameters
 
 
 def used_names(sources: list[str]) -> set[str]:
-    """The variables that these cells read, and the attributes that they take from a variable."""
-    nodes = [node for source in sources for top in statements(source) for node in ast.walk(top)]
-    read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    stored |= {n.arg for n in nodes if isinstance(n, ast.arg)}
-    taken = {
-        n.attr for n in nodes if isinstance(n, ast.Attribute) and "settings" in ast.dump(n.value)
-    }
-    if "choose" in taken:
-        taken |= {"models", "hidden", "transfer", "trainer", "normalizer"}
-    return (read - stored) | taken
+    """The variables that these cells read and never set, and what they take from ``settings``.
+
+    >>> sorted(used_names(["rows = size", "print(rows, settings.seed)"]))
+    ['print', 'seed', 'settings', 'size']
+    >>> "hidden" in used_names(["regressors = settings.choose(regressors)"])
+    True
+    """
+    nodes: list[ast.AST] = []
+    for source in sources:
+        for statement in statements(source):
+            nodes += ast.walk(statement)
+    read = set()
+    assigned = set()
+    from_settings = set()
+    for node in nodes:
+        match node:
+            case ast.Name(name, ast.Load()):
+                read.add(name)
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                assigned.add(name)
+            case ast.Attribute(owner, name) if "settings" in ast.dump(owner):
+                from_settings.add(name)
+    if "choose" in from_settings:
+        from_settings |= APPLIED_BY_CHOOSE
+    return (read - assigned) | from_settings
 
 
 @cache
 def shipped() -> dict[str, Notebook]:
-    """The package's own notebooks, by name."""
-    return {path.stem: Notebook(path) for path in sorted(bundled("notebooks").glob("*.ipynb"))}
+    """The notebooks that come with the package, by name."""
+    paths = sorted(bundled("notebooks").glob("*.ipynb"))
+    return {path.stem: Notebook(path) for path in paths}
 
 
 @cache
 def known() -> dict[str, Parameter]:
-    """Every parameter of those, as the first to have it declares it."""
-    notebooks = reversed(shipped().values())
-    return {name: found for notebook in notebooks for name, found in notebook.parameters.items()}
+    """Every parameter of the `shipped` notebooks, as the first to have it declares it."""
+    parameters: dict[str, Parameter] = {}
+    for notebook in reversed(shipped().values()):
+        parameters.update(notebook.parameters)
+    return parameters
 
 
 def _literal(node: ast.expr) -> Any:

@@ -1,4 +1,4 @@
-"""Notebooks through papermill, in this very interpreter, leaving no process behind."""
+"""Runs notebooks through papermill, with this very interpreter, and leaves no process behind."""
 
 import logging
 import os
@@ -14,57 +14,81 @@ import psutil
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 
-from pisalab.errors import NotApplicable, RunFailed
+from pisalab.errors import InputError, NotApplicable, RunFailed
 from pisalab.paths import shareable
 from pisalab.progress import RUNNER
 from pisalab.run.plan import Step
 
-STARTS = 5  # another program may take a port between its choice and the kernel's start
-_QUIET = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
-#: Collecting garbage at Python's usual pace takes an eighth of the time of the imports.
-_CALM = "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)"
+MOST_STARTS = 5  # another program may take a port between its choice and the kernel's start
+_QUIET_KERNEL = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
 
 
 class Runner:
     """Executes notebooks into a folder, from any thread, until it is stopped."""
 
     def __init__(self, staging: Path) -> None:
-        self.staging, self.stopped = staging.absolute(), False
+        self.staging = staging.absolute()
+        self.stopped = False
         self.kernels: dict[str, int] = {}  # the process of each notebook that is running
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
     def execute(self, step: Step) -> None:
-        """Run the notebook, and write it with its outputs."""
-        for tries_left in reversed(range(STARTS)):
+        """Run the notebook, and write it with its outputs.
+
+        Raises `NotApplicable` if the notebook does, and `RunFailed` for any other failure.
+        """
+        for attempt in range(1, MOST_STARTS + 1):
             try:
-                notebook = self._papermill(step)
+                notebook = self._run_papermill(step)
                 break
             except papermill.PapermillExecutionError as error:
-                if error.ename == NotApplicable.__name__:
-                    raise NotApplicable(error.evalue) from None
-                fault = f"failed in cell {error.exec_count}. {error.ename}:"
-                lead = "stopped." if error.ename == "InputError" else fault
-                raise RunFailed(f"{lead} {error.evalue.rstrip('.')}.") from None
+                raise _cell_failure(error) from None
             except RuntimeError as error:
-                unborn = "replying to kernel_info" in str(error) or "didn't respond" in str(error)
-                if self.stopped or not (unborn and tries_left):
-                    hint = "If memory ran out, set jobs to 1."
-                    raise RunFailed(f"lost its kernel ({error}). {hint}") from None
+                retry = _never_started(error) and attempt < MOST_STARTS and not self.stopped
+                if not retry:
+                    raise RunFailed(
+                        f"lost its kernel ({error}). If memory ran out, set jobs to 1."
+                    ) from None
             finally:
-                self._end(step.notebook.path.stem)
-        (folder := self.staging / "notebooks").mkdir(exist_ok=True)
-        nbformat.write(_tidied(notebook, step), folder / step.notebook.path.name)
+                self._kill_kernel(step.stem)
+        _make_shareable(notebook, step)
+        folder = self.staging / "notebooks"
+        folder.mkdir(exist_ok=True)
+        nbformat.write(notebook, folder / step.notebook.path.name)
 
     def stop(self) -> None:
         """End every kernel at once. papermill then unwinds by itself."""
         self.stopped = True
         for stem in list(self.kernels):
-            self._end(stem)
+            self._kill_kernel(stem)
 
-    def _papermill(self, step: Step) -> Any:
-        runner, path = self, step.notebook.path
-        marks = {RUNNER: str(self.staging), "JPY_SESSION_NAME": str(path)}
-        marks["OPENBLAS_THREAD_TIMEOUT"] = "4"  # its idle threads would spin on a neighbour's core
+    def _run_papermill(self, step: Step) -> Any:
+        parameters = dict(step.given)
+        if "out" in step.notebook.parameters:
+            parameters["out"] = str(self.staging)
+        # Given the path itself, papermill would read braces in it as fields.
+        notebook = nbformat.read(step.notebook.path, as_version=4)
+        return papermill.execute_notebook(
+            notebook,
+            output_path=None,
+            parameters=parameters,
+            kernel_name=NATIVE_KERNEL_NAME,
+            kernel_manager_class=self._kernel_manager_class(step),
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            stderr_file=sys.stderr,
+            extra_arguments=list(_QUIET_KERNEL),
+            shutdown_kernel="immediate",
+        )
+
+    def _kernel_manager_class(self, step: Step) -> type[AsyncKernelManager]:
+        """How papermill is to start this step's kernel, so that the runner can end it."""
+        runner = self
+        environment = os.environ | {
+            RUNNER: str(self.staging),
+            "JPY_SESSION_NAME": str(step.notebook.path),
+            "OPENBLAS_THREAD_TIMEOUT": "4",  # its idle threads would spin on a neighbour's core
+        }
 
         class Manager(AsyncKernelManager):
             """Ignores installed kernels: one called python3 may belong to any environment."""
@@ -73,44 +97,53 @@ class Runner:
                 super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                await super().start_kernel(**options | {"env": os.environ | marks})
-                runner.kernels[path.stem] = self.provisioner.process.pid  # type: ignore[union-attr]
-                if runner.stopped:
+                """Start the kernel, and give the runner its process."""
+                options["env"] = environment
+                await super().start_kernel(**options)
+                runner.kernels[step.stem] = self.provisioner.process.pid  # type: ignore[union-attr]
+                if runner.stopped:  # while this kernel was starting
                     runner.stop()
 
-        return papermill.execute_notebook(
-            nbformat.read(path, 4),  # papermill would read braces in a path as fields
-            None,
-            step.given | ({"out": str(self.staging)} if "out" in step.notebook.parameters else {}),
-            kernel_name=NATIVE_KERNEL_NAME,
-            kernel_manager_class=Manager,
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            stderr_file=sys.stderr,
-            extra_arguments=[*_QUIET, _CALM],
-            shutdown_kernel="immediate",
-        )
+        return Manager
 
-    def _end(self, stem: str) -> None:
+    def _kill_kernel(self, stem: str) -> None:
         """Kill a kernel with its workers, which would otherwise live on."""
-        if pid := self.kernels.pop(stem, None):
-            with suppress(psutil.Error):
-                for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
-                    with suppress(psutil.Error):
-                        process.kill()
-            # A dead kernel's workers are found by their group, which Windows does not have.
-            with suppress(OSError, AttributeError):
-                os.killpg(pid, signal.SIGKILL)
+        pid = self.kernels.pop(stem, None)
+        if not pid:
+            return
+        with suppress(psutil.Error):
+            kernel = psutil.Process(pid)
+            for process in [*kernel.children(recursive=True), kernel]:
+                with suppress(psutil.Error):
+                    process.kill()
+        # A dead kernel's workers are found by their group, which Windows does not have.
+        with suppress(OSError, AttributeError):
+            os.killpg(pid, signal.SIGKILL)
 
 
-def _tidied(notebook: Any, step: Step) -> Any:
-    """Without timings, progress bars and this machine's folders, two runs give the same file."""
+def _cell_failure(error: papermill.PapermillExecutionError) -> Exception:
+    """What to raise for a cell that failed. A `RunFailed` reads on from the notebook's name."""
+    if error.ename == NotApplicable.__name__:
+        return NotApplicable(error.evalue)
+    message = error.evalue.rstrip(".")
+    if error.ename == InputError.__name__:
+        return RunFailed(f"stopped. {message}.")
+    return RunFailed(f"failed in cell {error.exec_count}. {error.ename}: {message}.")
+
+
+def _never_started(error: RuntimeError) -> bool:
+    return "replying to kernel_info" in str(error) or "didn't respond" in str(error)
+
+
+def _make_shareable(notebook: Any, step: Step) -> None:
+    """Drop timings, progress bars and this machine's folders, so that two runs give one file."""
     notebook.metadata.pop("papermill", None)
     for cell in notebook.cells:
-        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
-        if "injected-parameters" in (tags or ()):
+        tags = cell.metadata.get("tags") or []
+        cell.metadata = {"tags": tags} if tags else {}
+        if "injected-parameters" in tags:
             lines = [f"{name} = {value!r}" for name, value in shareable(step.given).items()]
-            cell.id, cell.source = "injected", "\n".join(["# Parameters", *lines])
+            cell.id = "injected"
+            cell.source = "\n".join(["# Parameters", *lines])
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-    return notebook

@@ -1,5 +1,6 @@
 """The parameters that say how models are fitted, checked against the choices and the sample."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pisalab.compute.workers import check_jobs
@@ -18,18 +19,27 @@ CHOICES = {
 }
 
 
-def settle(settings: Any) -> None:
-    """Refuse what cannot work, and narrow the sizes, folds and methods to what the sample allows."""
-    full = settings.values
-    for name in filter(full.get, CHOICES):
-        for item in filter(None, full[name] if isinstance(full[name], list) else [full[name]]):
-            choose(name, item, CHOICES[name])
-    check_jobs(full.get("jobs"))
-    if {"data", "sizes"} <= full.keys():
-        full["sizes"] = usable_sizes(settings.sample, full["sizes"])
-    if {"data", "folds"} <= full.keys():
-        full["folds"] = usable_folds(settings.all_populations, full["folds"])
-    if {"data", "methods"} <= full.keys():
+def check_choices(values: Mapping[str, Any]) -> None:
+    """Refuse a trainer, transfer function, normalizer or number of jobs that does not exist."""
+    for name, choices in CHOICES.items():
+        value = values.get(name)
+        items = value if isinstance(value, list) else [value]
+        for item in items:
+            if item:  # an empty one leaves the choice to the notebook
+                choose(name, item, choices)
+    check_jobs(values.get("jobs"))
+
+
+def adapt_to_sample(settings: Any) -> None:
+    """Narrow the sizes, folds and methods in these `Settings` to what their sample allows."""
+    values = settings.values
+    if "sizes" in values:
+        values["sizes"] = usable_sizes(settings.sample, values["sizes"])
+    if "folds" in values:
+        values["folds"] = usable_folds(settings.all_populations, values["folds"])
+    if "methods" in values:
         sample = settings.sample
-        scaled = [name for name in sample.variables if name != sample.outcome or "cut" not in full]
-        full["methods"] = usable_methods(sample.frame[scaled], full["methods"])
+        scaled = list(sample.variables)
+        if "cut" in values:  # the outcome becomes classes, which are not scaled
+            scaled = [name for name in scaled if name != sample.outcome]
+        values["methods"] = usable_methods(sample.frame[scaled], values["methods"])

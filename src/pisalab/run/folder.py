@@ -1,11 +1,15 @@
-"""A run's folder: it has one writer at a time, and always holds one run whole."""
+"""A run's folder: it has one writer at a time, and always holds one run whole.
+
+A run is built in ``.staging/new``. Its record, ``run.json``, is written last and lists every file
+with its SHA-256. The files of the old run then move to ``.staging/old``, and the new ones take
+their place. If that swap fails it is undone, and if it is killed the next writer finishes it.
+"""
 
 import json
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +20,9 @@ from pisalab.paths import sha256
 
 RECORD = "run.json"
 FORMAT = 2  # 1 had no `sha256`
-_STAGING, _LOCK = ".staging", ".pisalab.lock"
+_STAGING = ".staging"
+_LOCK = ".pisalab.lock"
+#: A folder counts as empty if all its names start with one of these.
 _CLUTTER = (_STAGING, _LOCK, ".ds_store", "desktop.ini", "thumbs.db", ".ipynb_checkpoints")
 
 
@@ -24,48 +30,55 @@ _CLUTTER = (_STAGING, _LOCK, ".ds_store", "desktop.ini", "thumbs.db", ".ipynb_ch
 def staged(out: Path, record: dict[str, Any], shared: bool = False) -> Iterator[Path]:
     """A folder to build in. On success its files replace those of the run before.
 
-    A folder that holds files and no run is refused, unless it may be ``shared`` with them.
+    The ``record`` is saved at the end, so the caller may fill it in meanwhile. A folder that holds
+    files and no run is refused, unless it may be ``shared`` with them.
     """
     with _locked(out):
-        others = [path for path in out.iterdir() if not path.name.lower().startswith(_CLUTTER)]
-        if not read_record(out) and others and not shared:
-            raise _not_ours(out)
-        (new := out / _STAGING / "new").mkdir(parents=True)
+        has_files = any(not path.name.lower().startswith(_CLUTTER) for path in out.iterdir())
+        has_run = bool(read_record(out))
+        if has_files and not has_run and not shared:
+            raise _not_a_run(out)
+        staging = out / _STAGING
+        new = staging / "new"
+        new.mkdir(parents=True)
         try:
             yield new
-            files = sorted(p.relative_to(new).as_posix() for p in new.rglob("*") if p.is_file())
-            _refuse_overwriting(out, files)
-            _write_record(new, record, {name: sha256(new / name) for name in files})
-            _swap(out, new.parent)
+            names = _file_names(new)
+            _refuse_overwriting(out, names)
+            _write_record(new, record, {name: sha256(new / name) for name in names})
+            _swap(out, staging)
         finally:
             (new / RECORD).unlink(missing_ok=True)  # first, or a kill here would publish half a run
-            shutil.rmtree(new.parent, ignore_errors=True)
+            shutil.rmtree(staging, ignore_errors=True)
 
 
 def add(out: Path, name: str, content: bytes, writer: str) -> None:
-    """One more file for the run that a notebook is writing as it goes."""
+    """Save one more file of the run that a notebook, the ``writer``, is writing as it goes."""
     with _locked(out):
-        record, path = read_record(out), out / name
+        record = read_record(out)
         if record.get("writer") != writer:
             raise InputError(
                 f"out: another run has written to {out} since this one began. Choose Run All."
             )
-        if path.exists() and sha256(path) != record["sha256"].get(name):
-            path.rename(_beside(path))
+        path = out / name
+        if path.exists() and _was_edited(out, name, record):
+            path.rename(_place_for_edited(path))
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content)
         _write_record(out, record, record["sha256"] | {name: sha256(path)})
 
 
 def read_record(out: Path) -> dict[str, Any]:
-    """The record of the run in a folder, or nothing."""
+    """The record of the run in a folder, which is empty if there is no run."""
     try:
         record = json.loads((out / RECORD).read_bytes())
-        version, _ = int(record["pisalab_format"]), record["files"]
+        version = int(record["pisalab_format"])
     except FileNotFoundError:
         return {}
     except (ValueError, KeyError, TypeError):
-        raise _not_ours(out) from None
+        raise _not_a_run(out) from None
+    if "files" not in record:
+        raise _not_a_run(out)
     if version > FORMAT:
         raise InputError(f"out: {out} was written by a newer pisalab. Choose another folder.")
     return record
@@ -73,67 +86,102 @@ def read_record(out: Path) -> dict[str, Any]:
 
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
-    """The folder for this writer alone, with the work of a killed one finished or cleared away."""
+    """The folder for this writer alone. If it is made here and stays empty, it is removed."""
     if out.is_file():
         raise InputError(f"out: {out} is a file. Name a folder.")
     with ExitStack() as cleanup:
         for folder in reversed([out, *out.parents]):
             if not folder.exists():
                 folder.mkdir(exist_ok=True)
-                cleanup.callback(_quietly, folder.rmdir)
+                cleanup.callback(_if_possible, folder.rmdir)
+        lock = out / _LOCK
         try:
-            cleanup.enter_context(FileLock(out / _LOCK, timeout=0))
+            cleanup.enter_context(FileLock(lock, timeout=0))
         except Timeout:
             raise InputError(
                 f"out: another run is writing to {out}. Wait, or choose another folder."
             ) from None
-        cleanup.callback(_quietly, (out / _LOCK).unlink)
-        for work in list(out.glob(f"{_STAGING}*")):
-            if (work / "new" / RECORD).exists():
-                _swap(out, work)
-            shutil.rmtree(work)
+        cleanup.callback(_if_possible, lock.unlink)
+        _recover(out)
         yield
 
 
+def _recover(out: Path) -> None:
+    """Publish what a killed writer had finished, and clear away what it had not."""
+    for staging in list(out.glob(f"{_STAGING}*")):
+        if (staging / "new" / RECORD).exists():
+            _swap(out, staging)
+        shutil.rmtree(staging)
+
+
 def _write_record(folder: Path, record: dict[str, Any], digests: dict[str, str]) -> None:
-    whole = {"pisalab_format": FORMAT, **record, "files": sorted(digests), "sha256": digests}
-    part = folder / f"{_LOCK}.json"
-    part.write_text(json.dumps(whole, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-    part.replace(folder / RECORD)
+    """The record is renamed into place, so that nobody reads half of it."""
+    content = {"pisalab_format": FORMAT, **record, "files": sorted(digests), "sha256": digests}
+    text = json.dumps(content, indent=1, ensure_ascii=False)
+    draft = folder / f"{_LOCK}.json"
+    draft.write_text(text + "\n", encoding="utf-8")
+    draft.replace(folder / RECORD)
 
 
-def _listed(out: Path) -> list[str]:
-    names = read_record(out).get("files", [])
-    inside = (name for name in names if (out / name).resolve().is_relative_to(out.resolve()))
-    return [name for name in inside if (out / name).is_file()]
+def _file_names(folder: Path) -> list[str]:
+    """Every file in a folder or below it, as a record names them."""
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return sorted(path.relative_to(folder).as_posix() for path in files)
 
 
-def _refuse_overwriting(out: Path, files: list[str]) -> None:
-    for name in sorted({*files} - {*_listed(out)}):
-        if (out / name).exists():
+def _recorded_files(out: Path) -> list[str]:
+    """The files of the folder's run that are still there. No record can name one outside it."""
+    names = []
+    for name in read_record(out).get("files", []):
+        path = out / name
+        if path.resolve().is_relative_to(out.resolve()) and path.is_file():
+            names.append(name)
+    return names
+
+
+def _refuse_overwriting(out: Path, names: list[str]) -> None:
+    replaceable = set(_recorded_files(out))
+    for name in names:
+        if name not in replaceable and (out / name).exists():
             raise InputError(
                 f"{out / name} is not from a pisalab run, and the new run would overwrite it. "
                 "Move it, and run again."
             )
 
 
-def _swap(out: Path, work: Path) -> None:
+def _swap(out: Path, staging: Path) -> None:
     """Move the old run out and the new one in, each record last, so that this can be resumed."""
-    record, new = read_record(out), work / "new"
-    moves = [
-        (out / name, _beside(out / name) if _edited(out, name, record) else work / "old" / name)
-        for name in _listed(out)
-    ]
-    moves += [(out / RECORD, work / "old" / RECORD)] if record else []
-    arriving = [name for name in [*read_record(new)["files"], RECORD] if (new / name).exists()]
+    leaving = _moves_out(out, staging / "old")
+    arriving = _moves_in(staging / "new", out)
     with ExitStack() as undo:  # for Ctrl-C, or a file that Word holds open
-        for source, target in [*moves, *((new / name, out / name) for name in arriving)]:
+        for source, target in leaving + arriving:
             target.parent.mkdir(parents=True, exist_ok=True)
             undo.callback(_move_back, target, source)
             source.rename(target)
         undo.pop_all()
-    for folder in {source.parent for source, _ in moves}:
-        _quietly(folder.rmdir)
+    for folder in {source.parent for source, _ in leaving}:
+        _if_possible(folder.rmdir)
+
+
+def _moves_out(out: Path, old: Path) -> list[tuple[Path, Path]]:
+    """Each file of the old run, and where it goes. One that the user has edited stays in sight."""
+    record = read_record(out)
+    if not record:
+        return []
+    moves = []
+    for name in _recorded_files(out):
+        if _was_edited(out, name, record):
+            moves.append((out / name, _place_for_edited(out / name)))
+        else:
+            moves.append((out / name, old / name))
+    moves.append((out / RECORD, old / RECORD))
+    return moves
+
+
+def _moves_in(new: Path, out: Path) -> list[tuple[Path, Path]]:
+    """Each file of the new run that has not moved yet, and where it goes."""
+    names = [*read_record(new)["files"], RECORD]
+    return [(new / name, out / name) for name in names if (new / name).exists()]
 
 
 def _move_back(target: Path, source: Path) -> None:
@@ -141,26 +189,29 @@ def _move_back(target: Path, source: Path) -> None:
         target.rename(source)
 
 
-def _edited(out: Path, name: str, record: dict[str, Any]) -> bool:
+def _was_edited(out: Path, name: str, record: dict[str, Any]) -> bool:
     if "sha256" in record:
         return sha256(out / name) != record["sha256"].get(name)
     return (out / name).stat().st_mtime > (out / RECORD).stat().st_mtime  # which was written last
 
 
-def _beside(path: Path) -> Path:
-    """A free name for a file that the user has changed, and a word to say so."""
-    names = (path.with_stem(f"{path.stem}-edited{f'-{i}' if i > 1 else ''}") for i in count(1))
-    free = next(name for name in names if not name.exists())
-    print(f"{path.name} was edited, so it is kept as {free.name}.", file=sys.stderr)
-    return free
+def _place_for_edited(path: Path) -> Path:
+    """A free name for a file that the user has changed. The user is told of it."""
+    place = path.with_stem(f"{path.stem}-edited")
+    copies = 1
+    while place.exists():
+        copies += 1
+        place = path.with_stem(f"{path.stem}-edited-{copies}")
+    print(f"{path.name} was edited, so it is kept as {place.name}.", file=sys.stderr)
+    return place
 
 
-def _not_ours(out: Path) -> InputError:
+def _not_a_run(out: Path) -> InputError:
     return InputError(
         f"out: {out} holds files that are not from `pisalab run`. Choose a new or an empty folder."
     )
 
 
-def _quietly(remove: Any) -> None:
+def _if_possible(remove: Callable[[], None]) -> None:
     with suppress(OSError):
         remove()

@@ -1,10 +1,10 @@
 """A notebook's parameters: read by their declared types, filled in from the data, and checked.
 
-The runner calls `resolve` before anything runs, and every notebook calls it in its second cell,
+The runner checks them before anything runs, and every notebook calls `resolve` in its second cell,
 so that JupyterLab and plain papermill are as safe as the runner.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ from pisalab.run.session import Session, session_of
 
 #: The parameters that the package itself acts on. Any other must be used by the notebook.
 HANDLED = {"data", "means", *PARAMETERS, "jobs", "scheduler", "quick", "out"}
+#: The lowest and the highest value that a parameter may have.
 RANGES = {
     "repeats": (1, 10_000),
     "assignments": (1, 100),
@@ -41,12 +42,13 @@ class Settings:
     """Each parameter as an attribute, with the sample that they describe."""
 
     def __init__(self, notebook: str, values: dict[str, Any]) -> None:
-        self.notebook, self.values = notebook, values
+        self.notebook = notebook
+        self.values = values
         self.session: Session | None = None
         self.doubtful: set[str] = set()  # names whose use only the end of the notebook can show
 
     def __getattr__(self, name: str) -> Any:
-        values = vars(self).get("values", {})
+        values = vars(self).get("values", {})  # a copy is asked for attributes before it has any
         if name in values:
             return values[name]
         if name in HANDLED and name in known():
@@ -59,15 +61,17 @@ class Settings:
     @cached_property
     def all_populations(self) -> Sample:
         """The sample with all the countries and cycles that the file holds."""
-        chosen = {name: value for name, value in self.values.items() if name in PARAMETERS}
-        return load_sample(self.data, several=True, **chosen)
+        options = {name: value for name, value in self.values.items() if name in PARAMETERS}
+        return load_sample(self.data, several=True, **options)
 
     @property
     def sample(self) -> Sample:
+        """The sample, for an analysis that takes one country and one cycle."""
         return self.all_populations.single_population()
 
     @cached_property
     def country_means(self) -> Means:
+        """The table of countries' mean scores: the published one, or the file in ``means``."""
         return load_means(self.means, self.encoding, self.sheet)
 
     @property
@@ -105,84 +109,143 @@ def resolve(notebook: str, values: Mapping[str, Any]) -> Settings:
     >>> resolve("04_normalization_sweep", {"data": "stand-in", "sizes": "250,500"}).sizes
     [250, 500]
     """
-    model = shipped().get(notebook)
-    declared = dict(model.parameters if model else {"data": known()["data"]})
     shell = kernel()
-    session = session_of(shell) if shell and values is shell.user_ns else None
-    cell, injected, overwritten = session.parameter_cells() if session else ("", "", set())
-    if not (session and cell):
-        names = {*declared, *HANDLED, *values.get("__annotations__", ())} & values.keys()
-        return settle(notebook, declared, {name: values[name] for name in names}, names)
-    session.begin(notebook)
-    own, given = declarations(cell), declarations(injected)
-    doubtful = _check_use(own, given, session.file or model)
-    typed = {name: found.default for name, found in (own | given).items()}
-    current = {name: typed[name] if name in overwritten else values[name] for name in typed}
-    settings = settle(notebook, (declared if model else {}) | own, current, given)
-    settings.session, settings.doubtful = session, doubtful
-    return settings
+    if shell and values is shell.user_ns:
+        session = session_of(shell)
+        parameters_cell, _, _ = session.parameter_cells()
+        if parameters_cell:
+            return _resolve_in_notebook(notebook, values, session)
+    return _resolve_in_script(notebook, values)
 
 
-def settle(
-    notebook: str, declared: Mapping[str, Parameter], values: Mapping[str, Any], firm: Iterable[str]
+def make_settings(
+    notebook: str,
+    declared: Mapping[str, Parameter],
+    values: Mapping[str, Any],
+    set_by_user: Collection[str],
 ) -> Settings:
-    """The values over the declared defaults. A quick run lowers all but the ``firm`` ones."""
-    full = {name: found.default for name, found in declared.items()} | dict(values)
-    full = {name: typed(name, value, declared) for name, value in full.items()}
-    for name in declared.keys() - firm if full.get("quick") else ():
-        full[name] = min(full[name], most) if (most := declared[name].quick) else full[name]
-    _check_ranges(full)
-    settings = Settings(notebook, full)
-    if FITTING & full.keys():
-        from pisalab.run import fitting
+    """The values over the declared defaults, converted to their types and checked.
 
-        fitting.settle(settings)
-    if "data" in full:
-        _ = settings.all_populations
-    if {"means", "subject", "highlight"} <= full.keys():
-        settings.country_means.subject(full["subject"])
-        settings.country_means.country(full["highlight"])
-    if "data" in full and full.get("cut") not in (None, []):
-        settings.all_populations.classes(full["cut"])
-    if notebook == "12_audit":
-        from pisalab.papers import audit
+    A quick run lowers each value to its declared limit, unless it was ``set_by_user``.
+    """
+    defaults = {name: parameter.default for name, parameter in declared.items()}
+    converted = {}
+    for name, value in {**defaults, **values}.items():
+        converted[name] = as_declared_type(name, value, declared)
+    if converted.get("quick"):
+        for name, parameter in declared.items():
+            if parameter.quick and name not in set_by_user:
+                converted[name] = min(converted[name], parameter.quick)
+    _check_ranges(converted)
+    settings = Settings(notebook, converted)
+    if FITTING & converted.keys():
+        from pisalab.run import fitting  # slow: see FITTING
 
-        audit.describe(settings.sample, full)
+        fitting.check_choices(converted)
+        if "data" in converted:
+            fitting.adapt_to_sample(settings)
+    _check_against_data(settings)
     return settings
 
 
-def typed(name: str, value: Any, declared: Mapping[str, Parameter]) -> Any:
-    """The value in the type that its notebook declares, or that the package's notebooks do."""
-    kinds = (found[name].kind for found in (declared, known()) if name in found)
-    kind = next(filter(None, kinds), None)
-    return value if not kind or isinstance(value, pd.DataFrame) else coerce(name, value, kind)
+def as_declared_type(name: str, value: Any, declared: Mapping[str, Parameter]) -> Any:
+    """The value in the type that its notebook declares, or else that the package's notebooks do."""
+    if isinstance(value, pd.DataFrame):
+        return value
+    for parameters in (declared, known()):
+        if name in parameters and parameters[name].kind:
+            return coerce(name, value, parameters[name].kind)
+    return value
 
 
-def refuse_unused(names: Iterable[str], others: Iterable[str]) -> None:
-    for name in sorted(names):
-        others = sorted({*others} - {*names})
-        hint = suggest(name, others) or f" The parameters are {', '.join(others)}."
-        raise InputError(f"Nothing in this notebook uses the parameter {name!r}.{hint}")
+def refuse_unused(names: Collection[str], others: Iterable[str]) -> None:
+    """Raise `InputError` if there are any unused ``names``, and offer the ``others`` instead."""
+    if not names:
+        return
+    name = min(names)
+    alternatives = sorted(set(others) - set(names))
+    hint = suggest(name, alternatives) or f" The parameters are {', '.join(alternatives)}."
+    raise InputError(f"Nothing in this notebook uses the parameter {name!r}.{hint}")
+
+
+def _resolve_in_script(notebook: str, values: Mapping[str, Any]) -> Settings:
+    original = shipped().get(notebook)
+    declared = original.parameters if original else {"data": known()["data"]}
+    annotated = values.get("__annotations__", ())
+    names = {*declared, *HANDLED, *annotated} & values.keys()
+    given = {name: values[name] for name in names}
+    return make_settings(notebook, declared, given, set_by_user=names)
+
+
+def _resolve_in_notebook(notebook: str, values: Mapping[str, Any], session: Session) -> Settings:
+    parameters_cell, injected_cell, overwritten = session.parameter_cells()
+    session.begin(notebook)
+    original = shipped().get(notebook)
+    in_cell = declarations(parameters_cell)
+    injected = declarations(injected_cell)
+    doubtful = _check_use(in_cell, injected, session.file or original)
+    current = {}
+    for name, parameter in (in_cell | injected).items():
+        # A later cell may have used the name for something else, and this one be run once more.
+        current[name] = parameter.default if name in overwritten else values[name]
+    declared = original.parameters | in_cell if original else in_cell
+    settings = make_settings(notebook, declared, current, set_by_user=injected)
+    settings.session = session
+    settings.doubtful = doubtful
+    return settings
 
 
 def _check_use(
-    own: Mapping[str, Parameter], given: Mapping[str, Parameter], file: Notebook | None
+    in_cell: Mapping[str, Parameter], injected: Mapping[str, Parameter], file: Notebook | None
 ) -> set[str]:
-    """Refuse the names that nothing uses, and return those of which the saved file cannot tell."""
-    unused = (own.keys() | given.keys()) - HANDLED - used_names(file.code if file else [])
-    others = {*own, *(shipped().get(file.name, file).parameters if file else HANDLED)}
-    saved = file.parameters if file else {}
-    new = {name for name in unused if name in own and own[name].kind and name not in saved}
-    doubtful = {name for name in new if name in known() or not suggest(name, others - {name})}
-    refuse_unused(unused - doubtful, others)
+    """Refuse the names that nothing uses, and return those of which the saved file cannot tell.
+
+    A parameter that is not saved yet may be used by a cell that is not saved either. It passes for
+    the present, unless it looks like a misspelling of another.
+    """
+    unused = (in_cell.keys() | injected.keys()) - HANDLED
+    if file:
+        unused -= used_names(file.code)
+        saved = set(file.parameters)
+        original = shipped().get(file.name, file)
+        expected = {*in_cell, *original.parameters}
+    else:
+        saved = set()
+        expected = {*in_cell, *HANDLED}
+    doubtful = set()
+    for name in unused - saved:
+        is_annotated = name in in_cell and in_cell[name].kind
+        looks_misspelt = name not in known() and suggest(name, expected - {name})
+        if is_annotated and not looks_misspelt:
+            doubtful.add(name)
+    refuse_unused(unused - doubtful, expected)
     return doubtful
 
 
 def _check_ranges(values: Mapping[str, Any]) -> None:
     for name, value in values.items():
-        for item in value if isinstance(value, list) else [value]:
-            low, high = RANGES.get(name, (None, None))
-            if high and item is not None and not low <= item <= high:
+        if name not in RANGES:
+            continue
+        low, high = RANGES[name]
+        items = value if isinstance(value, list) else [value]
+        for item in items:
+            if item is not None and not low <= item <= high:
                 raise InputError(
                     f"{name} must be at least {low} and at most {high:,}, not {item:,}."
                 )
+
+
+def _check_against_data(settings: Settings) -> None:
+    """Load the data and try the parameters on them. Each call raises for a value that is wrong."""
+    values = settings.values
+    if "data" in values:
+        sample = settings.all_populations
+        if values.get("cut") not in (None, []):
+            sample.classes(values["cut"])
+    if {"means", "subject", "highlight"} <= values.keys():
+        settings.country_means.subject(values["subject"])
+        settings.country_means.country(values["highlight"])
+    if settings.notebook == "12_audit":
+        from pisalab.papers import audit  # slow, since it imports scikit-learn
+
+        audit.describe(settings.sample, values)

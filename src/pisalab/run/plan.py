@@ -1,28 +1,46 @@
 """Which notebooks run, and with which values. Everything is checked before anything runs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
 from pisalab.errors import InputError, NotApplicable, suggest
-from pisalab.findings import UPGRADE
 from pisalab.run.declared import Notebook, shipped
 
 
 class Step(NamedTuple):
+    """One notebook to run, with the values that papermill injects."""
+
     notebook: Notebook
-    given: dict[str, Any]  # what papermill injects
+    given: dict[str, Any]
+
+    @property
+    def stem(self) -> str:
+        """The notebook's file name without its ending."""
+        return self.notebook.path.stem
 
 
-class Plan(NamedTuple):
-    steps: list[Step]
-    skipped: dict[str, str]
+@dataclass
+class Plan:
+    """The notebooks to run, and the reason for each that is left out."""
+
+    named: bool  # whether the user asked for these notebooks by name
+    steps: list[Step] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def skip(self, stem: str, reason: NotApplicable) -> None:
+        """Leave out a notebook that does not apply. That is an error if the user named it."""
+        if self.named:
+            raise InputError(f"{stem} does not apply to these data. {reason}") from None
+        self.skipped[stem] = str(reason)
 
 
 def read_parameters(path: Path) -> dict[str, Any]:
-    """A YAML file as text only: YAML's own types would make NO false and 00123 the number 83."""
+    """A YAML file as text only: YAML's types would make NO false and 00123 the number 83."""
     try:
         values = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
     except FileNotFoundError:
@@ -39,14 +57,15 @@ def read_parameters(path: Path) -> dict[str, Any]:
 
 
 def choose_notebooks(names: Sequence[str], given: Mapping[str, Any]) -> list[Notebook]:
-    """The notebooks with these names, or else all, once they are known to take the parameters."""
-    folders = [Path("notebooks"), Path()]  # where `pisalab init` wrote them, seen from out or in
-    own = [f for f in folders if any((f / f"{stem}.ipynb").exists() for stem in shipped())]
-    paths = [notebook.path for notebook in shipped().values()]
-    paths = sorted(own[0].absolute().glob("[0-9][0-9]_*.ipynb")) if own else paths
-    chosen = dict.fromkeys(_path(name, paths) for name in names) or paths
-    notebooks = [Notebook(path) for path in chosen]
-    _check(notebooks, given)
+    """The notebooks with these names, or else all. Refuses a parameter that none of them has."""
+    available = _available_notebooks()
+    named = [_find_notebook(name, available) for name in names]
+    paths = list(dict.fromkeys(named)) or available
+    notebooks = [Notebook(path) for path in paths]
+    _check_defaults(notebooks)
+    _check_parameter_names(notebooks, given)
+    _refuse_duplicates([notebook.name for notebook in notebooks if notebook.name])
+    _refuse_duplicates([notebook.path.stem for notebook in notebooks])
     return notebooks
 
 
@@ -55,75 +74,107 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
     # These take seconds to import, which a misspelt parameter should not wait for.
     from pisalab.datasets.papers_data import is_papers_data
     from pisalab.files import registry
-    from pisalab.run.parameters import settle, typed
+    from pisalab.run.parameters import as_declared_type, make_settings
 
-    steps, skipped, own_data = [], {}, False
-    settled: dict[str, str] = {}  # `auto` is decided once for the whole run
-    students = {name for n in notebooks if "data" in n.parameters for name in n.parameters}
+    choose_source = cache(registry.choose_source)  # `auto` is decided once for the whole run
+    student_parameters = _student_parameters(notebooks)
+    has_users_data = False
+    plan = Plan(named)
     for notebook in notebooks:
-        declared, stem = notebook.parameters, notebook.path.stem
-        values = {name: typed(name, given[name], declared) for name in declared if name in given}
-        if "data" in declared and notebook.name:
-            data = values.get("data", declared["data"].default)
-            values["data"] = settled.get(data) or settled.setdefault(
-                data, registry.choose_source(data)
-            )
-        aside = notebook.name in shipped() and "data" not in declared
-        try:
-            if aside and own_data and not named and values.keys() <= students | {"quick"}:
-                raise NotApplicable("It does not use your data. Name it to run it all the same.")
-            settings = notebook.name and settle(notebook.name, declared, values, values)
-        except NotApplicable as reason:
-            skipped[stem] = left_out(stem, reason, named)
+        declared = notebook.parameters
+        values = {}
+        for name in declared:
+            if name in given:
+                values[name] = as_declared_type(name, given[name], declared)
+        step = Step(notebook, values)
+        if not notebook.name:  # it never calls `resolve`, so its values are its own affair
+            plan.steps.append(step)
             continue
-        own_data |= bool(
-            settings and "data" in declared and not is_papers_data(settings.all_populations)
-        )
-        steps.append(Step(notebook, values))
-    return Plan(steps, skipped)
+        reads_students = "data" in declared
+        if reads_students:
+            values["data"] = choose_source(values.get("data", declared["data"].default))
+        has_fixed_data = notebook.name in shipped() and not reads_students
+        is_asked_for = named or bool(values.keys() - student_parameters)
+        try:
+            if has_users_data and has_fixed_data and not is_asked_for:
+                raise NotApplicable("It does not use your data. Name it to run it all the same.")
+            settings = make_settings(notebook.name, declared, values, set_by_user=values)
+        except NotApplicable as reason:
+            plan.skip(step.stem, reason)
+            continue
+        if reads_students and not is_papers_data(settings.all_populations):
+            has_users_data = True
+        plan.steps.append(step)
+    return plan
 
 
-def left_out(stem: str, reason: Exception, named: bool) -> str:
-    if named:
-        raise InputError(f"{stem} does not apply to these data. {reason}") from None
-    return str(reason)
+def _student_parameters(notebooks: Sequence[Notebook]) -> set[str]:
+    """The parameters of the notebooks that read students. Setting one asks for no other notebook."""
+    names = {"quick"}
+    for notebook in notebooks:
+        if "data" in notebook.parameters:
+            names.update(notebook.parameters)
+    return names
 
 
-def _path(name: str, known: list[Path]) -> Path:
+def _available_notebooks() -> list[Path]:
+    """The copies that `pisalab init` wrote below or in this folder, or else the package's."""
+    for folder in (Path("notebooks"), Path()):
+        if any((folder / f"{stem}.ipynb").exists() for stem in shipped()):
+            return sorted(folder.absolute().glob("[0-9][0-9]_*.ipynb"))
+    return [notebook.path for notebook in shipped().values()]
+
+
+def _find_notebook(name: str, available: list[Path]) -> Path:
     if name.endswith(".ipynb") and Path(name).is_file():
         return Path(name).absolute()
-    found = [
-        p for p in known if name in (p.stem, p.name, p.stem[3:]) or name.zfill(2) == p.stem[:2]
-    ]
-    stems = [path.stem for path in found or known]
-    if len(found) > 1:
+    matches = [path for path in available if _is_called(path, name)]
+    if len(matches) > 1:
+        stems = [path.stem for path in matches]
         raise InputError(f"{name} could be {' or '.join(stems)}. Give the whole name.")
-    if not found:
+    if not matches:
+        stems = [path.stem for path in available]
         raise InputError(
             f"There is no notebook {name}.{suggest(name, stems)} There are {', '.join(stems)}."
         )
-    return found[0]
+    return matches[0]
 
 
-def _check(notebooks: list[Notebook], given: Mapping[str, Any]) -> None:
+def _is_called(path: Path, name: str) -> bool:
+    """Whether the name is the notebook's file name, its stem, its number or its topic.
+
+    >>> [_is_called(Path("02_normality.ipynb"), name) for name in ("2", "normality", "20")]
+    [True, True, False]
+    """
+    number, _, topic = path.stem.partition("_")
+    return name in (path.name, path.stem, topic) or name.zfill(2) == number
+
+
+def _check_defaults(notebooks: list[Notebook]) -> None:
     for notebook in notebooks:
-        if any("pisalab.findings" in source for source in notebook.code):
-            raise InputError(f"{notebook.path.name}: {UPGRADE}")
-        if any(found.default is ... for found in notebook.parameters.values()):
+        if any(parameter.default is ... for parameter in notebook.parameters.values()):
             raise InputError(
                 f"{notebook.path.name}: every value in the parameters cell must be a literal, "
                 "with text in quotes."
             )
-    declared = {"quick", *(name for notebook in notebooks for name in notebook.parameters)}
+
+
+def _check_parameter_names(notebooks: list[Notebook], given: Mapping[str, Any]) -> None:
+    declared = {"quick"}
+    for notebook in notebooks:
+        declared.update(notebook.parameters)
     for name in given:
         if name not in declared:
             raise InputError(
                 f"None of the chosen notebooks has a parameter {name!r}.{suggest(name, declared)} "
                 f"They have {', '.join(sorted(declared))}."
             )
-    for names in ([n.name for n in notebooks if n.name], [n.path.stem for n in notebooks]):
-        if twice := [name for name in names if names.count(name) > 1]:
+
+
+def _refuse_duplicates(names: list[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
             raise InputError(
-                f"Two of the notebooks are {twice[0]}, and would save over each other. "
+                f"Two of the notebooks are {name}, and would save over each other. "
                 "Run them with a different --out each."
             )

@@ -1,6 +1,7 @@
 """What a notebook was run on and with, in a form that may be shared."""
 
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,54 +15,110 @@ from pisalab.files.registry import checksum, locate
 from pisalab.paths import fingerprint, shareable
 from pisalab.run.parameters import Settings
 
-LIBRARIES = ["pisalab", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels", "seaborn"]
-LIBRARIES += ["matplotlib", "papermill"]
-MOST_NAMED = 6
+LIBRARIES = [
+    "pisalab",
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "statsmodels",
+    "seaborn",
+    "matplotlib",
+    "papermill",
+]
+FILE_PARAMETERS = ["data", "schools", "means"]
+MOST_COUNTRIES_NAMED = 6  # more are only counted
 
 
 def provenance(settings: Settings) -> dict[str, Any]:
-    sample, means = (vars(settings).get(name) for name in ("all_populations", "country_means"))
-    source = sample or means
-    values = settings.values | ({"data": sample.source or settings.data} if sample else {})
-    files = [values.get(name) for name in ("data", "schools", "means")]
+    """A notebook's record: its parameters, its data with their checksums, and the software."""
+    loaded = vars(settings)  # asking for the attributes would load data that it does not use
+    sample = loaded.get("all_populations")
+    source = sample or loaded.get("country_means")
+    values = dict(settings.values)
+    if sample:
+        values["data"] = sample.source or settings.data
+        is_users_data = not is_papers_data(sample)
+        is_pisa = sample.assessment == "PISA"
+        description = describe_population(sample, values.get("where", ""))
+    else:
+        is_users_data = bool(values.get("means"))
+        is_pisa = True
+        description = ""
     return {
         "parameters": shareable(values),
         "quick": settings.quick,
         "synthetic": bool(source and source.synthetic),
-        "own_data": not is_papers_data(sample) if sample else bool(values.get("means")),
-        "pisa": sample.assessment == "PISA" if sample else True,
-        "sample": population(sample, values.get("where", "")) if sample else "",
-        "checksums": {Path(f).name: _checksum(f) for f in files if isinstance(f, str) and f},
+        "own_data": is_users_data,
+        "pisa": is_pisa,
+        "sample": description,
+        "checksums": _checksums(values),
         "reading": source.reading if source else {},
-        "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
+        "versions": _versions(),
     }
 
 
-def population(sample: Sample, where: str) -> str:
+def describe_population(sample: Sample, where: str) -> str:
     """Whom the results are about, as the first sentence of a methods section."""
-    parts, names = (
-        sample.populations().values(),
-        published("countries").set_index("country")["name"],
-    )
-    years = listing(sorted({part.year for part in parts if part.year}))
-    places = sorted({names.get(part.country_code, part.country_code) for part in parts} - {"all"})
-    place = listing(places) if len(places) <= MOST_NAMED else f"{len(places)} countries"
-    survey = " ".join(filter(None, [sample.assessment, years, place and f"in {place}"]))
-    survey = "the synthetic stand-in" if sample.synthetic else survey
-    groups = f" in {sample.groups().max() + 1:,} {sample.clusters}" if sample.roles.group else ""
-    text = f"The data are {len(sample.frame):,} {sample.cases}{groups}"
-    text += f" from {survey}" if sample.assessment else ""
-    return f"{text}, only those with {_condition(sample, where)}." if where else f"{text}."
+    sentence = f"The data are {len(sample.frame):,} {sample.cases}"
+    if sample.roles.group:
+        cluster_count = sample.groups().max() + 1
+        sentence += f" in {cluster_count:,} {sample.clusters}"
+    if sample.assessment:
+        sentence += f" from {_survey_name(sample)}"
+    if where:
+        sentence += f", only those with {_condition(sample, where)}"
+    return f"{sentence}."
+
+
+def _survey_name(sample: Sample) -> str:
+    """The assessment with its cycles and countries, as in "PISA 2018 in Türkiye"."""
+    if sample.synthetic:
+        return "the synthetic stand-in"
+    populations = sample.populations().values()
+    years = sorted({population.year for population in populations if population.year})
+    codes = {population.country_code for population in populations} - {"all"}
+    country_names = published("countries").set_index("country")["name"]
+    countries = sorted({country_names.get(code, code) for code in codes} - {""})
+    name = sample.assessment
+    if years:
+        name += f" {listing(years)}"
+    if len(countries) > MOST_COUNTRIES_NAMED:
+        name += f" in {len(countries)} countries"
+    elif countries:
+        name += f" in {listing(countries)}"
+    return name
 
 
 def _condition(sample: Sample, where: str) -> str:
+    """The condition with the value's label, as in "ST004D01T = 2 (Male)"."""
     name, _, value = (part.strip() for part in where.partition("="))
-    column = next((c for c in sample.frame if c.casefold() == name.casefold()), None)
-    words = listing(sample.levels(column).values()) if column else value
-    return f"{column or name} = {value}" + f" ({words})" * (words.casefold() != value.casefold())
+    columns = [column for column in sample.frame if column.casefold() == name.casefold()]
+    if not columns:
+        return f"{name} = {value}"
+    column = columns[0]
+    label = listing(sample.levels(column).values())
+    if label.casefold() == value.casefold():
+        return f"{column} = {value}"
+    return f"{column} = {value} ({label})"
+
+
+def _checksums(values: Mapping[str, Any]) -> dict[str, str]:
+    checksums = {}
+    for name in FILE_PARAMETERS:
+        file = values.get(name)
+        if isinstance(file, str) and file:
+            checksums[Path(file).name] = _checksum(file)
+    return checksums
 
 
 def _checksum(data: str) -> str:
+    """That of a user's file is cached, since the file may hold gigabytes."""
     if not Path(data).expanduser().is_file():
         return checksum(data)
     return Store("tables").remember(lambda: checksum(data), "checksum", fingerprint(locate(data)))
+
+
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in LIBRARIES}
+    return {"python": platform.python_version(), **libraries}

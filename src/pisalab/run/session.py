@@ -1,7 +1,6 @@
 """What a running notebook knows of itself: its parameters cell, and what its cells have shown."""
 
 import ast
-import gc
 import os
 import warnings
 from contextlib import suppress
@@ -35,7 +34,6 @@ class Session:
         shell.display_pub.register_hook(self._capture)
         shell.displayhook.register_hook(self._capture)
         warnings.showwarning = _show_warning
-        gc.freeze()  # the imported libraries: statsmodels collects garbage at each use of Holm's method
 
     def parameter_cells(self) -> tuple[str, str, set[str]]:
         """The parameters cell as last run, papermill's, and what later cells have overwritten.
