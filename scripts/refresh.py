@@ -1,4 +1,7 @@
-"""Copy a full run on the real data into notebooks/ and figures/, and its findings into the README."""
+"""Copy a full run on the real data into notebooks/ and figures/, and its findings into the README.
+
+Usage: python scripts/refresh.py RUN_FOLDER
+"""
 
 import json
 import re
@@ -6,6 +9,7 @@ import shutil
 import sys
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
@@ -13,50 +17,75 @@ from pisalab.report.chapters import item_of, read_chapters
 
 ROOT = Path(__file__).parents[1]
 LONGEST_TABLE = 30_000  # packed bytes; a longer one would bloat the repository at every refresh
+LINE_WIDTH = 100
 FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)", re.DOTALL)
 
 
 def findings(notebooks: Path) -> str:
     """The answers and the advice that these notebooks' outputs give, as a Markdown list."""
-    chapters, lines = read_chapters(sorted(notebooks.glob("*.ipynb"))), []
-    for kind in ("answer", "advice"):
-        for stem, text in [(c.stem, item["text"]) for c in chapters for item in c.items(kind)]:
-            lead, _, reason = text.partition(":")
-            text = f"**{lead}:**{reason}" if kind == "advice" else text
-            line = f"- {text} ([{stem[:2]}](notebooks/{stem}.ipynb))"
-            lines.append(textwrap.fill(line, 100, subsequent_indent="  ", break_on_hyphens=False))
-    return "\n".join(lines) + "\n"
+    chapters = read_chapters(sorted(notebooks.glob("*.ipynb")))
+    bullets = []
+    for chapter in chapters:
+        for answer in chapter.items("answer"):
+            bullets.append(bullet(answer["text"], chapter.stem))
+    for chapter in chapters:
+        for advice in chapter.items("advice"):
+            action, _, reason = advice["text"].partition(":")
+            bullets.append(bullet(f"**{action}:**{reason}", chapter.stem))
+    return "\n".join(bullets) + "\n"
+
+
+def bullet(text: str, stem: str) -> str:
+    """One entry of the list, with a link to its notebook."""
+    number = stem.partition("_")[0]
+    line = f"- {text} ([{number}](notebooks/{stem}.ipynb))"
+    return textwrap.fill(line, LINE_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def is_full_run(run: Path, stems: list[str]) -> bool:
+    """Whether a folder holds a run of all these notebooks on the real data, and not a quick one."""
+    record = json.loads((run / "run.json").read_bytes())
+    on_real_data = list(record["checksums"]) == ["pisa2015-tur"]
+    has_every_notebook = list(record["parameters"]) == stems
+    return on_real_data and has_every_notebook and not record["quick"]
+
+
+def tidy(notebook: Any) -> None:
+    """Make a notebook look as after Run All, without its links to the run and its longest tables."""
+    notebook.cells = [
+        cell
+        for cell in notebook.cells
+        if "injected-parameters" not in cell.metadata.get("tags", ())
+    ]
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for count, cell in enumerate(code, 1):
+        cell.execution_count = count
+        cell.outputs = [output for output in cell.outputs if item_of(output).get("kind") != "files"]
+        for output in cell.outputs:
+            item = item_of(output)
+            if len(item.get("csv", "")) > LONGEST_TABLE:
+                del item["csv"]
+            if "execution_count" in output:
+                output.execution_count = count
 
 
 def refresh(run: Path) -> None:
-    record = json.loads((run / "run.json").read_bytes())
-    stems = sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb"))
-    if (
-        record["quick"]
-        or list(record["checksums"]) != ["pisa2015-tur"]
-        or list(record["parameters"]) != stems
-    ):
+    """Replace the committed outputs, figures and findings by those of the run in this folder."""
+    notebooks = ROOT / "notebooks"
+    stems = sorted(path.stem for path in notebooks.glob("*.ipynb"))
+    if not is_full_run(run, stems):
         sys.exit(f"{run} is not a full run of every notebook on pisa2015-tur.")
     for stem in stems:
-        notebook = nbformat.read(run / "notebooks" / f"{stem}.ipynb", 4)
-        notebook.cells = [
-            c for c in notebook.cells if "injected-parameters" not in c.metadata.get("tags", ())
-        ]
-        for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
-            cell.execution_count = count
-            cell.outputs = [o for o in cell.outputs if item_of(o).get("kind") != "files"]
-            for output in cell.outputs:
-                if len(item_of(output).get("csv", "")) > LONGEST_TABLE:
-                    del item_of(output)["csv"]
-                if "execution_count" in output:
-                    output.execution_count = count
-        nbformat.write(notebook, ROOT / "notebooks" / f"{stem}.ipynb")
+        notebook = nbformat.read(run / "notebooks" / f"{stem}.ipynb", as_version=4)
+        tidy(notebook)
+        nbformat.write(notebook, notebooks / f"{stem}.ipynb")
+
     shutil.rmtree(ROOT / "figures", ignore_errors=True)
     shutil.copytree(run / "figures", ROOT / "figures")
+
     readme = ROOT / "README.md"
-    readme.write_text(
-        FINDINGS.sub(lambda _: findings(ROOT / "notebooks"), readme.read_text("utf-8")), "utf-8"
-    )
+    before, after = FINDINGS.split(readme.read_text("utf-8"))
+    readme.write_text(before + findings(notebooks) + after, "utf-8")
 
 
 if __name__ == "__main__":
