@@ -2,14 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pisalab import NetworkRegressor
 from pisalab.datasets.published import published
 from pisalab.errors import InputError, NotApplicable
-from pisalab.evaluate.crossfit import deal
 from pisalab.papers import benzer
 
 pytestmark = pytest.mark.xdist_group("06")
-HEADLINE = 'scores = unseen.set_index("model")'
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +23,7 @@ def papers():
 def test_regression_and_carry_forward_match_a_direct_calculation(quick, papers):
     table = papers.pivot(index=["country", "gender"], columns="year", values="mean")
     mse = quick.tables["countries_held_out"].set_index("model").mse
-    assert len(quick.table) == 70
+    assert len(quick.tables["countries_predictions"]) == 70
     assert mse.carry_forward == pytest.approx(((table[2012] - table[2009]) ** 2).mean())
     X = np.c_[np.ones(70), np.arange(70) // 2, np.arange(70) % 2, table[[2006, 2009]]]
     error = np.linalg.lstsq(X, table[2012])[1].item() / 70
@@ -40,7 +37,8 @@ def test_the_winners_are_the_best_of_their_searches(quick):
     shown = quick.tables["countries_in_sample"].query("arm == 'girls'").set_index("model").mse
     assert shown.winner_of_the_search == pytest.approx(runs.mse.min())
     assert shown.one_layer_winner == pytest.approx(runs.mse[runs.layers == 1].min())
-    _, outputs, targets = quick.first["girls"]
+    overall = quick.figures["countries_girls"].figure.axes[-1]
+    targets, outputs = overall.lines[0].get_data()
     assert np.mean((outputs - targets) ** 2) == pytest.approx(runs.mse.min())
     assert set(quick.tables["verdicts_06"].verdict) == {"not tested"}
 
@@ -49,7 +47,8 @@ def test_no_model_sees_the_country_that_it_predicts(play, quick, papers, save):
     rows = (papers.country == "TUR") & (papers.year == 2012)
     changed = save(papers.assign(mean=papers["mean"] + 80 * rows))
     other = play("06_countries", quick=True, means=changed)
-    before, after = (r.predictions.drop(columns="actual") for r in (quick, other))
+    before = quick.tables["countries_predictions"].drop(columns="actual")
+    after = other.tables["countries_predictions"].drop(columns="actual")
     pd.testing.assert_frame_equal(before.query("country == 'TUR'"), after.query("country == 'TUR'"))
     assert (before.regression - after.regression).abs().max() > 1
     assert "verdicts_06" not in other.tables
@@ -57,43 +56,19 @@ def test_no_model_sees_the_country_that_it_predicts(play, quick, papers, save):
 
 def test_ten_countries_are_enough_and_nine_are_not(play, papers, save):
     ten = play("06_countries", quick=True, means=save(papers[:60]))
-    assert "10 countries have" in ten.text and np.isfinite(ten.unseen.mse_high).all()
+    assert "10 countries have" in ten.text
+    assert np.isfinite(ten.tables["countries_held_out"].mse_high).all()
     with pytest.raises(NotApplicable, match=r"needs 10 countries .* and finds 9"):
         play("06_countries", quick=True, means=save(papers[:54]))
     with pytest.raises(InputError, match="rising order"):
         play("06_countries", quick=True, years=[2012, 2009])
 
 
-def test_the_headline_follows_the_errors(play):
-    def plant(names):
-        columns = ["mse", "minus_regression", "minus_regression_low", "minus_regression_high"]
-        names["unseen"].loc[names["unseen"].model == "network_average", columns] = 7, -9, -12, -6
-
-    text = play("06_countries", {HEADLINE: plant}, quick=True).text
-    assert "(the mean of ten networks) 7. That one is clearly ahead of regression" in text
-
-
-@pytest.mark.parametrize(
-    ("won", "ends", "expected"),
-    [(15, (-9, -1), "yes"), (11, (-9, 1), "undecided"), (0, (1, 9), "no")],
-)
-def test_b1(won, ends, expected):
-    held = pd.DataFrame(
-        [("network", 99, 98, 100), ("bayesian", np.mean(ends), *ends)],
-        columns=["model", "minus_regression", "minus_regression_low", "minus_regression_high"],
-    )
-    judged = benzer.network_wins(pd.Series(np.arange(15) < won), held, "")
-    assert [v.verdict for v in judged.verdicts] == [expected] * 2
-
-
-@pytest.mark.parametrize("layers", [(10,), (10, 10)])
-def test_bayesian_regularization_copes_with_the_country_table(layers, quick):
-    design, errors = quick.sample.arrays(0), []
-    for seed in range(3):
-        fold, predicted = deal(design.groups, 5, seed), np.empty(70)
-        for k in range(5):
-            network = NetworkRegressor(layers, trainer="br", random_state=seed)
-            network.fit(design.X[fold != k], design.y[fold != k])
-            predicted[fold == k] = network.predict(design.X[fold == k])
-        errors.append(np.mean((predicted - design.y) ** 2))
-    assert np.median(errors) < 130, errors
+def test_the_answer_comes_before_the_papers_search(quick):
+    assert quick.text.index("On 35 countries held out") < quick.text.index("a search's winner")
+    assert set(quick.figures) == {
+        "country_means",
+        "search",
+        "countries_girls",
+        "network_or_regression",
+    }

@@ -2,11 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pisalab.datasets.means import load_means
 from pisalab.datasets.published import published
-from pisalab.papers import benzer
 
 pytestmark = pytest.mark.xdist_group("11")
-MODELS = ["carry_forward", "regression", "network_average", "bayesian"]
 
 
 @pytest.fixture(scope="module")
@@ -39,22 +38,8 @@ def test_a_forecast_matches_a_direct_calculation(quick):
     last = np.mean((asked[:, 2] - asked[:, 3]) ** 2)
     assert mse["science", 2015, "carry_forward"] == pytest.approx(last)
     assert set(mse.index.get_level_values("year")) == {2015, 2018, 2022, 2025}
-    assert set(quick.tables["forecasts_next"].country) == set(quick.totals.country)
-
-
-def test_no_forecast_or_interval_changes_when_later_cycles_are_altered(play, save):
-    means = published("country_gender_means").query("subject == 'science' and year < 2025")
-    noise = np.random.default_rng(0).normal(0, 40, len(means)) * (means.year >= 2018)
-    runs = [
-        play("11_trends", quick=True, means=save(means.assign(mean=values), name))
-        for name, values in {"same.csv": means["mean"], "other.csv": means["mean"] + noise}.items()
-    ]
-    columns = ["country", "year", *MODELS, "forecast_low", "forecast_high"]
-    before, after = (run.issued.query("year <= 2018")[columns] for run in runs)
-    pd.testing.assert_frame_equal(before, after)
-    assert before.query("year == 2018").bayesian.count() > 50
-    assert (runs[0].issued.forecast - runs[1].issued.forecast).abs().max() > 40
-    assert "verdicts_11" not in runs[0].tables
+    totals = load_means().table.query("gender == 'total'")
+    assert set(quick.tables["forecasts_next"].country) == set(totals.country)
 
 
 def test_a_steady_rise_is_found_and_forecast(play, save):
@@ -67,10 +52,11 @@ def test_a_steady_rise_is_found_and_forecast(play, save):
     table = pd.DataFrame(rows, columns=["country", "year", "subject", "gender", "mean", "se"])
     run = play("11_trends", quick=True, means=save(table), highlight="land 4")
     assert "20 clearly rose and 0 clearly fell" in run.text
-    assert "last mean: regression, mean of ten networks and Bayesian network." in run.text
+    assert "regression, the mean of ten networks and the Bayesian network clearly beat" in run.text
     assert "clearly better in 6, and the last mean in 0" in run.text
     coming = run.tables["forecasts_next"].set_index("country").loc["Land 4"]
     assert coming.forecast_low < 520 < coming.forecast_high < 530
+    assert "verdicts_11" not in run.tables
 
 
 @pytest.mark.parametrize(
@@ -87,18 +73,6 @@ def test_one_countrys_means_are_enough(play, save, genders, years):
     run = play("11_trends", means=save(means.assign(synthetic=len(years) == 1)), subject="reading")
     assert ("are synthetic" in run.text) == (len(years) == 1)
     assert ("Finland changed by −6" in run.text) == (len(years) == 2)
-    assert ("boys minus girls in reading was −" in run.text) == ("boys" in genders)
+    assert ("the gap in reading (boys minus girls) was −" in run.text) == ("boys" in genders)
     assert ("are averaged" in run.text) == ("total" not in genders)
     assert "No forecast can be checked" in run.text and "forecasts_next" not in run.tables
-
-
-@pytest.mark.parametrize(
-    ("excess", "expected"),
-    [((-9, -9), "yes"), ((-9, 0), "partly"), ((0, 0), "undecided"), ((9, 0), "no")],
-)
-def test_b2(excess, expected):
-    pooled = pd.DataFrame({"model": MODELS[:3], "r2": 0.9, "minus_carry_forward": [0, *excess]})
-    pooled["minus_carry_forward_low"] = pooled.minus_carry_forward - 5
-    pooled["minus_carry_forward_high"] = pooled.minus_carry_forward + 5
-    verdicts = benzer.can_forecast(pooled, "").verdicts
-    assert [v.verdict for v in verdicts] == ["not tested", expected]

@@ -1,5 +1,7 @@
 """Changes between cycles, and what a forecast of a cycle may know."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,7 @@ NEXT = 9999  # the year of the cycle that is yet to come
 def changes(table: pd.DataFrame, column: str, link_errors: pd.DataFrame | None) -> pd.DataFrame:
     """The change in a column between every two cycles of each country and subject.
 
-    Its variance is that of both ends and of the link, so an unknown link error leaves it unknown.
+    Its standard error is √(se₁² + se₂² + link²), so an unknown link error leaves it unknown.
     Give no ``link_errors`` for a gap between groups, in which they cancel.
 
     >>> rows = {"country": "A", "subject": "reading", "year": [2018, 2022], "gap": [9, 2]}
@@ -20,15 +22,19 @@ def changes(table: pd.DataFrame, column: str, link_errors: pd.DataFrame | None) 
        change   se
     0      -7  5.0
     """
-    ends = table[[*SERIES, "year", column, "se"]].set_axis([*SERIES, "year", "at", "se"], axis=1)
-    pairs = ends.merge(ends, on=SERIES, suffixes=("_from", "_to")).query("year_from < year_to")
-    pairs = pairs.rename(columns={"year_from": "from_year", "year_to": "to_year"})
-    keys = ["subject", "from_year", "to_year"]
-    if link_errors is not None:
-        pairs = pairs.merge(link_errors, "left", keys)
-    variance = pairs.se_from**2 + pairs.se_to**2 + pairs.get("link_error", 0) ** 2
-    found = pairs[["country", *keys]].assign(estimate=pairs.at_to - pairs.at_from, se=variance**0.5)
-    return with_interval(found, "change").sort_values(["country", *keys], ignore_index=True)
+    cycles = table[[*SERIES, "year", column, "se"]]
+    first = cycles.set_axis([*SERIES, "from_year", "from_value", "from_se"], axis=1)
+    second = cycles.set_axis([*SERIES, "to_year", "to_value", "to_se"], axis=1)
+    pairs = first.merge(second, on=SERIES).query("from_year < to_year")
+    if link_errors is None:
+        pairs = pairs.assign(link_error=0)
+    else:
+        pairs = pairs.merge(link_errors, how="left", on=["subject", "from_year", "to_year"])
+
+    keys = [*SERIES, "from_year", "to_year"]
+    variance = pairs.from_se**2 + pairs.to_se**2 + pairs.link_error**2
+    estimates = pairs[keys].assign(estimate=pairs.to_value - pairs.from_value, se=variance**0.5)
+    return with_interval(estimates, "change").sort_values(keys, ignore_index=True)
 
 
 def histories(means: pd.DataFrame) -> pd.DataFrame:
@@ -43,32 +49,42 @@ def histories(means: pd.DataFrame) -> pd.DataFrame:
     0  2018   410.0  400.0     2015.0   NaN
     1  9999     NaN  410.0     2018.0  10.0
     """
-    parts = []
-    for subject, rows in means.groupby("subject"):
-        wide = rows.pivot(index="year", columns="country", values="mean")
-        wide = wide.reindex([*wide.index, NEXT])
-        years = wide.notna().mul(wide.index, axis=0).where(wide.notna())
-        known = {"last": wide.ffill(), "last_year": years.ffill(), "step": wide.diff()}
-        columns = {"actual": wide} | {name: table.shift() for name, table in known.items()}
-        part = pd.DataFrame({name: table.T.stack() for name, table in columns.items()})
-        parts.append(part.reset_index().assign(subject=subject))
-    found = pd.concat(parts)[[*SERIES, "year", *columns]].dropna(subset="last")
-    return found[found.actual.notna() | (found.year == NEXT)].reset_index(drop=True)
+    parts = [_history(rows).assign(subject=subject) for subject, rows in means.groupby("subject")]
+    table = pd.concat(parts)[[*SERIES, "year", "actual", "last", "last_year", "step"]]
+    is_wanted = table.actual.notna() | (table.year == NEXT)
+    return table[is_wanted].dropna(subset="last").reset_index(drop=True)
 
 
-def reach(errors: pd.Series, years: pd.Series, percent: int = 95) -> pd.Series:
-    """For each forecast, the size of error that this share of the earlier cycles' stayed within.
+def _history(rows: pd.DataFrame) -> pd.DataFrame:
+    """The `histories` of one subject, with a row for every country in every cycle."""
+    means = rows.pivot(index="year", columns="country", values="mean")
+    means = means.reindex([*means.index, NEXT])
+    has_mean = means.notna()
+    years = has_mean.mul(means.index, axis=0).where(has_mean)
+    columns = {
+        "actual": means,
+        "last": means.ffill().shift(),
+        "last_year": years.ffill().shift(),
+        "step": means.diff().shift(),
+    }
+    return pd.DataFrame({name: wide.T.stack() for name, wide in columns.items()}).reset_index()
 
-    Of n errors it takes the one at ⌈share × (n + 1)⌉, as conformal prediction does, and so is
-    unknown while they are too few.
 
-    >>> reach(pd.Series([1, -3, 2, 50]), pd.Series([2018, 2018, 2018, 2022]), 75).tolist()
+def error_bound(errors: pd.Series, years: pd.Series, percent: int = 95) -> pd.Series:
+    """For each forecast, the size that this percentage of the earlier cycles' errors stayed within.
+
+    Of n absolute errors it takes the one at rank ⌈percent / 100 × (n + 1)⌉, as conformal
+    prediction does, and so is unknown while they are too few.
+
+    >>> error_bound(pd.Series([1, -3, 2, 50]), pd.Series([2018, 2018, 2018, 2022]), 75).tolist()
     [nan, nan, nan, 3.0]
     """
 
-    def before(year: int) -> float:
+    def bound_before(year: int) -> float:
         sizes = np.sort(errors[years < year].dropna().abs())
-        rank = -(-percent * (len(sizes) + 1) // 100)
-        return float(sizes[rank - 1]) if rank <= len(sizes) else np.nan
+        rank = math.ceil(percent * (len(sizes) + 1) / 100)
+        if rank > len(sizes):
+            return np.nan
+        return float(sizes[rank - 1])
 
-    return years.map({year: before(year) for year in years.unique()})
+    return years.map({year: bound_before(year) for year in years.unique()})

@@ -1,0 +1,1 @@
+"""Results about countries' mean scores: trends, gender gaps, and how well models predict them."""

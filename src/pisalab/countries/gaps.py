@@ -1,0 +1,55 @@
+"""Gender gaps, as results. A gap is the boys' mean minus the girls'."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pisalab.display import interval
+from pisalab.presentation import Layout, Result
+
+NO_GAPS = "No system has both a boys' and a girls' mean."
+
+
+@dataclass(repr=False)
+class Gaps(Result):
+    """The ``gap`` and its ``se`` for each country, subject and year."""
+
+    table: pd.DataFrame
+    reason: str = NO_GAPS
+
+    def sentence(self, country: str, subject: str) -> str:
+        """The latest gap of the system with this code."""
+        rows = self.table[(self.table.country == country) & (self.table.subject == subject)]
+        if rows.empty:
+            return ""
+        row = rows.sort_values("year").iloc[-1]
+        return (
+            f"In {row['name']}, the gap in {subject} (boys minus girls) was "
+            f"{interval(row, 'gap', 1)} points in {row.year}."
+        )
+
+
+@dataclass(repr=False)
+class GapCounts(Result):
+    """By subject and year: the ``systems``, those ``tested``, ``boys_ahead`` and ``girls_ahead``."""
+
+    table: pd.DataFrame
+    reason: str = NO_GAPS
+
+    def layout(self) -> Layout:
+        """The note explains the counts."""
+        return Layout(
+            "Gender gaps by subject and cycle",
+            "A gap is tested if its standard error is known, and ahead means beyond the 95% interval.",
+            formats={"median_gap": 1},
+        )
+
+    def sentence(self) -> str:
+        """The counts of each subject's latest cycle in which most systems could be tested."""
+        widely_tested = self.table[self.table.tested > self.table.systems.max() / 2]
+        latest = widely_tested.groupby("subject").tail(1)
+        return " ".join(
+            f"In {row.subject} in {row.year}, boys were clearly ahead in {row.boys_ahead or 'none'} "
+            f"of {row.tested} systems and girls in {row.girls_ahead or 'none'}."
+            for row in latest.itertuples()
+        )
