@@ -41,6 +41,9 @@ _HOMES = {
     "t_interval": "stats.paired",
     "fit_once": "evaluate.single_fit",
     "Runs": "evaluate.runs",
+    "CountryPanel": "countries.panel",
+    "Trends": "countries.trends",
+    "forecast_means": "countries.forecasts",
     "InputError": "errors",
     "NotApplicable": "errors",
 }

@@ -5,7 +5,7 @@ import pytest
 from pisalab import CountryPanel, NetworkRegressor
 from pisalab.countries.heldout import HeldOutErrors
 from pisalab.datasets.means import load_means
-from pisalab.evaluate.crossfit import deal
+from pisalab.evaluate.crossfit import assign_folds
 from pisalab.papers import benzer
 from pisalab.papers.benzer_search import Search
 
@@ -96,7 +96,7 @@ def test_bayesian_regularization_copes_with_the_country_table(layers):
     X = panel.X.drop(columns="Country code").to_numpy()
     errors = []
     for seed in range(3):
-        fold = deal(np.arange(70) // 2, 5, seed)
+        fold = assign_folds(np.arange(70) // 2, 5, seed)
         predicted = np.empty(70)
         for k in range(5):
             network = NetworkRegressor(layers, trainer="br", random_state=seed)

@@ -11,7 +11,7 @@ from pisalab.cache import Store
 from pisalab.compute.digest import digest
 from pisalab.compute.workers import seed_for
 from pisalab.countries.contest import fit_quietly
-from pisalab.evaluate.crossfit import deal
+from pisalab.evaluate.crossfit import assign_folds
 
 Array = np.ndarray
 INNER_FOLDS = 4
@@ -65,7 +65,7 @@ class TunedNetwork(RegressorMixin, BaseEstimator):
 
 def _best_shape(network: Any, shapes: list, X: Array, y: Array, groups: Array, seed: int) -> tuple:
     group_numbers, _ = pd.factorize(groups)
-    fold_of_row = deal(group_numbers, INNER_FOLDS, seed)
+    fold_of_row = assign_folds(group_numbers, INNER_FOLDS, seed)
 
     def squared_error(shape: tuple) -> float:
         total = 0.0

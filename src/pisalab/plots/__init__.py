@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pisalab.plots.audit import audit_readings
+from pisalab.plots.countries import country_changes, country_means, country_paths, model_errors
 from pisalab.plots.drawings import band, intervals, margin, regression
 from pisalab.plots.models import confusion, dependence, group_intervals, importance, network, roc
 from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wrap
@@ -17,6 +18,9 @@ __all__ = [
     "band",
     "colour",
     "confusion",
+    "country_changes",
+    "country_means",
+    "country_paths",
     "dependence",
     "group_intervals",
     "hue",
@@ -26,6 +30,7 @@ __all__ = [
     "log_axis",
     "look",
     "margin",
+    "model_errors",
     "network",
     "panels",
     "printed_on_runs",

@@ -18,7 +18,15 @@ from pisalab.datasets.sample import Sample
 from pisalab.display import listing
 from pisalab.errors import InputError, suggest
 from pisalab.progress import kernel
-from pisalab.run.declared import Notebook, Parameter, declarations, known, shipped, used_names
+from pisalab.run.declared import (
+    APPLIED_BY_CHOOSE,
+    Notebook,
+    Parameter,
+    declarations,
+    known,
+    shipped,
+    used_names,
+)
 from pisalab.run.session import Session, session_of
 
 #: The parameters that the package itself acts on. Any other must be used by the notebook.
@@ -35,7 +43,6 @@ RANGES = {
 }
 #: Only these need scikit-learn to be checked, which takes a second to import.
 FITTING = {"trainer", "transfer", "normalizer", "methods", "sizes", "folds", "jobs"}
-CHOOSING = ["models", "hidden", "transfer", "trainer", "normalizer"]
 
 
 class Settings:
@@ -87,7 +94,9 @@ class Settings:
         """
         from pisalab.models.rivals import select_models  # scikit-learn takes a second to import
 
-        given = {name: self.values[name] for name in CHOOSING if self.values.get(name)}
+        given = {
+            name: self.values[name] for name in sorted(APPLIED_BY_CHOOSE) if self.values.get(name)
+        }
         chosen = select_models(models, **given)
         replacing = [name for name in given if name != "models"]
         if replacing and kernel():
