@@ -1,1 +1,13 @@
-"""From a table to the sample that a study uses, by the conventions of each assessment."""
+"""From a table to the sample that a study uses, by the conventions of each assessment.
+
+Start with `load.load_sample`, which takes these steps:
+
+1. `reader` opens the data, and recognizes the assessment by its `conventions` and `cycles`.
+2. `roles` decides which column plays which part, given the user's `request`.
+3. `gather` collects those columns. It uses `cleaning` and `missing_codes` on each of them, joins
+   the file of `schools`, and adds the `derived` columns.
+4. `selection` leaves out the rows that are not wanted or cannot be used.
+5. `checks` refuses what is still unfit for analysis.
+
+The result is a `sample.Sample`. `table.read_table` gives a cleaned table without any roles.
+"""

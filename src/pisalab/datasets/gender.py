@@ -1,59 +1,90 @@
-"""Telling girls from boys, by words, by labels or by a coding that is known."""
+"""Which rows are girls and which are boys: by words, by labels or by a conventional coding."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pisalab.datasets.conventions import CYCLES
 from pisalab.datasets.cycles import Cycles
 from pisalab.errors import InputError
 from pisalab.files.cells import as_text, is_word
 
 GIRLS = {"female", "girl", "girls", "f", "w", "woman", "kız", "kadın", "k", "weiblich", "mädchen"}
-BOYS = {"male", "boy", "boys", "m", "man", "erkek", "e", "männlich", "junge"}
 GIRLS |= {"femme", "fille", "féminin", "mujer", "femenino", "feminino", "females", "women"}
+BOYS = {"male", "boy", "boys", "m", "man", "erkek", "e", "männlich", "junge"}
 BOYS |= {"homme", "garçon", "masculin", "hombre", "masculino", "males", "men"}
-_WORDS = {word: float(word in BOYS) for word in sorted(GIRLS | BOYS)}  # a cache key reads it
-_WORDS |= dict.fromkeys(["other", "diverse", "divers", "non-binary", "prefer not to say"], np.nan)
+NEITHER = {"other", "diverse", "divers", "non-binary", "prefer not to say"}
+GIRL = 0.0
+BOY = 1.0
+VALUES_IN_MESSAGE = 6
+
+# The words are sorted because the keys of cached fits depend on this dictionary's order.
+_CODING_OF_WORDS = (
+    dict.fromkeys(sorted(GIRLS), GIRL)
+    | dict.fromkeys(sorted(BOYS), BOY)
+    | dict.fromkeys(sorted(NEITHER), np.nan)
+)
+_CODING_OF_NUMBERS = {"1": GIRL, "2": BOY}
+_CODING_OF_COLUMN_MALE = {"0": GIRL, "1": BOY}
 
 
 def coding(column: pd.Series, labels: dict[Any, str]) -> dict[Any, float] | None:
-    """1 for each value that means a boy and 0 for a girl, or None if that is not known.
+    """1 for each value that means a boy and 0 for a girl, or None if the coding is not known.
 
     >>> coding(pd.Series(["Female", "Male"], name="sex"), {}), coding(pd.Series([0, 1], name="sex"), {})
     ({'Female': 0.0, 'Male': 1.0}, None)
     """
-    words = {
-        value: as_text(labels.get(value, value)).casefold() for value in column.dropna().unique()
-    }
+    values = column.dropna().unique()
+    words = {value: as_text(labels.get(value, value)).casefold() for value in values}
     if any(map(is_word, words.values())):
-        known = _WORDS
-    else:
-        words = {value: as_text(value) for value in words}
-        known = {"0": 0.0, "1": 1.0} if str(column.name).upper() == "MALE" else {"1": 0.0, "2": 1.0}
-    is_known = known.keys() >= set(words.values())
-    return {value: known[word] for value, word in words.items()} if is_known else None
+        return _translate(words, _CODING_OF_WORDS)
+    numbers = {value: as_text(value) for value in values}
+    if str(column.name).upper() == "MALE":
+        return _translate(numbers, _CODING_OF_COLUMN_MALE)
+    return _translate(numbers, _CODING_OF_NUMBERS)
 
 
-def fitting(cycles: Cycles, frame: pd.DataFrame, labels: dict[str, dict]) -> Cycles:
-    """The cycles that the values allow: ST03Q01 is the gender up to 2003, then the month of birth."""
-    for name in sorted(frame, key=str.upper):
-        own = tuple(cycle for cycle in cycles if name.upper() in cycle.genders)
-        if own and coding(frame[name], labels.get(name, {})):
-            return own
-        cycles = tuple(cycle for cycle in cycles if cycle not in own) or cycles
-    return cycles
-
-
-def boys(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
-    """1 for a boy, 0 for a girl and NaN for a gap. A coding that is not known is refused."""
-    if (known := coding(column, labels)) is None:
-        values = ", ".join(
-            labels.get(v) or as_text(v) for v in sorted(column.dropna().unique())[:6]
-        )
+def boy_indicator(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
+    """1 for a boy, 0 for a girl and NaN for neither. A coding that is not known is refused."""
+    gender_of_value = coding(column, labels)
+    if gender_of_value is None:
+        values = sorted(column.dropna().unique())[:VALUES_IN_MESSAGE]
+        listed = ", ".join(labels.get(value) or as_text(value) for value in values)
         raise InputError(
-            f"gender: {column.name} holds {values}, which does not tell who is a girl. "
+            f"gender: {column.name} holds {listed}, which does not tell who is a girl. "
             "Code it 1 for a girl and 2 for a boy, or as the words female and male. "
             "Only a column named MALE is 1 for a boy and 0 for a girl. Or set gender to none."
         )
-    return column.map(known).astype(float)
+    return column.map(gender_of_value).astype(float)
+
+
+def cycles_fitting_gender(
+    cycles: Cycles, frame: pd.DataFrame, value_labels: dict[str, dict]
+) -> Cycles:
+    """The cycles that the values allow: ST03Q01 is the gender up to 2003, then the month of birth."""
+    for name in sorted(frame, key=str.upper):
+        gender_here = tuple(cycle for cycle in cycles if name.upper() in cycle.genders)
+        if not gender_here:
+            continue
+        if coding(frame[name], value_labels.get(name, {})):
+            return gender_here
+        gender_elsewhere = tuple(cycle for cycle in cycles if cycle not in gender_here)
+        if gender_elsewhere:
+            cycles = gender_elsewhere
+    return cycles
+
+
+def is_gender_only_in_other_cycles(column: str, cycles: Cycles) -> bool:
+    """Whether the column holds the gender in some cycle, but something else in all of these."""
+    name = column.upper()
+    if not cycles or any(name in cycle.genders for cycle in cycles):
+        return False
+    return any(name in cycle.genders for cycle in CYCLES)
+
+
+def _translate(texts: dict[Any, str], meanings: dict[str, float]) -> dict[Any, float] | None:
+    """The meaning of each value's text, or None if any has no meaning."""
+    if not all(text in meanings for text in texts.values()):
+        return None
+    return {value: meanings[text] for value, text in texts.items()}

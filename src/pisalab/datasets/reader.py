@@ -1,114 +1,102 @@
-"""Asking a file, a registered name or a DataFrame for its columns, through the cache."""
+"""A file, a registered name or a DataFrame, with what its header says about the assessment."""
 
-import codecs
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
-from pisalab.cache import Store
-from pisalab.datasets import conventions, cycles
+from pisalab.datasets.conventions import CYCLES
+from pisalab.datasets.cycles import cycle_columns, possible_cycles, recognize_cycles
+from pisalab.datasets.names import first_present
 from pisalab.datasets.published import published
 from pisalab.datasets.standin import generate
 from pisalab.errors import InputError, suggest
 from pisalab.files.cells import as_text
-from pisalab.files.formats import open_source
-from pisalab.files.formats.memory import InMemory
-from pisalab.files.formats.source import Filter, Options, Source, check_limit
+from pisalab.files.formats.source import Variable
+from pisalab.files.reader import FileReader, FrameReader, file_options
 from pisalab.files.registry import STAND_IN, choose_source, locate
-from pisalab.paths import fingerprint
-from pisalab.progress import waiting
 
 Data: TypeAlias = str | os.PathLike | pd.DataFrame
-_ENDED = ("fill whole buffer", "expected number of rows", "end of file", "EOF")
+#: The IEA's column of countries, which holds numbers and has no labels for them.
+IEA_COUNTRY = "IDCNTRY"
 
 
 class Reader:
-    """``variables`` describes the columns by name, and `rows` reads some. A frame is never cached."""
+    """Opens the data and reads their header. `rows` then reads the columns that are needed.
+
+    Attributes:
+        origin: A registered name or an absolute path; empty for a DataFrame.
+        name: What messages call the data.
+        names: The columns' names, in file order.
+        variables: Each column's labels, by its name.
+        cycles: All cycles of the assessment that the columns belong to; none for any other table.
+        cycle_columns: The columns that may give each row's cycle.
+        country: The column of countries, if there is one.
+    """
 
     def __init__(self, data: Data, encoding: str | None = None, sheet: str | None = None) -> None:
-        self.options = Options(_codec(encoding), str(sheet) if sheet else None)
+        self.options = file_options(encoding, sheet)
         self.origin = "" if isinstance(data, pd.DataFrame) else choose_source(os.fspath(data))
-        self.path = None if self.origin in ("", STAND_IN) else locate(self.origin)
-        self.name = self.path.name if self.path else "The frame"
-        self.source: Source | None = None
-        if not self.path:
-            self.source = InMemory(generate() if self.origin else data)
-        header = self._ask(lambda source: source.variables(), "header")
-        check_limit(Path(self.name), "columns", len(header))
+        self._file = self._open(data)
+        self.name = self._file.name
+
+        header = self._file.variables()
         self.names = [variable.name for variable in header]
         self.variables = dict(zip(self.names, header))
-        self.known, self.dating = cycles.recognized(self.names), cycles.cycle_columns(self.names)
-        self.country = conventions.country(self.names)
-        if self.country and self.country.upper() == "IDCNTRY":  # the IEA's, which has no labels
-            numbers = dict(published("country_numbers").to_numpy())
-            variable = self.variables[self.country]
-            self.variables[self.country] = variable._replace(codes=variable.codes | numbers)
+        self.cycles = recognize_cycles(self.names)
+        self.cycle_columns = cycle_columns(self.names)
+        self.country = first_present(self.names, *(cycle.country for cycle in CYCLES))
+        if self.country and self.country.upper() == IEA_COUNTRY:
+            self.variables[self.country] = _with_country_codes(self.variables[self.country])
 
     def year(self) -> int:
-        """The cycle that the file's name or its choice of columns tells, or 0."""
-        named = [cycle for cycle in self.known if cycle.has("code", Path(self.name).stem)]
-        found = named or cycles.possible(self.known, self.names)
-        return found[0].year if len(found) == 1 else 0
+        """The year of the cycle, if the file's name or its choice of columns shows it, or else 0."""
+        stem = Path(self.name).stem
+        candidates = tuple(cycle for cycle in self.cycles if cycle.matches("code", stem))
+        if not candidates:
+            candidates = possible_cycles(self.cycles, self.names)
+        return candidates[0].year if len(candidates) == 1 else 0
 
     def rows(self, columns: list[str], country: str | None) -> pd.DataFrame:
-        """These columns as the format gives them, for one country or for all."""
-        only = self._filter(country) if country else None
-        if len(frame := self._read(columns, only)):
-            return frame
-        if not only:
+        """These columns as the file holds them, for one country or for all."""
+        if country:
+            return self._rows_of_country(columns, country)
+        frame = self._file.read(columns, None)
+        if len(frame) == 0:
             raise InputError(f"{self.name} has column names and no rows.")
-        present = sorted(map(as_text, self._read([only[0]], None)[only[0]].dropna().unique()))
-        raise InputError(
-            f"country: {self.name} has no rows of {country}.{suggest(only[1], present)} "
-            f"It has {', '.join(present)}."
-        )
+        return frame
 
-    def _filter(self, country: str) -> tuple[str, str]:
-        """The country's column and its code, which may have been given by its label."""
+    def _open(self, data: Data) -> FileReader | FrameReader:
+        if isinstance(data, pd.DataFrame):
+            return FrameReader(data)
+        if self.origin == STAND_IN:
+            return FrameReader(generate())
+        return FileReader(locate(self.origin), self.options)
+
+    def _rows_of_country(self, columns: list[str], country: str) -> pd.DataFrame:
         if not self.country:
             raise InputError("country: the file has no column CNT or country. Use where instead.")
-        codes = {words.upper(): code for code, words in self.variables[self.country].codes.items()}
-        return self.country, as_text(codes.get(as_text(country).upper(), country)).upper()
-
-    def _read(self, columns: list[str], only: Filter) -> pd.DataFrame:
-        return self._ask(lambda source: source.read(columns, only), columns, only)
-
-    def _ask(self, question: Callable[[Any], Any], *key: Any) -> Any:
-        """The answer of the format's reader, or of the cache while the file is unchanged."""
-        if (path := self.path) is None:
-            return question(self.source)
-
-        def answer() -> Any:
-            self.source = self.source or open_source(path, self.options)
-            with waiting(f"Reading {path.name}"):
-                return question(self.source)
-
-        try:
-            return Store("tables").remember(answer, fingerprint(path), self.options, key)
-        except (InputError, MemoryError, KeyboardInterrupt, SystemExit, ImportError):
-            raise
-        # Each library has its own errors, and those from Rust are no Exception.
-        except BaseException as error:
-            raise InputError(f"{self.name} {_cause(error, self.options.encoding)}") from error
+        code = _country_code(country, self.variables[self.country])
+        frame = self._file.read(columns, (self.country, code))
+        if len(frame) == 0:
+            all_rows = self._file.read([self.country], None)
+            present = sorted(map(as_text, all_rows[self.country].dropna().unique()))
+            raise InputError(
+                f"country: {self.name} has no rows of {country}.{suggest(code, present)} "
+                f"It has {', '.join(present)}."
+            )
+        return frame
 
 
-def _codec(encoding: str | None) -> str | None:
-    try:
-        return codecs.lookup(encoding).name if encoding else None
-    except LookupError:
-        raise InputError(f"encoding: {encoding!r} is unknown. Try utf-8 or cp1252.") from None
+def _with_country_codes(variable: Variable) -> Variable:
+    """The IEA's column of countries with labels, such as TUR for 792."""
+    labels = dict(published("country_numbers").to_numpy())
+    return variable._replace(codes=variable.codes | labels)
 
 
-def _cause(error: BaseException, encoding: str | None) -> str:
-    """The rest of a sentence about the file. It claims no more than the error shows."""
-    reason = str(error).partition("\n")[0] or type(error).__name__
-    if isinstance(error, UnicodeError) or "invalid byte sequence" in reason:
-        return f"is not {encoding or 'UTF-8'} text. Set encoding, for example to cp1252 or cp1254."
-    if isinstance(error, PermissionError):
-        return "could not be opened. Close it in any other program, and check that you may read it."
-    if isinstance(error, EOFError) or any(word in reason for word in _ENDED):
-        return f"is cut off ({reason}). Download or copy it again."
-    return f"could not be read: {reason}"
+def _country_code(country: str, variable: Variable) -> str:
+    """A country's value in the file, in capitals. The user may have given its label instead."""
+    code_of_label = {label.upper(): code for code, label in variable.codes.items()}
+    code = code_of_label.get(as_text(country).upper(), country)
+    return as_text(code).upper()

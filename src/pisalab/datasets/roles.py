@@ -1,193 +1,267 @@
-"""Which column plays which part: from the user's choices, or else from the assessment's conventions."""
+"""Which column plays which part: from the user's choices, or else from the assessment's conventions.
+
+A *measure* is a list of columns: a scale's plausible values, or a single ordinary column.
+"""
 
 import re
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
-from typing import Any
 
-from pisalab.datasets.conventions import PISA, Conventions, first
+from pisalab.datasets.conventions import PISA, Conventions
 from pisalab.datasets.cycles import Cycles
-from pisalab.datasets.names import find, find_all, rejoined
+from pisalab.datasets.names import (
+    all_present,
+    distinct_names,
+    find_column,
+    find_columns,
+    first_present,
+    rejoin_names,
+)
 from pisalab.datasets.published import PREDICTORS
+from pisalab.datasets.request import Request
 from pisalab.errors import InputError
 
 #: What ``by`` may be although no column is called so.
 GROUPINGS = ("gender", "country", "cycle")
-
-
-@dataclass(frozen=True)
-class Request:
-    """The parameters that say what to load. Empty means: decide from the file."""
-
-    data: Any = "auto"
-    schools: str = ""  # from Python, a DataFrame will do too
-    country: str = ""
-    outcome: str = ""
-    predictors: list[str] = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)
-    categorical: list[str] = field(default_factory=list)
-    group_means: list[str] = field(default_factory=list)
-    answers: list[str] = field(default_factory=list)
-    weight: str = ""
-    group: str = ""
-    gender: str = ""
-    replicates: str = ""
-    plausible_values: list[str] = field(default_factory=list)
-    by: str = ""
-    where: str = ""
-    missing: list[str] = field(default_factory=list)
-    encoding: str = ""
-    sheet: str = ""
-    year: int | None = None
-    replication: str = ""
-    listwise: bool = False
+COLUMNS_IN_MESSAGE = 12
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns in the file's own spelling. A measure has one column for each plausible value."""
+    """The columns that play each part, in the file's spelling."""
 
-    predictors: list[list[str]]
-    categorical: list[str]
+    predictors: list[list[str]]  # a measure for each predictor
+    categorical: list[str]  # columns whose numbers are codes
     weight: str | None
-    group: str | None
+    group: str | None  # the clusters, such as schools
     means: dict[str, str]  # each column of group means, and the column that it averages
-    outcome: list[str] = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)
-    genders: list[str] = field(default_factory=list)
-    replicates: list[str] = field(default_factory=list)
+    outcome: list[str] = field(default_factory=list)  # one measure
+    variables: list[str] = field(default_factory=list)  # numeric columns to describe
+    genders: list[str] = field(default_factory=list)  # the columns that may hold the gender
+    replicates: list[str] = field(default_factory=list)  # the replicate weights
     zones: list[str] = field(default_factory=list)  # from which replicate weights are to be built
-    by: str | None = None
+    by: str | None = None  # the column whose groups are compared
     escs: str | None = None
     is_gender_named: bool = False  # by the user, who is then believed in any cycle
-    twins: dict[str, str] = field(default_factory=dict)  # a design column's name in an older cycle
+    # Where cycles are stacked: each design column, and what an older cycle calls it.
+    older_names: dict[str, str] = field(default_factory=dict)
 
-    def numbers(self) -> list[str]:
+    def numeric_columns(self) -> list[str]:
         """The columns that must hold numbers."""
-        named = [*self.variables, *self.means.values(), *self.replicates, *self.zones, self.weight]
-        return list(filter(None, [*self.outcome, *named]))
+        measured = [*self.outcome, *self.variables, *self.means.values()]
+        design = [*self.replicates, *self.zones, self.weight]
+        return distinct_names([*measured, *design])
 
-    def columns(self) -> list[str]:
-        """Those that every analysis needs, which gender and ESCS are not."""
-        named = [*chain(*self.predictors), *self.numbers(), self.group, self.by]
-        return list(dict.fromkeys(filter(None, [*self.outcome, *named, *self.twins.values()])))
+    def required_columns(self) -> list[str]:
+        """The columns that every analysis needs, which gender and ESCS are not."""
+        measured = [*self.outcome, *chain.from_iterable(self.predictors)]
+        others = [*self.numeric_columns(), self.group, self.by, *self.older_names.values()]
+        return distinct_names([*measured, *others])
 
 
-def assign(request: Request, names: list[str], known: Cycles) -> Roles:
-    """Find every role's columns, with all plausible values and the replicate weights."""
-    usual, known = (known or PISA)[-1], known[::-1]  # the latest cycle's names come first
-    means = _means(request.group_means, names, usual)
+def assign_roles(request: Request, names: list[str], cycles: Cycles) -> Roles:
+    """Find each role's columns among ``names``.
+
+    ``cycles`` are those of the file's assessment. Any other table has none, and so no defaults.
+    """
+    is_assessment = bool(cycles)
+    conventions = cycles[-1] if is_assessment else PISA[-1]
+    latest_first = cycles[::-1]
+
+    means = _group_means(request, names, conventions)
     names = [*names, *means]
-    outcome = _outcome(request, names, usual, bool(known))
-    schools = _present(names, [cycle.school for cycle in known])
-    weight = _optional(request.weight, _present(names, [c.weight for c in known]), names, "weight")
-    group = _optional(request.group, schools, names, "group")
-    replicates, older = _replicates(request.replicates, names, known) if weight else ([], [])
-    zones = _present(names, usual.zones) if weight and not replicates else []
-    wanted = request.predictors or (_usual_predictors(names, outcome, usual) if known else [])
-    predictors = _measures(wanted, names, usual, "predictors")
-    if len(outcome) > 1:  # draws belong together, so PV1MATH stands for all of them
-        predictors = [
-            usual.draws(names, usual.scale(name) or "") or [name] for name, *_ in predictors
-        ]
-    is_grouping = request.by.casefold() in GROUPINGS and not first(names, request.by)
-    variables = [draws[0] for draws in _measures(request.variables, names, usual, "variables")]
-    genders = _present(names, [name for cycle in known or PISA for name in cycle.genders])
-    if request.gender:
-        genders = [*filter(None, [_optional(request.gender, [], names, "gender")])]
+    outcome = _outcome(request, names, conventions, is_assessment)
+
+    weight_columns = all_present(names, [cycle.weight for cycle in latest_first])
+    school_columns = all_present(names, [cycle.school for cycle in latest_first])
+    weight = _optional_column(request.weight, weight_columns, names, "weight")
+    group = _optional_column(request.group, school_columns, names, "group")
+    replicate_sets = _replicate_sets(request.replicates, names, latest_first) if weight else []
+    replicates = replicate_sets[0] if replicate_sets else []
+    zones = _zones(names, conventions) if weight and not replicates else []
+
+    predictors = _predictors(request, names, outcome, conventions, is_assessment)
+    variables = _measures(request.variables, names, conventions, "variables")
     roles = Roles(
         outcome=outcome,
         predictors=predictors,
-        variables=list(dict.fromkeys(variables)),
-        categorical=find_all(request.categorical, names, "categorical"),
+        variables=distinct_names(measure[0] for measure in variables),
+        genders=_genders(request, names, latest_first or PISA),
+        categorical=find_columns(request.categorical, names, "categorical"),
         means=means,
         weight=weight,
         group=group,
-        genders=genders,
         replicates=replicates,
-        zones=zones if len(zones) == 2 else [],
-        by=None if is_grouping else _optional(request.by, [], names, "by"),
-        escs=first(names, "ESCS") if known else None,
+        zones=zones,
+        by=_by(request, names),
+        escs=first_present(names, "ESCS") if is_assessment else None,
         is_gender_named=bool(request.gender),
-        twins=dict(zip(replicates, older)) | ({} if request.group else dict(pairwise(schools))),
+        older_names=_older_names(request, replicate_sets, school_columns),
     )
-    _check_predictors(roles, usual, bool(known))
+    _check_predictors(roles, conventions, is_assessment)
     return roles
 
 
-def _means(wanted: list[str], names: list[str], usual: Conventions) -> dict[str, str]:
-    means = {
-        f"{name}_mean": name for name in chain(*_measures(wanted, names, usual, "group_means"))
-    }
-    if taken := first(names, *means):
+def _measures(
+    wanted: list[str], names: list[str], conventions: Conventions, parameter: str
+) -> list[list[str]]:
+    """For each wanted name its column, or the plausible values of the scale that it names."""
+    measures = []
+    for name in rejoin_names(wanted, names):
+        if name in names:
+            measures.append([name])
+        else:
+            plausible_values = conventions.draws(names, name)
+            measures.append(plausible_values or [find_column(name, names, parameter)])
+    return measures
+
+
+def _optional_column(
+    name: str, defaults: list[str], names: list[str], parameter: str
+) -> str | None:
+    """The column that the user named, or else the first default. ``none`` asks for no column."""
+    if not name:
+        return defaults[0] if defaults else None
+    if name.casefold() == "none" and name not in names:
+        return None
+    return find_column(name, names, parameter)
+
+
+def _group_means(request: Request, names: list[str], conventions: Conventions) -> dict[str, str]:
+    """The name of each column of group means that is to be made, and the column that it averages."""
+    measures = _measures(request.group_means, names, conventions, "group_means")
+    means = {f"{name}_mean": name for name in chain.from_iterable(measures)}
+    taken = first_present(names, *means)
+    if taken:
         raise InputError(f"group_means: the file has a column {taken} already. Use or rename it.")
     return means
 
 
-def _outcome(request: Request, names: list[str], usual: Conventions, is_known: bool) -> list[str]:
+def _outcome(
+    request: Request, names: list[str], conventions: Conventions, is_assessment: bool
+) -> list[str]:
+    """The outcome's columns, or none if the user only wants some variables described."""
     if request.plausible_values:
-        return find_all(request.plausible_values, names, "plausible_values")
-    if request.outcome or (is_known and not request.variables):
-        return _measures([request.outcome or usual.outcome], names, usual, "outcome")[0]
-    if not request.variables:
-        raise InputError(
-            "This is not a PISA, TIMSS or PIRLS file, so say what to predict and from what: "
-            f"set outcome and predictors. Its columns include {', '.join(names[:12])}."
-        )
-    return []
+        return find_columns(request.plausible_values, names, "plausible_values")
+    if request.outcome:
+        return _measures([request.outcome], names, conventions, "outcome")[0]
+    if request.variables:
+        return []
+    if is_assessment:
+        return _measures([conventions.outcome], names, conventions, "outcome")[0]
+    raise InputError(
+        "This is not a PISA, TIMSS or PIRLS file, so say what to predict and from what: "
+        f"set outcome and predictors. Its columns include {', '.join(names[:COLUMNS_IN_MESSAGE])}."
+    )
 
 
-def _usual_predictors(names: list[str], outcome: list[str], usual: Conventions) -> list[str]:
-    """The paper's five if the file has them all, or else the assessment's own for the domain."""
-    pattern = usual.predictors.get(usual.scale(outcome[0]) or "", "") if outcome else ""
-    if outcome and len(papers := _present(names, PREDICTORS)) == len(PREDICTORS):
-        return [name for name in papers if name not in outcome]
+def _predictors(
+    request: Request,
+    names: list[str],
+    outcome: list[str],
+    conventions: Conventions,
+    is_assessment: bool,
+) -> list[list[str]]:
+    """A measure for each predictor."""
+    wanted = request.predictors
+    if not wanted and is_assessment and outcome:
+        wanted = _default_predictors(names, outcome, conventions)
+    measures = _measures(wanted, names, conventions, "predictors")
+    if len(outcome) <= 1:
+        return measures
+    # Each plausible value of the outcome belongs with the same one of any other scale.
+    return [_whole_scale(measure[0], names, conventions) for measure in measures]
+
+
+def _default_predictors(
+    names: list[str], outcome: list[str], conventions: Conventions
+) -> list[str]:
+    """The paper's five if the file has them all, or else the assessment's defaults for the domain."""
+    papers_predictors = all_present(names, PREDICTORS)
+    if len(papers_predictors) == len(PREDICTORS):
+        return [name for name in papers_predictors if name not in outcome]
+    domain = conventions.scale(outcome[0])
+    if domain not in conventions.predictors:
+        return []
+    pattern = conventions.predictors[domain]
     return [name for name in names if re.fullmatch(pattern, name.upper())]
 
 
-def _present(names: list[str], wanted: list[str]) -> list[str]:
-    return list(filter(None, (first(names, name) for name in dict.fromkeys(wanted))))
+def _whole_scale(name: str, names: list[str], conventions: Conventions) -> list[str]:
+    """All of mathematics' plausible values for PV1MATH. An ordinary column stays alone."""
+    scale = conventions.scale(name)
+    return conventions.draws(names, scale) if scale else [name]
 
 
-def _measures(
-    wanted: list[str], names: list[str], usual: Conventions, parameter: str
-) -> list[list[str]]:
-    """For each name its column, or the plausible values of the scale that it names."""
-    return [
-        ([] if name in names else usual.draws(names, name)) or [find(name, names, parameter)]
-        for name in rejoined(wanted, names)
-    ]
+def _genders(request: Request, names: list[str], cycles: Cycles) -> list[str]:
+    """The user's column of gender, or else those that any of the cycles has for it."""
+    if request.gender:
+        column = _optional_column(request.gender, [], names, "gender")
+        return [column] if column else []
+    return all_present(names, [name for cycle in cycles for name in cycle.genders])
 
 
-def _optional(name: str, defaults: list[str], names: list[str], parameter: str) -> str | None:
-    if name.casefold() == "none" and name not in names:
+def _by(request: Request, names: list[str]) -> str | None:
+    """The column whose groups are compared. One of the `GROUPINGS` needs none."""
+    if request.by.casefold() in GROUPINGS and not first_present(names, request.by):
         return None
-    return find(name, names, parameter) if name else next(iter(defaults), None)
+    return _optional_column(request.by, [], names, "by")
 
 
-def _replicates(prefix: str, names: list[str], known: Cycles) -> list[list[str]]:
-    """The replicate weights in order, and an older cycle's if files were stacked."""
-    prefixes = [prefix] if prefix else dict.fromkeys(cycle.replicate for cycle in known)
-    sets = [[n for n in names if re.fullmatch(rf"(?i){re.escape(p)}\d+", n)] for p in prefixes]
-    if prefix and not any(sets):
-        raise InputError(f"replicates: the file has no columns {prefix}1, {prefix}2 and so on.")
-    return [*(sorted(found, key=lambda n: (len(n), n)) for found in sets if found), [], []][:2]
+def _replicate_sets(prefix: str, names: list[str], cycles: Cycles) -> list[list[str]]:
+    """The sets of replicate weights: one as a rule, and two if stacked cycles name them differently."""
+    if prefix:
+        replicates = _numbered_columns(prefix, names)
+        if not replicates:
+            raise InputError(f"replicates: the file has no columns {prefix}1, {prefix}2 and so on.")
+        return [replicates]
+    prefixes = distinct_names(cycle.replicate for cycle in cycles)
+    sets = [_numbered_columns(prefix, names) for prefix in prefixes]
+    return [replicates for replicates in sets if replicates]
 
 
-def _check_predictors(roles: Roles, usual: Conventions, is_known: bool) -> None:
-    firsts = [columns[0] for columns in roles.predictors]
-    for name in firsts:
+def _numbered_columns(prefix: str, names: list[str]) -> list[str]:
+    """The columns whose name is the prefix and a number, in the order of those numbers."""
+    pattern = re.compile(rf"{re.escape(prefix)}\d+", re.IGNORECASE)
+    columns = [name for name in names if pattern.fullmatch(name)]
+    return sorted(columns, key=lambda name: (len(name), name))
+
+
+def _zones(names: list[str], conventions: Conventions) -> list[str]:
+    """The jackknife's columns of zones and of halves, provided that the file has both."""
+    zones = all_present(names, conventions.zones)
+    return zones if len(zones) == len(conventions.zones) else []
+
+
+def _older_names(
+    request: Request, replicate_sets: list[list[str]], school_columns: list[str]
+) -> dict[str, str]:
+    """Pair each design column with an older cycle's. Both lists have the latest cycle's first."""
+    older_names: dict[str, str] = {}
+    if len(replicate_sets) > 1:
+        latest, older = replicate_sets[:2]
+        older_names.update(zip(latest, older))
+    if not request.group:
+        older_names.update(pairwise(school_columns))
+    return older_names
+
+
+def _check_predictors(roles: Roles, conventions: Conventions, is_assessment: bool) -> None:
+    """Refuse a predictor that gives away the outcome, belongs to the design, or is listed twice."""
+    predictors = [measure[0] for measure in roles.predictors]
+    design = {roles.weight, roles.group, *roles.replicates}
+    for name in predictors:
         source = roles.means.get(name, name)
-        if any(source == other or usual.overlap(source, other) for other in roles.outcome):
+        overlaps_outcome = any(conventions.overlap(source, column) for column in roles.outcome)
+        if source in roles.outcome or overlaps_outcome:
             raise InputError(
                 f"predictors: {name} is the outcome, or one of its plausible values, subscales or "
                 "group means, so it cannot predict it. Remove it from predictors."
             )
-        design = {roles.weight, roles.group, *roles.replicates}
-        if name in design or (is_known and usual.has("design", name)):
+        if name in design or (is_assessment and conventions.matches("design", name)):
             raise InputError(
                 f"predictors: {name} is a weight or an id, which describes the sampling and not "
                 "the student. Remove it from predictors."
             )
-        if firsts.count(name) > 1:
+        if predictors.count(name) > 1:
             raise InputError(f"predictors: {name} is listed twice.")

@@ -1,42 +1,36 @@
-"""The rows and columns that a study works on, with a record of what was left out."""
+"""The rows and columns that a study works on, with a record of what was left out.
+
+A *population* is one country in one cycle. Estimates are never pooled over populations.
+A *draw* is the number of a plausible value, counted from 0.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from textwrap import shorten
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets import gender, replication
-from pisalab.datasets.conventions import CYCLES, DOMAINS, PISA, Conventions
+from pisalab.datasets.arrays import Arrays
+from pisalab.datasets.conventions import DOMAINS, PISA, Conventions
 from pisalab.datasets.cycles import YEAR, Cycles
+from pisalab.datasets.names import distinct_names
 from pisalab.datasets.roles import Roles
 from pisalab.errors import InputError
 from pisalab.files.cells import as_text
 from pisalab.files.registry import STAND_IN
 from pisalab.stats.survey import Weightings, bootstrap
 
-FEWEST_IN_CLASS = 10
+FEWEST_IN_CLASS = 10  # rows on each side of a cut
 FEWEST_SHOWN = 5  # rows in any cell of a table
-
-
-class Arrays(NamedTuple):
-    """A sample as arrays. In ``X`` a category is its code 0, 1, ... and a gap is NaN."""
-
-    X: np.ndarray
-    y: np.ndarray
-    weight: np.ndarray
-    groups: np.ndarray
-    categorical: tuple[bool, ...]
-
-    def rows(self, which: np.ndarray | slice) -> Self:
-        return type(self)(
-            self.X[which], self.y[which], self.weight[which], self.groups[which], self.categorical
-        )
+LONGEST_LABEL = 50  # characters, where it follows a column's name
+OLDER_PLAUSIBLE_VALUES = 5  # as the IEA has, and PISA had up to 2012
+NEWER_PLAUSIBLE_VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -44,11 +38,11 @@ class Sample:
     """Rows with their labels and their design: plausible values, weightings and groups."""
 
     frame: pd.DataFrame
-    roles: Roles
+    roles: Roles  # which of the frame's columns plays which part
     flow: list[tuple[str, int]]  # each step of the selection, with the rows that it left
-    labels: dict[str, str]
+    labels: dict[str, str]  # of the columns
     value_labels: dict[str, dict[Any, str]]
-    missing_codes: dict[str, int]
+    missing_codes: dict[str, int]  # for each column, how many codes became missing values
     cycles: Cycles  # the conventions that may hold for these rows: one record if the year is known
     country: str | None  # the column, in an assessment's file
     source: str  # a registered name or a path; empty for a DataFrame
@@ -56,50 +50,16 @@ class Sample:
     reading: dict[str, Any] = field(default_factory=dict)  # what the reader decided
     cut: float | tuple[float, ...] | None = None  # if set, the outcome is the class of the score
     without_outcome: tuple[str, ...] = ()  # countries that dropped out whole
-    replication: str = ""  # how the replicate weights were made, if the user said so
+    replication: str = ""  # how the replicate weights were made, if the user named the method
     unreadable: dict[str, str] = field(default_factory=dict)  # why, for gender and ESCS
     recipe: dict[str, Any] = field(default_factory=dict)  # for `pisalab.datasets.new_rows.new_rows`
 
-    @property
-    def outcome(self) -> str:
-        """The outcome's column, or its first plausible value."""
-        return self.roles.outcome[0]
-
-    @property
-    def predictors(self) -> list[str]:
-        return [draws[0] for draws in self.roles.predictors]
-
-    @property
-    def variables(self) -> list[str]:
-        """The numeric columns to describe: those asked for, or the predictors and the outcome."""
-        measures = [*self.predictors, *self.roles.outcome[:1]]
-        return self.roles.variables or [name for name in measures if not self.is_categorical(name)]
-
-    @property
-    def domain(self) -> str | None:
-        """The scale of which the outcome's columns are plausible values, such as ``SCIE``."""
-        return self.conventions.scale(self.outcome) if self.roles.outcome else None
-
-    @property
-    def subject(self) -> str:
-        """The domain in words, or else the outcome's name."""
-        return DOMAINS.get(self.domain or "", self.outcome)
-
-    @property
-    def country_code(self) -> str:
-        """The country's code, or ``all`` unless the sample is of one named country."""
-        codes = self.frame[self.country].unique() if self.country else []
-        return as_text(codes[0]) if len(codes) == 1 else "all"
-
-    @property
-    def population_columns(self) -> list[str]:
-        """The columns whose values are never pooled: the country, and the year if there are several."""
-        return [column for column in (self.country, YEAR) if column and column in self.frame]
+    # Where the rows come from
 
     @property
     def conventions(self) -> Conventions:
         """The latest conventions that may hold, or PISA's for any other table."""
-        return (self.cycles or PISA)[-1]
+        return self.cycles[-1] if self.cycles else PISA[-1]
 
     @property
     def assessment(self) -> str:
@@ -112,122 +72,267 @@ class Sample:
         return bool(self.cycles)
 
     @property
-    def replication_method(self) -> str:
-        """How the replicate weights were made: one of `pisalab.datasets.replication.FACTORS`."""
-        return self.replication or self.conventions.replication
+    def synthetic(self) -> bool:
+        """Whether the rows are the generated stand-in, and not real students."""
+        return self.source == STAND_IN
+
+    @property
+    def country_code(self) -> str:
+        """The country's code, or ``all`` unless the sample is of one named country."""
+        if not self.country:
+            return "all"
+        codes = self.frame[self.country].unique()
+        return as_text(codes[0]) if len(codes) == 1 else "all"
+
+    # The outcome
+
+    @property
+    def outcome(self) -> str:
+        """The outcome's column, or its first plausible value."""
+        return self.roles.outcome[0]
+
+    @property
+    def domain(self) -> str | None:
+        """The scale of which the outcome's columns are plausible values, such as ``SCIE``."""
+        return self.conventions.scale(self.outcome) if self.roles.outcome else None
+
+    @property
+    def subject(self) -> str:
+        """The domain in words, or else the outcome's name."""
+        return DOMAINS.get(self.domain or "", self.outcome)
 
     @property
     def class_names(self) -> tuple[str, ...]:
         """The outcome's classes in the order of their codes 0, 1, ..., or none for a quantity."""
         if self.cut is not None:
             cuts = [f"{cut:g}" for cut in np.atleast_1d(self.cut)]
-            between = (f"{low} to {high}" for low, high in pairwise(cuts))
+            between = [f"{low} to {high}" for low, high in pairwise(cuts)]
             return f"Up to {cuts[0]}", *between, f"Above {cuts[-1]}"
-        is_classes = self.roles.outcome and self.outcome in self.roles.categorical
-        return tuple(self.levels(self.outcome).values()) if is_classes else ()
-
-    @property
-    def synthetic(self) -> bool:
-        return self.source == STAND_IN
+        if self.roles.outcome and self.outcome in self.roles.categorical:
+            return tuple(self.levels(self.outcome).values())
+        return ()
 
     @property
     def level_limits(self) -> tuple[float, ...]:
-        """The lower limits of PISA's levels from Level 2 up where known, or the IEA's benchmarks."""
-        limits = {cycle.limits(self.domain) for cycle in self.cycles}
-        return limits.pop() if self.domain and len(limits) == 1 else ()
+        """The lower limits of PISA's levels from Level 2 up, or the IEA's benchmarks.
+
+        There are none if the cycles that the rows may be from had different limits.
+        """
+        if not self.domain:
+            return ()
+        limits = {cycle.level_limits(self.domain) for cycle in self.cycles}
+        return limits.pop() if len(limits) == 1 else ()
+
+    def classes(self, cut: float | Sequence[float] | None) -> Self:
+        """The sample whose outcome is a class, for each plausible value. A score at a cut is below it.
+
+        Without a cut it is this sample, whose outcome may be one of classes already.
+        """
+        if cut is None:
+            return self
+        cuts = sorted(float(value) for value in np.atleast_1d(cut))
+        if not cuts:
+            return self
+        scores = self.frame[self.outcome]
+        class_sizes = np.bincount(np.searchsorted(cuts, scores), minlength=len(cuts) + 1)
+        if class_sizes.min() < FEWEST_IN_CLASS:
+            raise InputError(
+                f"cut: {', '.join(map(as_text, cuts))} leaves fewer than {FEWEST_IN_CLASS} rows in "
+                f"a class. The median of {self.outcome} is {scores.median():g}."
+            )
+        if len(cuts) == 1:
+            return replace(self, cut=cuts[0])
+        return replace(self, cut=tuple(cuts))
+
+    def missing_plausible_values(self) -> str:
+        """What is lacking among the outcome's plausible values, or nothing."""
+        count = len(self.roles.outcome)
+        expected = self._expected_plausible_values()
+        if count < expected:
+            return f"The outcome has {count} of the {expected} plausible values."
+        return ""
+
+    def missing_levels(self) -> str:
+        """Why a domain has no proficiency levels, or nothing."""
+        if self.level_limits or self.domain not in DOMAINS or not self.cycles:
+            return ""
+        if any(cycle.level_limits(self.domain) for cycle in self.cycles):
+            return f"The levels of {self.subject} depend on the cycle. Set year to get them."
+        return f"There were no proficiency levels of {self.subject} in this cycle."
+
+    # The other columns
+
+    @property
+    def predictors(self) -> list[str]:
+        """Each predictor's column, or its first plausible value."""
+        return [columns[0] for columns in self.roles.predictors]
+
+    @property
+    def variables(self) -> list[str]:
+        """The numeric columns to describe: those asked for, or the predictors and the outcome."""
+        if self.roles.variables:
+            return self.roles.variables
+        columns = [*self.predictors, *self.roles.outcome[:1]]
+        return [name for name in columns if not self.is_categorical(name)]
 
     @property
     def boy(self) -> np.ndarray | None:
-        """1 for a boy, 0 for a girl and NaN for a gap, if the file tells them apart."""
-        if YEAR in self.frame:
-            years = self.frame.groupby(YEAR)
-            found = pd.concat(self.part(rows)._boys().set_axis(rows.index) for _, rows in years)
+        """1 for a boy, 0 for a girl and NaN for neither, or None if the file gives no gender."""
+        if YEAR in self.frame:  # each cycle has the gender in a different column
+            by_cycle = []
+            for _, rows in self.frame.groupby(YEAR):
+                indicator = self.part(rows)._boy_indicator()
+                by_cycle.append(indicator.set_axis(rows.index))
+            boy = pd.concat(by_cycle)
         else:
-            found = self._boys()
-        return found.sort_index().to_numpy() if found.notna().any() else None
+            boy = self._boy_indicator()
+        if boy.isna().all():
+            return None
+        return boy.sort_index().to_numpy()
 
     @property
     def escs(self) -> np.ndarray | None:
         """PISA's index of economic, social and cultural status, if the file has it."""
-        return self._optional(self.roles.escs).to_numpy(float) if self.roles.escs else None
+        if not self.roles.escs:
+            return None
+        return self._readable_column(self.roles.escs).to_numpy(float)
+
+    def is_named_category(self, column: str) -> bool:
+        """Whether the conventions or the user say that its numbers are codes."""
+        if column in self.roles.categorical or column in self.roles.genders:
+            return True
+        return self.is_assessment and self.conventions.matches("categories", column)
+
+    def is_categorical(self, column: str) -> bool:
+        """Whether the column holds categories: text, or numbers that are named as codes."""
+        return self.is_named_category(column) or not is_numeric_dtype(self.frame[column])
+
+    def levels(self, column: str) -> dict[Any, str]:
+        """The values of a categorical column, in the order of their codes, each with its label.
+
+        Values that share a label get their code after it, so that no two read the same.
+        """
+        labels = self.value_labels.get(column, {})
+        values = sorted(self.frame[column].dropna().unique().tolist())
+        levels = {value: labels.get(value) or as_text(value) for value in values}
+        times_used = Counter(levels.values())
+        for value in values:
+            label = levels[value]
+            if times_used[label] > 1:
+                levels[value] = f"{label} ({as_text(value)})"
+        return levels
+
+    def codes(self, column: str) -> pd.Series:
+        """A categorical column as the places 0, 1, ... of its values among its `levels`."""
+        code_of_value = {value: code for code, value in enumerate(self.levels(column))}
+        return self.frame[column].map(code_of_value)
+
+    # Words for sentences
 
     @property
     def unit(self) -> str:
-        return (
-            f"{self.conventions.assessment} points" if self.domain else f"units of {self.outcome}"
-        )
+        """What the outcome is measured in, such as ``PISA points``."""
+        if self.domain:
+            return f"{self.conventions.assessment} points"
+        return f"units of {self.outcome}"
 
     @property
     def cases(self) -> str:
+        """What the rows are: ``students``, or just ``rows``."""
         return "students" if self.is_assessment else "rows"
 
     @property
     def clusters(self) -> str:
-        """What is held out whole."""
-        return ("schools" if self.is_assessment else "groups") if self.roles.group else self.cases
+        """What is held out whole: ``schools`` or ``groups``, or without those the single `cases`."""
+        if not self.roles.group:
+            return self.cases
+        return "schools" if self.is_assessment else "groups"
 
     def label(self, column: str) -> str:
-        """A column in words."""
-        if (domain := self.conventions.scale(column)) in DOMAINS:
+        """A column in words, or its name if it has no label."""
+        domain = self.conventions.scale(column)
+        if domain in DOMAINS:
             return f"{DOMAINS[domain].capitalize()} score"
         return self.labels.get(column) or column
 
     def name_and_label(self, column: str) -> str:
         """A column's name, followed by its label if it has one."""
-        label = shorten(self.label(column), 50, placeholder="…")
-        return column if self.label(column) == column else f"{column}: {label}"
+        label = self.label(column)
+        if label == column:
+            return column
+        short_label = shorten(label, LONGEST_LABEL, placeholder="…")
+        return f"{column}: {short_label}"
 
-    def is_named_category(self, column: str) -> bool:
-        """Whether the conventions or the user say that its numbers are codes."""
-        named = (*self.roles.categorical, *self.roles.genders)
-        return column in named or (
-            self.is_assessment and self.conventions.has("categories", column)
-        )
+    # Arrays for estimators
 
-    def is_categorical(self, column: str) -> bool:
-        return self.is_named_category(column) or not is_numeric_dtype(self.frame[column])
+    def arrays(self, draw: int = 0) -> Arrays:
+        """The arrays for one plausible value, with the same draw of any predictor that has them."""
+        # An ordinary predictor has one column, which the remainder picks for every draw.
+        names = [columns[draw % len(columns)] for columns in self.roles.predictors]
+        categorical = tuple(self.is_categorical(name) for name in names)
+        X = np.empty((len(self.frame), len(names)))
+        for position, name in enumerate(names):
+            X[:, position] = self.codes(name) if categorical[position] else self.frame[name]
+        return Arrays(X, self.y(draw), self.weights(), self.groups(), categorical)
 
-    def levels(self, column: str) -> dict[Any, str]:
-        """The values of a categorical column, in the order of their codes, each in words of its own."""
-        labels = self.value_labels.get(column, {})
-        values = sorted(self.frame[column].dropna().unique().tolist())
-        words = {value: labels.get(value) or as_text(value) for value in values}
-        uses = Counter(words.values())
-        return {v: w if uses[w] == 1 else f"{w} ({as_text(v)})" for v, w in words.items()}
+    def y(self, draw: int = 0) -> np.ndarray:
+        """One plausible value of the outcome, or its class. Two classes are False and True."""
+        values = self.frame[self.roles.outcome[draw]].to_numpy(float)
+        n_classes = len(self.class_names)
+        if n_classes == 0:
+            return values
+        if self.cut is None:
+            classes = np.searchsorted(list(self.levels(self.outcome)), values)
+        else:
+            classes = np.searchsorted(np.atleast_1d(self.cut), values)
+        return classes.astype(bool if n_classes == 2 else int)
 
-    def codes(self, column: str) -> pd.Series:
-        """A categorical column as the places of its values among its `levels`."""
-        return self.frame[column].map({value: i for i, value in enumerate(self.levels(column))})
+    # The survey's design
+
+    @property
+    def replication_method(self) -> str:
+        """How the replicate weights were made: one of `pisalab.datasets.replication.FACTORS`."""
+        return self.replication or self.conventions.replication
 
     def weights(self) -> np.ndarray:
-        weight = self.roles.weight
-        return self.frame[weight].to_numpy(float) if weight else np.ones(len(self.frame))
+        """Each row's final weight, or 1 for every row if there is none."""
+        if not self.roles.weight:
+            return np.ones(len(self.frame))
+        return self.frame[self.roles.weight].to_numpy(float)
 
     def groups(self) -> np.ndarray:
         """A number for each school of each country and cycle. A row without one stands alone."""
         if not self.roles.group:
             return np.arange(len(self.frame))
-        keys = list(dict.fromkeys([*self.population_columns, self.roles.group]))
+        keys = distinct_names([*self.population_columns, self.roles.group])
         numbers = self.frame.groupby(keys).ngroup()
-        alone = numbers.isna().cumsum() + numbers.nunique() - 1
-        return numbers.fillna(alone).to_numpy(int)
+        last_number = numbers.nunique() - 1
+        further_numbers = last_number + numbers.isna().cumsum()
+        return numbers.fillna(further_numbers).to_numpy(int)
 
-    def arrays(self, draw: int = 0) -> Arrays:
-        """The arrays for one plausible value, with the same draw of any predictor that has them."""
-        names = [draws[draw % len(draws)] for draws in self.roles.predictors]
-        categorical = tuple(map(self.is_categorical, names))
-        X = np.empty((len(self.frame), len(names)))
-        for i, name in enumerate(names):
-            X[:, i] = self.codes(name) if categorical[i] else self.frame[name]
-        return Arrays(X, self.y(draw), self.weights(), self.groups(), categorical)
+    def replicate_weights(self) -> tuple[Weightings, str]:
+        """The final and replicate weights, or the final alone with what is wrong with the others."""
+        weight = self.weights()
+        replicates = self.frame[self.roles.replicates].to_numpy(float)
+        factor = replication.variance_factor(self.replication_method, replicates)
+        problem = self._problem_with_replicates(replicates)
+        if problem:
+            return Weightings(weight[:, None], np.nan), problem
+        return Weightings(np.column_stack([weight, replicates]), factor), ""
 
-    def y(self, draw: int = 0) -> np.ndarray:
-        """One plausible value of the outcome, or its class."""
-        y = self.frame[self.roles.outcome[draw]].to_numpy(float)
-        if count := len(self.class_names):
-            limits = [*self.levels(self.outcome)] if self.cut is None else np.atleast_1d(self.cut)
-            y = np.searchsorted(limits, y).astype(bool if count == 2 else int)
-        return y
+    def weightings(self, seed: int) -> Weightings:
+        """The survey's replicate weights if they are usable, or else resamples of whole groups."""
+        weightings, problem = self.replicate_weights()
+        if problem:
+            return bootstrap(self.weights(), self.groups(), seed)
+        return weightings
+
+    # Some of the rows
+
+    @property
+    def population_columns(self) -> list[str]:
+        """The columns whose values are never pooled: the country, and the year if there are several."""
+        return [column for column in (self.country, YEAR) if column and column in self.frame]
 
     def keep(self, rows: Any, step: str) -> Self:
         """The sample with only these rows, and the step added to its flow."""
@@ -236,123 +341,119 @@ class Sample:
 
     def complete(self) -> Self:
         """What listwise deletion leaves."""
-        return self.keep(self.frame[self.predictors].notna().all(axis=1), "With every predictor")
-
-    def classes(self, cut: float | Sequence[float] | None) -> Self:
-        """The sample whose outcome is a class, for each plausible value. A score at a cut is below it.
-
-        Without a cut it is this sample, whose outcome may be one of classes already.
-        """
-        if not (cuts := sorted(map(float, np.atleast_1d([] if cut is None else cut)))):
-            return self
-        y = self.frame[self.outcome]
-        if np.bincount(np.searchsorted(cuts, y), minlength=len(cuts) + 1).min() < FEWEST_IN_CLASS:
-            raise InputError(
-                f"cut: {', '.join(map(as_text, cuts))} leaves fewer than {FEWEST_IN_CLASS} rows in "
-                f"a class. The median of {self.outcome} is {y.median():g}."
-            )
-        return replace(self, cut=tuple(cuts) if cuts[1:] else cuts[0])
+        has_every_predictor = self.frame[self.predictors].notna().all(axis=1)
+        return self.keep(has_every_predictor, "With every predictor")
 
     def populations(self) -> dict[str, Self]:
         """The samples to estimate apart: ``TUR`` for each country, ``TUR 2015`` if cycles are stacked.
 
         A part whose rows are adjacent in the file shares their memory with this sample.
         """
-        if not (keys := self.population_columns):
+        columns = self.population_columns
+        if not columns:
             return {"all": self}
+        keys = self.frame[columns].reset_index(drop=True)
         parts = {}
-        for key, rows in self.frame[keys].reset_index(drop=True).groupby(keys):
-            at = rows.index
-            adjacent = slice(at[0], at[-1] + 1) if at[-1] - at[0] < len(at) else at
-            parts[" ".join(map(as_text, key))] = self.part(self.frame.iloc[adjacent])
+        for key, rows in keys.groupby(columns):
+            name = " ".join(map(as_text, key))
+            parts[name] = self.part(_rows_at(self.frame, rows.index))
         return parts
-
-    def part(self, rows: pd.DataFrame) -> Self:
-        """The sample of these rows of the frame, with the cycles and the design that they have."""
-        roles, year, cycles = self.roles, self.year, self.cycles
-        if YEAR in rows:
-            years = rows[YEAR].unique()
-            cycles = tuple(cycle for cycle in cycles if cycle.year in years)
-        if YEAR in rows and len(cycles) == 1:
-            year, rows = cycles[0].year, rows.drop(columns=YEAR)
-            sets = [roles.outcome, roles.replicates, *roles.predictors]
-            filled = [[n for n in names if rows[n].count()] or names for names in sets]
-            roles = replace(roles, outcome=filled[0], replicates=filled[1], predictors=filled[2:])
-        if roles.group and not rows[roles.group].count():
-            roles = replace(roles, group=None)
-        frame = rows.reset_index(drop=True)
-        return replace(self, frame=frame, roles=roles, year=year, cycles=cycles)
 
     def single_population(self) -> Self:
         """This sample, provided that it is one population."""
         for column in self.population_columns:
-            if len(values := sorted(map(as_text, self.frame[column].dropna().unique()))) > 1:
-                what, parameter = ("cycles", "year") if column == YEAR else ("countries", "country")
+            values = sorted(map(as_text, self.frame[column].dropna().unique()))
+            if len(values) > 1:
+                plural = "cycles" if column == YEAR else "countries"
+                parameter = "year" if column == YEAR else "country"
                 raise InputError(
-                    f"The file holds {len(values)} {what}, and this analysis takes one. "
+                    f"The file holds {len(values)} {plural}, and this analysis takes one. "
                     f"Set {parameter} to one of {', '.join(values)}. Notebooks 08 and 10 report on all."
                 )
         return self
 
-    def replicate_weights(self) -> tuple[Weightings, str]:
-        """The final and replicate weights, or the final alone with what is wrong with the others."""
-        weight, replicates = self.weights(), self.frame[self.roles.replicates].to_numpy(float)
-        factor = (
-            replication.factor(self.replication_method, replicates) if replicates.size else np.nan
-        )
-        if problem := self._fault(replicates, self.conventions.n_replicates):
-            return Weightings(weight[:, None], np.nan), problem
-        return Weightings(np.column_stack([weight, replicates]), factor), ""
+    def part(self, rows: pd.DataFrame) -> Self:
+        """The sample of these rows of the frame, with the cycles and the design that they have."""
+        roles = self.roles
+        year = self.year
+        cycles = self.cycles
+        if YEAR in rows:
+            years = rows[YEAR].unique()
+            cycles = tuple(cycle for cycle in cycles if cycle.year in years)
+            if len(cycles) == 1:
+                year = cycles[0].year
+                rows = rows.drop(columns=YEAR)
+                roles = _without_empty_columns(roles, rows)
+        if roles.group and rows[roles.group].isna().all():
+            roles = replace(roles, group=None)
+        frame = rows.reset_index(drop=True)
+        return replace(self, frame=frame, roles=roles, year=year, cycles=cycles)
 
-    def weightings(self, seed: int) -> Weightings:
-        """The survey's own if they are usable, or else resamples of whole groups."""
-        weightings, problem = self.replicate_weights()
-        return bootstrap(self.weights(), self.groups(), seed) if problem else weightings
+    # Steps of the methods above
 
-    def missing_plausible_values(self) -> str:
-        """What is lacking among the outcome's plausible values, or nothing."""
-        found = len(self.roles.outcome)
-        expected = 10 if found > 5 else 5 if found > 1 or self.domain else 1
+    def _expected_plausible_values(self) -> int:
+        """How many columns a whole outcome would have, to judge by those it has and by its cycle."""
+        count = len(self.roles.outcome)
+        if count <= 1 and not self.domain:
+            return 1
+        is_newer = count > OLDER_PLAUSIBLE_VALUES
+        expected = NEWER_PLAUSIBLE_VALUES if is_newer else OLDER_PLAUSIBLE_VALUES
         if self.domain and self.cycles:
-            expected = max(expected, min(cycle.n_draws for cycle in self.cycles))
-        lacking = f"The outcome has {found} of the {expected} plausible values."
-        return lacking if found < expected else ""
+            fewest_of_any_cycle = min(cycle.n_draws for cycle in self.cycles)
+            return max(expected, fewest_of_any_cycle)
+        return expected
 
-    def missing_levels(self) -> str:
-        """Why a domain has no proficiency levels, or nothing."""
-        if self.level_limits or self.domain not in DOMAINS or not self.cycles:
-            return ""
-        if any(cycle.limits(self.domain) for cycle in self.cycles):
-            return f"The levels of {self.subject} depend on the cycle. Set year to get them."
-        return f"There were no proficiency levels of {self.subject} in this cycle."
-
-    def _fault(self, replicates: np.ndarray, usual: int) -> str:
-        """Another survey may have any number of replicates, once the user names their method."""
-        count = replicates.shape[1]
+    def _problem_with_replicates(self, replicates: np.ndarray) -> str:
+        """Why the replicate weights give no standard errors, or nothing."""
         if not self.roles.weight:
             return "There is no student weight."
-        if not (usual or count):
-            return f"The jackknife needs the columns {' and '.join(self.conventions.zones)}."
-        if usual and count != usual and (self.is_assessment or not self.replication or count < 2):
-            return f"The file has {count} of the {usual} replicate weights."
-        if np.isnan(replicates).any():
-            return "Some replicate weights are missing."
-        if np.median(np.abs(replicates.mean(axis=1) / self.weights() - 1)) >= 0.1 + 1 / count:
-            return f"The replicate weights do not belong to the weight {self.roles.weight}."
-        return ""
+        count = replicates.shape[1]
+        is_other_survey = bool(self.replication) and not self.is_assessment
+        problem = replication.problem_with_count(count, self.conventions, is_other_survey)
+        if problem:
+            return problem
+        return replication.problem_with_values(replicates, self.weights(), self.roles.weight)
 
-    def _boys(self) -> pd.Series:
-        """Each gender column fills the gaps of the one before, unless it is another cycle's."""
-        others = {name for cycle in CYCLES for name in cycle.genders if self.cycles}
-        others -= {name for cycle in self.cycles for name in cycle.genders}
-        found = pd.Series(np.nan, self.frame.index)
+    def _boy_indicator(self) -> pd.Series:
+        """`boy` for one cycle. Each gender column fills in what the one before it leaves missing."""
+        boy = pd.Series(np.nan, self.frame.index)
         for name in self.roles.genders:
-            if found.hasnans and (name.upper() not in others or self.roles.is_gender_named):
-                labels = self.value_labels.get(name, {})
-                found = found.fillna(gender.boys(self._optional(name), labels))
-        return found
+            if not boy.hasnans:
+                break
+            means_something_else = gender.is_gender_only_in_other_cycles(name, self.cycles)
+            if means_something_else and not self.roles.is_gender_named:
+                continue
+            column = self._readable_column(name)
+            labels = self.value_labels.get(name, {})
+            boy = boy.fillna(gender.boy_indicator(column, labels))
+        return boy
 
-    def _optional(self, column: str) -> pd.Series:
-        if column in self.unreadable:
-            raise InputError(self.unreadable[column])
-        return self.frame[column]
+    def _readable_column(self, name: str) -> pd.Series:
+        """A column that loading did not insist on. If it could not be read, this is the error."""
+        if name in self.unreadable:
+            raise InputError(self.unreadable[name])
+        return self.frame[name]
+
+
+def _rows_at(frame: pd.DataFrame, positions: pd.Index) -> pd.DataFrame:
+    """The rows at these rising positions. Adjacent ones are taken as a slice, which is no copy."""
+    start = positions[0]
+    stop = positions[-1] + 1
+    if stop - start == len(positions):
+        return frame.iloc[start:stop]
+    return frame.iloc[positions]
+
+
+def _without_empty_columns(roles: Roles, rows: pd.DataFrame) -> Roles:
+    """The roles without the plausible values and replicate weights that only other cycles have."""
+
+    def filled(columns: list[str]) -> list[str]:
+        with_values = [name for name in columns if rows[name].count() > 0]
+        return with_values or columns
+
+    return replace(
+        roles,
+        outcome=filled(roles.outcome),
+        replicates=filled(roles.replicates),
+        predictors=[filled(columns) for columns in roles.predictors],
+    )

@@ -1,0 +1,86 @@
+"""Columns that are computed from others: ranks of answers, group means and jackknife weights."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from pisalab.datasets import replication
+from pisalab.datasets.checks import check_numbers
+from pisalab.datasets.cycles import years_of_rows
+from pisalab.datasets.sample import Sample
+from pisalab.errors import InputError
+from pisalab.files.cells import spelling
+
+
+def with_ranked_answers(sample: Sample, answers: list[str]) -> Sample:
+    """Text columns that hold nothing but these answers become their ranks: 1, 2, 3 and so on."""
+    if not answers:
+        return sample
+    rank_of_answer = {spelling(answer): float(rank) for rank, answer in enumerate(answers, 1)}
+    if len(rank_of_answer) < len(answers):
+        raise InputError("answers: a word is listed twice.")
+
+    frame = sample.frame.copy(deep=False)
+    value_labels = dict(sample.value_labels)
+    exempt = {*sample.roles.categorical, sample.roles.group, sample.country}
+    text_columns = [name for name in frame.select_dtypes(exclude="number") if name not in exempt]
+    for name in text_columns:
+        words = frame[name].dropna().unique()
+        rank_of_word = {word: rank_of_answer.get(spelling(word)) for word in words}
+        other_words = [word for word, rank in rank_of_word.items() if rank is None]
+        if not other_words:
+            frame[name] = frame[name].map(rank_of_word).astype(float)
+            value_labels[name] = dict(zip(rank_of_answer.values(), answers))
+        elif len(other_words) < len(words) / 2:  # mostly answers, so the rest may be slips
+            raise InputError(
+                f"Column {name} holds words of answers, and also {other_words[0]!r}. "
+                "Mend it, add it to answers, set missing to it if it means a gap, "
+                f"or set categorical to {name}."
+            )
+    return replace(sample, frame=frame, value_labels=value_labels)
+
+
+def with_group_means(sample: Sample) -> Sample:
+    """Add each group's weighted mean Σwx / Σw, over all its rows that have a value and a weight."""
+    means = sample.roles.means
+    group = sample.roles.group
+    if not means:
+        return sample
+    if not group or sample.frame[group].isna().all():
+        raise InputError("group_means needs groups, such as schools. Set group to their column.")
+    check_numbers(sample, [*means.values(), sample.roles.weight])
+
+    values = pd.DataFrame({name: sample.frame[source] for name, source in means.items()})
+    # A row counts for nothing if it has no group, and for nothing in a column where it has no value.
+    row_weights = sample.weights() * sample.frame[group].notna()
+    weights = values.notna().mul(row_weights, axis="index")
+    groups = sample.groups()
+    weighted_sums = (values * weights).groupby(groups).transform("sum")
+    total_weights = weights.groupby(groups).transform("sum")
+    frame = sample.frame.join(weighted_sums / total_weights)
+
+    cluster = "School" if sample.is_assessment else "Group"
+    labels = {name: f"{cluster} mean of {sample.label(source)}" for name, source in means.items()}
+    return replace(sample, frame=frame, labels=sample.labels | labels)
+
+
+def with_jackknife_weights(sample: Sample) -> Sample:
+    """Add replicate weights where the file gives only zones to build them from, as the IEA's do."""
+    roles = sample.roles
+    if not roles.zones:
+        return sample
+    check_numbers(sample, [*roles.zones, roles.weight])
+
+    # Stacked cycles may differ in their method.
+    method_by_year = {
+        cycle.year: sample.replication or cycle.replication for cycle in sample.cycles
+    }
+    methods = years_of_rows(sample.frame).map(method_by_year).fillna(sample.replication_method)
+    is_full = (methods == "jk2-full").to_numpy()
+    zone, half = sample.frame[roles.zones].to_numpy().T
+    weights = replication.jackknife(sample.weights(), zone, half, is_full)
+
+    numbers = range(1, weights.shape[1] + 1)
+    names = [f"{sample.conventions.replicate}{number}" for number in numbers]
+    frame = sample.frame.join(pd.DataFrame(weights, columns=names))
+    return replace(sample, frame=frame, roles=replace(roles, replicates=names))
