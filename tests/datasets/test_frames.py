@@ -17,7 +17,8 @@ def test_a_frame_of_any_types_gives_floats_and_text_and_is_not_changed():
         index=[5, 5, 2],
     )
     frame.attrs = {"labels": {"books": "Books at home"}}
-    before, read = frame.copy(), read_table(frame)
+    before = frame.copy()
+    read = read_table(frame)
     expected = {
         "track": ["arts", np.nan, "law"],
         "books": ["3", "1", np.nan],

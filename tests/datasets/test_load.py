@@ -34,9 +34,8 @@ def test_a_table_of_ones_own_needs_an_outcome(pupils):
 
 
 def test_where_takes_a_number_a_label_an_id_or_a_value_with_an_equals_sign(save):
-    by_code, by_label = (
-        load_sample("stand-in", where=where) for where in ("st004d01t=1", "ST004D01T = female")
-    )
+    by_code = load_sample("stand-in", where="st004d01t=1")
+    by_label = load_sample("stand-in", where="ST004D01T = female")
     assert by_code.frame.equals(by_label.frame) and set(by_code.frame.ST004D01T) == {1}
     path = save("y,id,rule\n1,00123,a=b\n2,00124,a=b\n3,00123,c\n")
     for where, expected in {"id=00123": [1, 3], "rule=a=b": [1, 2]}.items():

@@ -42,7 +42,8 @@ def test_standard_errors_and_comparability_are_optional_columns(save, words):
 
 
 def test_a_sheet_can_be_chosen(tmp_path):
-    with pd.ExcelWriter(path := tmp_path / "means.xlsx") as book:
+    path = tmp_path / "means.xlsx"
+    with pd.ExcelWriter(path) as book:
         TABLE.to_excel(book, sheet_name="old", index=False)
         TABLE.assign(Mean=500).to_excel(book, sheet_name="new", index=False)
     means = resolve("06_countries", {"means": str(path), "sheet": "new"}).country_means

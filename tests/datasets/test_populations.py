@@ -104,10 +104,8 @@ def timss():
 
 @pytest.mark.parametrize(("name", "year", "count"), [("a", None, 40), ("bsgturm5", 2011, 20)])
 def test_the_ieas_jackknife_is_built_from_its_zones(save, timss, mean, name, year, count):
-    sample, y = (
-        load_sample(save(timss, f"{name}.csv"), outcome="MATH", country="TUR"),
-        timss.BSMMAT01,
-    )
+    sample = load_sample(save(timss, f"{name}.csv"), outcome="MATH", country="TUR")
+    y = timss.BSMMAT01
     assert mean(sample) == pytest.approx((y.mean(), np.linalg.norm(np.diff(y)[::2]) / 40))
     assert (sample.year, len(sample.roles.replicates), sample.country_code) == (year, count, "TUR")
     assert (sample.assessment, sample.unit) == ("TIMSS", "TIMSS points")
@@ -119,12 +117,8 @@ def test_pirls_and_stacked_cycles_of_the_iea(timss, mean):
     pirls = timss.rename(columns=lambda name: name.replace("BSMMAT", "ASRREA"))
     both = pd.concat([pirls.assign(YEAR=2011), pirls.assign(YEAR=2016)])
     old, new = load_sample(both, several=True).populations().values()
-    assert (old.assessment, old.subject, old.replication_method, new.replication_method) == (
-        "PIRLS",
-        "reading",
-        "jk2",
-        "jk2-full",
-    )
+    assert (old.assessment, old.subject) == ("PIRLS", "reading")
+    assert (old.replication_method, new.replication_method) == ("jk2", "jk2-full")
     assert mean(old) == pytest.approx(mean(new))
 
 
@@ -145,6 +139,6 @@ def test_what_is_refused_in_timss(timss, change, options, message):
 
 
 def test_timss_without_its_zones_has_no_standard_error(timss):
-    assert (
-        "JKZONE" in load_sample(timss.drop(columns="JKZONE"), outcome="MATH").replicate_weights()[1]
-    )
+    sample = load_sample(timss.drop(columns="JKZONE"), outcome="MATH")
+    _, problem = sample.replicate_weights()
+    assert "JKZONE" in problem

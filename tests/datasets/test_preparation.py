@@ -32,10 +32,8 @@ def test_schools_are_joined_with_their_labels_and_the_unmatched_are_counted(few,
     sample = load_sample(few, schools=path, predictors="size,KIND")
     assert sample.flow[1] == ("With their school in the school file", (few.CNTSCHID < 10).sum())
     assert sample.frame.SIZE.equals(sample.frame.CNTSCHID * 100)
-    assert (sample.label("SIZE"), sample.levels("KIND")) == (
-        "Enrolment",
-        {1: "Public", 2: "Private"},
-    )
+    assert sample.label("SIZE") == "Enrolment"
+    assert sample.levels("KIND") == {1: "Public", 2: "Private"}
 
 
 @pytest.mark.parametrize(
@@ -57,9 +55,8 @@ def test_stacked_cycles_get_their_own_schools(few, schools):
     with pytest.raises(InputError, match="several cycles"):
         load_sample(both, several=True, schools=schools)
     dated = pd.concat([schools.assign(YEAR=year, SIZE=year) for year in (2018, 2015)])
-    for part in (
-        load_sample(both, several=True, schools=dated, predictors="SIZE").populations().values()
-    ):
+    sample = load_sample(both, several=True, schools=dated, predictors="SIZE")
+    for part in sample.populations().values():
         assert set(part.frame.SIZE) == {part.year}
 
 
@@ -74,11 +71,8 @@ def test_a_group_mean_is_weighted_over_the_whole_group():
     columns = {"x": [1, 4, np.nan, 7, 2], "w": [2, 1, 5, 1, 1], "g": [1, 1, 1, 2, 3]}
     frame = pd.DataFrame(columns | {"y": [1, 2, 3, 4, 5], "keep": [1, 0, 1, 1, 0]})
     options = {"outcome": "y", "predictors": "x_mean", "weight": "w", "group_means": "x"}
-    assert load_sample(frame, **options, group="g", where="keep=1").frame.x_mean.tolist() == [
-        2,
-        2,
-        7,
-    ]
+    sample = load_sample(frame, **options, group="g", where="keep=1")
+    assert sample.frame.x_mean.tolist() == [2, 2, 7]
     with pytest.raises(InputError, match="Set group"):
         load_sample(frame, **options)
     with pytest.raises(InputError, match="group means, so it cannot predict"):
@@ -113,10 +107,8 @@ def test_numbers_are_classes_if_all_are_labelled_or_the_user_says_so(spss):
     columns = dict.fromkeys("ab", [1.0, 5, 3] * 5)
     path = spss(columns, {"a": {1: "low", 3: "middle", 5: "high"}, "b": {1: "low", 5: "high"}})
     sample = load_sample(path, outcome="a")
-    assert (sample.class_names, sample.arrays().y.tolist()) == (
-        ("low", "middle", "high"),
-        [0, 2, 1] * 5,
-    )
+    assert sample.class_names == ("low", "middle", "high")
+    assert sample.arrays().y.tolist() == [0, 2, 1] * 5
     assert load_sample(path, outcome="b").class_names == ()
     assert load_sample(path, outcome="a", variables="a").class_names == ()
     assert load_sample(path, outcome="b", categorical="b").class_names == ("low", "3", "high")
@@ -133,14 +125,29 @@ def test_cuts_make_classes_and_a_score_at_a_cut_is_below_it():
         sample.classes([10, 15])
 
 
+def test_the_recipe_has_the_keys_that_saved_models_hold(survey):
+    sample = load_sample(survey, outcome="grade", predictors="hours,result", missing="hours=77")
+    assert sample.recipe == {
+        "predictors": ["hours", "result"],
+        "levels": {"result": [["fail", "fail"], ["pass", "pass"]]},
+        "answers": [],
+        "means": {},
+        "weight": None,
+        "group": None,
+        "missing": {"hours": ["77"]},
+        "school_columns": [],
+    }
+
+
 def test_new_rows_are_prepared_as_the_training_rows_were(few, schools):
     options = {"predictors": "ESCS,ESCS_mean,SIZE,IMMIG", "group_means": "ESCS"}
     sample = load_sample(few, schools=schools, **options)
-    recipe, bare = json.loads(json.dumps(sample.recipe)), few.filter(regex="^(?!PV|W_FSTUR)")
+    recipe = json.loads(json.dumps(sample.recipe))
+    bare = few.filter(regex="^(?!PV|W_FSTUR)")
     rows = new_rows(bare, recipe, schools)
-    assert len(rows) == len(few) and rows.SIZE.isna().equals(
-        rows.index.to_series() >= len(sample.frame)
-    )
+    assert len(rows) == len(few)
+    has_no_school = rows.index.to_series() >= len(sample.frame)
+    assert rows.SIZE.isna().equals(has_no_school)
     assert_frame_equal(rows[: len(sample.frame)], sample.frame[sample.predictors])
     assert_frame_equal(new_rows(rows, recipe), rows)
     with pytest.raises(InputError, match="needs SIZE from a school file"):

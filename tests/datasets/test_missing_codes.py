@@ -36,10 +36,8 @@ def test_where_cycles_disagree_the_year_is_asked_for(save):
         read_table(path)
     assert read_table(path, year=2012).ST06Q01.tolist() == [4, 6, 7, 8]
     old = read_table(path, year=2003)
-    assert (old.ST06Q01.count(), old.attrs["reading"]["codes blanked"]) == (
-        2,
-        {"ST06Q01": ["7", "8"]},
-    )
+    assert old.ST06Q01.count() == 2
+    assert old.attrs["reading"]["codes blanked"] == {"ST06Q01": ["7", "8"]}
     with pytest.raises(InputError, match="year must be one of 2000"):
         read_table(path, year=2013)
 
@@ -89,15 +87,15 @@ def test_labels_exported_in_place_of_codes_are_gaps_in_a_pisa_file(save):
 
 
 @pytest.mark.parametrize("code", [99, 999, -99, -9, 888])
-def test_a_lookalike_in_another_table_must_be_settled(save, code):
+def test_a_lookalike_in_another_table_must_be_declared(save, code):
     path = save(pd.DataFrame({"age": [14, 15, 16, code], "percent": [45, 72, 88, 99]}))
     with pytest.raises(InputError, match=f"Column age holds {code}"):
         read_table(path)
     for missing in (f"age={code}", {"age": [code]}):
         assert read_table(path, missing=missing).count().tolist() == [3, 4]
     assert read_table(path, missing=[code]).age.count() == 3
-    for data in ("none", "age=none", []):
-        assert read_table(path, missing=data).age.iloc[-1] == code
+    for no_codes in ("none", "age=none", []):
+        assert read_table(path, missing=no_codes).age.iloc[-1] == code
 
 
 def test_a_nine_above_a_short_scale_is_a_question():
