@@ -16,7 +16,7 @@ from pandas.testing import assert_frame_equal
 from rdata.conversion.to_r import build_r_list
 
 from pisalab import InputError, read_table
-from pisalab.datasets import reader
+from pisalab.files import reader
 from pisalab.files.formats import source
 from pisalab.paths import cache_folder
 
