@@ -20,6 +20,7 @@ START = np.random.default_rng(1).uniform(-1, 1, 71)
 
 
 def measure() -> pd.DataFrame:
+    """The time of an epoch here, in a bare loop, and in other libraries."""
     J = jacobian(START)
     network = NetworkRegressor(validation_fraction=0, max_epochs=EPOCHS)
     jobs: dict[str, Callable[[], int]] = {
@@ -34,42 +35,54 @@ def measure() -> pd.DataFrame:
         jobs["torch-levenberg-marquardt"] = torch_peer
     with threadpool_limits(1):
         epochs = {name: job() for name, job in jobs.items()}
-        ms = pd.Series(
-            {name: 1000 * time / epochs[name] for name, time in medians(jobs, 25).items()}
-        )
+        seconds = medians(jobs, 25)
+    ms = pd.Series({name: 1000 * seconds[name] / epochs[name] for name in jobs})
     return pd.DataFrame({"job": ms.index, "ms per epoch": ms, "times ours": ms / ms.iloc[0]})
 
 
 def hidden(w: np.ndarray) -> np.ndarray:
+    """The hidden layer's activations. The first 60 of the 71 weights are its own."""
     return np.tanh(INPUTS @ w[:60].reshape(6, 10))
 
 
 def residuals(w: np.ndarray) -> np.ndarray:
+    """Each row's output minus its target."""
     return hidden(w) @ w[60:70] + w[70] - y
 
 
 def jacobian(w: np.ndarray) -> np.ndarray:
-    h = hidden(w)
-    first = INPUTS[:, :, None] * ((1 - h * h) * w[60:70])[:, None, :]
-    return np.column_stack([first.reshape(len(h), -1), h, np.ones(len(h))])
+    """The residuals' derivatives, as rows × weights."""
+    activations = hidden(w)
+    delta = (1 - activations * activations) * w[60:70]
+    first_layer = INPUTS[:, :, None] * delta[:, None, :]
+    return np.column_stack([first_layer.reshape(len(X), -1), activations, np.ones(len(X))])
 
 
 def prototype() -> int:
-    w, mu, r = START, 1e-3, residuals(START)
+    """Train as a textbook would, and return the number of epochs."""
+    w = START
+    mu = 1e-3
+    r = residuals(START)
     for _ in range(EPOCHS):
         J = jacobian(w)
-        A, v = J.T @ J / len(r), J.T @ r / len(r)
+        A = J.T @ J / len(r)
+        v = J.T @ r / len(r)
         while True:
             trial = w - cho_solve(cho_factor(A + mu * np.eye(len(w))), v)
-            if (new := residuals(trial)) @ new < r @ r:
-                w, r, mu = trial, new, mu / 10
+            trial_r = residuals(trial)
+            if trial_r @ trial_r < r @ r:
+                w = trial
+                r = trial_r
+                mu /= 10
                 break
             mu *= 10
     return EPOCHS
 
 
 def torch_peer() -> int:
-    torch, peer = import_module("torch"), import_module("torch_levenberg_marquardt")
+    """Train with torch-levenberg-marquardt, which is optional, and return the number of epochs."""
+    torch = import_module("torch")
+    peer = import_module("torch_levenberg_marquardt")
     torch.set_num_threads(1)
     torch.manual_seed(0)
     model = torch.nn.Sequential(
@@ -78,7 +91,8 @@ def torch_peer() -> int:
     trainer = peer.training.LevenbergMarquardtModule(
         model, peer.loss.MSELoss(), learning_rate=1.0, solve_method="cholesky"
     )
-    rows = torch.tensor(X), torch.tensor(y[:, None])
+    inputs = torch.tensor(X)
+    targets = torch.tensor(y[:, None])
     for _ in range(EPOCHS // 2):
-        trainer.training_step(*rows)
+        trainer.training_step(inputs, targets)
     return EPOCHS // 2

@@ -23,7 +23,9 @@ MODELS = {
 
 
 def measure() -> pd.DataFrame:
-    test, rows = reference_rows(20_000, seed=1000), []
+    """Each model's median time and mean R² over 40 samples."""
+    test = reference_rows(20_000, seed=1000)
+    rows = []
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for seed in range(40):
@@ -33,4 +35,5 @@ def measure() -> pd.DataFrame:
                 rows.append({"model": name, "ms": 1000 * time, "r2": model.score(*test)})
     groups = pd.DataFrame(rows).groupby("model", sort=False, as_index=False)
     table = groups.agg(ms=("ms", "median"), r2=("r2", "mean"), r2_se=("r2", "sem"))
-    return table.assign(**{"times ours": table.ms / table.ms[0]})
+    table["times ours"] = table.ms / table.ms[0]
+    return table

@@ -10,53 +10,66 @@ from sklearn.neural_network import MLPRegressor
 from benchmarks.contest import READING, scored
 from pisalab import NetworkEnsemble, load_sample
 from pisalab.evaluate.crossfit import deal
+from pisalab.models.ensemble import BATCH_ROWS
 
 
 class FivePerceptrons(RegressorMixin, BaseEstimator):
     """The ensemble's recipe with scikit-learn's own networks: the same ramps, parts and decay."""
 
     def __init__(self, patience: int = 5, random_state: int = 0) -> None:
-        self.patience, self.random_state = patience, random_state
+        self.patience = patience
+        self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any, groups: Any) -> Self:
-        self.recipe_, self.centre_, self.scale_ = NetworkEnsemble(), y.mean(), y.std()
+        """Train a network without each fifth of the groups."""
+        self.recipe_ = NetworkEnsemble()
         self.recipe_._place_ramps(X)
-        rows = self._encoded(X), ((y - self.centre_) / self.scale_).astype("f4"), sample_weight
-        part = deal(np.unique(groups, return_inverse=True)[1], 5, self.random_state)
-        self.members_ = [self._member(rows, part == k, k) for k in range(5)]
+        self.centre_ = y.mean()
+        self.scale_ = y.std()
+        standardized = ((y - self.centre_) / self.scale_).astype(np.float32)
+        arrays = (self._encoded(X), standardized, sample_weight)
+        _, group_codes = np.unique(groups, return_inverse=True)
+        part_of_row = deal(group_codes, 5, self.random_state)
+        self.members_ = [self._member(arrays, part_of_row == part, seed=part) for part in range(5)]
         return self
 
-    def _member(self, rows: tuple, held: np.ndarray, seed: int) -> MLPRegressor:
+    def _member(self, arrays: tuple, held_out: np.ndarray, seed: int) -> MLPRegressor:
         """scikit-learn divides its penalty by the batch size, and cannot stop on whole groups."""
-        plan = self.recipe_._schedule(len(held))
-        options = {
-            "alpha": 256 * plan.decay,
-            "batch_size": 256,
-            "learning_rate_init": plan.rate / 2,
-        }
-        network, scores = (
-            MLPRegressor(hidden_layer_sizes=32, random_state=seed, **options),
-            [-np.inf],
+        schedule = self.recipe_._schedule(len(held_out))
+        network = MLPRegressor(
+            hidden_layer_sizes=32,
+            alpha=BATCH_ROWS * schedule.weight_decay,
+            batch_size=BATCH_ROWS,
+            learning_rate_init=schedule.learning_rate / 2,
+            random_state=seed,
         )
-        training, validation = ([part[which] for part in rows] for which in (~held, held))
-        while (
-            len(scores) - 1 - np.argmax(scores) < self.patience and len(scores) <= plan.max_epochs
-        ):
-            scores.append(network.partial_fit(*training).score(*validation))
+        training = [array[~held_out] for array in arrays]
+        validation = [array[held_out] for array in arrays]
+        scores = []
+        for epoch in range(schedule.max_epochs):
+            network.partial_fit(*training)
+            scores.append(network.score(*validation))
             if scores[-1] == max(scores):
-                best = [[w.copy() for w in ws] for ws in (network.coefs_, network.intercepts_)]
-        network.coefs_, network.intercepts_ = best
+                best_weights = [matrix.copy() for matrix in network.coefs_]
+                best_biases = [vector.copy() for vector in network.intercepts_]
+            if epoch - np.argmax(scores) >= self.patience:
+                break
+        network.coefs_ = best_weights
+        network.intercepts_ = best_biases
         return network
 
     def _encoded(self, X: np.ndarray) -> np.ndarray:
         return self.recipe_.encode(X, np.float32)[:, :-1]
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        Z = self._encoded(X)
-        return self.centre_ + self.scale_ * np.mean([m.predict(Z) for m in self.members_], axis=0)
+        """The mean of the five networks, in the outcome's units."""
+        inputs = self._encoded(X)
+        predictions = [member.predict(inputs) for member in self.members_]
+        return self.centre_ + self.scale_ * np.mean(predictions, axis=0)
 
 
 def measure() -> pd.DataFrame:
+    """Each model's CPU time and held-out R²."""
     sample = load_sample("pisa2018-tur", outcome="READ", predictors=READING)
     models = {"network": NetworkEnsemble()}
     models |= {f"five MLPs, patience {n}": FivePerceptrons(n) for n in (3, 8)}

@@ -11,6 +11,7 @@ from pisalab import NetworkRegressor
 
 
 def measure() -> pd.DataFrame:
+    """The time and the peak memory of a fit, at each size."""
     rows = []
     for n in (6_000, 60_000, 600_000):
         fit = partial(NetworkRegressor(max_epochs=5).fit, *reference_rows(n, 20))
@@ -18,6 +19,7 @@ def measure() -> pd.DataFrame:
             time = min(seconds(fit) for _ in range(2))
             tracemalloc.start()
             fit()
-        rows.append((n, time, 1e6 * time / n, tracemalloc.get_traced_memory()[1] / 1e6))
+        _, peak_bytes = tracemalloc.get_traced_memory()
         tracemalloc.stop()
+        rows.append((n, time, 1e6 * time / n, peak_bytes / 1e6))
     return pd.DataFrame(rows, columns=["rows", "seconds", "µs per row", "peak MB beyond the data"])

@@ -1,15 +1,27 @@
+import inspect
+import re
+
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pisalab import InputError, NetworkEnsemble, NetworkEnsembleClassifier, RBFRegressor, rivals
+from pisalab import (
+    InputError,
+    NetworkEnsemble,
+    NetworkEnsembleClassifier,
+    NetworkRegressor,
+    RBFRegressor,
+    rivals,
+)
 from pisalab.models.members import Members
+from pisalab.models.parts import divide_into_parts
 from pisalab.models.ridge import ridge_path
 from pisalab.models.rivals import KINDS, describe
-from pisalab.models.tuning import dealt
 
 BENDING = ["splines", "network", "forest", "boosting", "rbf"]
+REGRESSORS = [NetworkRegressor, *(KINDS[name][0] for name in BENDING)]
 
 
 def rows(n, seed, bend=1.0):
@@ -31,7 +43,8 @@ def test_scikit_learn_checks(estimator, check):
 
 @pytest.mark.parametrize("name", BENDING)
 def test_each_rival_finds_a_curve_and_three_classes(name):
-    (X, y), (new, truth) = rows(400, 0), rows(2000, 1)
+    X, y = rows(400, 0)
+    new, truth = rows(2000, 1)
     regressor, classifier = (kind() for kind in KINDS[name])
     assert regressor.fit(X, y).score(new, truth) > 0.75  # of 0.85; a line gets 0.41
     classifier.fit(X, np.digitize(y, [0.5, 2]))
@@ -42,8 +55,8 @@ def test_each_rival_finds_a_curve_and_three_classes(name):
 def test_the_network_keeps_up_with_regression_on_a_small_linear_table(n):
     new = rows(5000, 99, bend=0)
     gains = [
-        NetworkEnsemble().fit(*known).score(*new) - LinearRegression().fit(*known).score(*new)
-        for known in (rows(n, seed, bend=0) for seed in range(5))
+        NetworkEnsemble().fit(*training).score(*new) - LinearRegression().fit(*training).score(*new)
+        for training in (rows(n, seed, bend=0) for seed in range(5))
     ]
     assert np.mean(gains) > -0.01
 
@@ -51,7 +64,8 @@ def test_the_network_keeps_up_with_regression_on_a_small_linear_table(n):
 def test_the_members_gradient_is_that_of_their_loss():
     rng = np.random.default_rng(0)
     members = Members(*(rng.normal(size=shape) for shape in [(2, 3, 4), (2, 1, 3), (2, 1, 1)]))
-    inputs, direction = rng.normal(size=(9, 4)), [rng.normal(size=w.shape) for w in members]
+    inputs = rng.normal(size=(9, 4))
+    direction = [rng.normal(size=w.shape) for w in members]
 
     def loss(step):
         moved = Members(*(w + step * d for w, d in zip(members, direction)))
@@ -63,14 +77,31 @@ def test_the_members_gradient_is_that_of_their_loss():
 
 
 def test_the_ridge_is_scikit_learns_and_its_parts_keep_groups_whole():
-    (X, y), groups, weight = rows(100, 0), np.arange(100) // 5, np.linspace(1, 3, 100)
-    parts = dealt(X, y[:, None], weight, groups, 5, np.random.RandomState(0))
-    own = np.array([groups[(row == X).all(axis=1)][0] for row in parts.X])
+    X, y = rows(100, 0)
+    groups = np.arange(100) // 5
+    weight = np.linspace(1, 3, 100)
+    parts = divide_into_parts(X, y[:, None], weight, groups, 5, np.random.RandomState(0))
+    group_of_row = np.array([groups[(row == X).all(axis=1)][0] for row in parts.X])
     [ours] = ridge_path(parts.X, parts, np.array([30.0]))
-    for held in parts.held:
-        assert not {*own[held]} & {*own[~held]}
+    for held in parts.validation:
+        assert not {*group_of_row[held]} & {*group_of_row[~held]}
         theirs = Ridge(30).fit(parts.X[~held], parts.Y[0, ~held], parts.weight[~held])
         assert ours.held_out[0, held] == pytest.approx(theirs.predict(parts.X[held]))
+
+
+@pytest.mark.parametrize("regressor", REGRESSORS)
+def test_the_help_explains_every_argument(regressor):
+    entries = re.findall(r"^([\w, ]+) : ", inspect.getdoc(regressor), re.MULTILINE)
+    explained = ", ".join(entries).split(", ")
+    assert set(regressor().get_params()) <= set(explained)
+
+
+@pytest.mark.parametrize("regressor", REGRESSORS)
+def test_no_private_name_of_scikit_learn_is_overridden(regressor):
+    private = {name for name in dir(BaseEstimator) if re.match("_(?!_|abc)", name)}
+    for kind in regressor.__mro__:
+        if kind.__module__.startswith("pisalab"):
+            assert not private & set(vars(kind))
 
 
 def test_the_words_follow_the_network_that_was_asked_for():

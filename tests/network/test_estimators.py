@@ -63,7 +63,8 @@ def test_every_trainer_learns_and_takes_a_weight_of_2_as_a_repeated_row(trainer)
 
 
 def test_weights_pull_the_fit_to_the_weighted_mean():
-    X, y = np.tile([[0.0], [1.0]], (2, 1)), [0, 0, 10, 10]
+    X = np.tile([[0.0], [1.0]], (2, 1))
+    y = [0, 0, 10, 10]
     network = NetworkRegressor(validation_fraction=0).fit(X, y, sample_weight=[3, 1, 1, 3])
     assert network.predict([[0], [1]]) == pytest.approx([2.5, 7.5], abs=1e-4)
 
@@ -93,8 +94,8 @@ def test_test_rows_reach_neither_scaling_nor_weights():
     network = NetworkRegressor(test_fraction=0.2).fit(X, y)
     changed = y.copy()
     changed[network.split_["test"]] += 1000
-    again = NetworkRegressor(test_fraction=0.2).fit(X, changed)
-    assert np.array_equal(again.predict(X), network.predict(X))
+    refit = NetworkRegressor(test_fraction=0.2).fit(X, changed)
+    assert np.array_equal(refit.predict(X), network.predict(X))
 
 
 def test_groups_stay_whole():
@@ -107,13 +108,9 @@ def test_groups_stay_whole():
 
 def test_no_pattern_of_categorical_data_is_held_out_whole():
     X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (50, 1))
+    y = X[:, 0] ^ X[:, 1]
     for seed in range(5):
-        assert (
-            NetworkRegressor(random_state=seed)
-            .fit(X, X[:, 0] ^ X[:, 1])
-            .score(X, X[:, 0] ^ X[:, 1])
-            > 0.99
-        )
+        assert NetworkRegressor(random_state=seed).fit(X, y).score(X, y) > 0.99
 
 
 @pytest.mark.parametrize(
@@ -133,10 +130,11 @@ def test_stops(options, reason):
 @pytest.mark.parametrize("validation", [0, 0.15])
 def test_a_diverged_fit_says_so_and_predicts_numbers(validation):
     X, y = curve()
-    with pytest.warns(DivergenceWarning):
+    with pytest.warns(DivergenceWarning) as caught:
         network = NetworkRegressor(
             trainer="gd", learning_rate=50, validation_fraction=validation
         ).fit(X, y)
+    assert caught[0].filename == __file__
     assert network.stop_reason_ == "diverged"
     assert np.isfinite(network.predict(X)).all()
 
@@ -198,7 +196,8 @@ def test_a_bounded_output_reaches_the_whole_target(output):
 @pytest.mark.parametrize("output", ["purelin", "logsig"])
 def test_continuing_on_more_rows_starts_from_the_same_predictions(normalizer, output):
     X, y = curve()
-    more_X, more_y = np.vstack([X, 3 * X + 1]), np.append(y, 2 * y)
+    more_X = np.vstack([X, 3 * X + 1])
+    more_y = np.append(y, 2 * y)
     network = NetworkRegressor(
         (4, 3), normalizer=normalizer, output_transfer=output, warm_start=True
     )
@@ -213,7 +212,7 @@ def test_continuing_renormalizes_and_learns_the_new_rows():
     low = X[:, 0] < 3
     network = NetworkRegressor(normalizer="qnet", warm_start=True).fit(X[low], y[low]).fit(X, y)
     assert network.score(X, y) > 0.97
-    assert network._scaled.inputs.transform(X).max() < 0.9
+    assert network.scaling_.inputs.transform(X).max() < 0.9
 
 
 def test_out_of_range_names_rows_and_columns():

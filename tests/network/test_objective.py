@@ -14,12 +14,15 @@ OUTPUTS += [("softmax", "cross_entropy"), ("logsig", "cross_entropy")]
 def problem(hidden, transfer="tansig", output="purelin", loss="mse", n=40, pieces=1):
     rng = np.random.default_rng(0)
     layers = Layers([3, *hidden, 3], [transfer] * len(hidden) + [output])
-    whole = np.vstack([rng.normal(size=(3, n)), np.ones(n)]), np.eye(3)[:, rng.integers(3, size=n)]
+    inputs = np.vstack([rng.normal(size=(3, n)), np.ones(n)])
+    targets = np.eye(3)[:, rng.integers(3, size=n)]
     scale = np.tile(rng.uniform(0.1, 0.2, n), (3, 1))
-    blocks = zip(*(np.array_split(part, pieces, axis=1) for part in (*whole, scale)))
-    return Objective(layers, [Block(*b) for b in blocks], loss), rng.normal(
-        size=layers.n_weights
-    ) / 2
+    blocks = [
+        Block(inputs[:, cases], targets[:, cases], scale[:, cases])
+        for cases in np.array_split(np.arange(n), pieces)
+    ]
+    w = rng.normal(size=layers.n_weights) / 2
+    return Objective(layers, blocks, loss), w
 
 
 def differences(function, w):
@@ -41,11 +44,12 @@ def test_jacobian_matches_finite_differences(hidden, output):
     expected = differences(
         lambda v: (f.layers.forward(v, block.inputs)[-1] * block.scale).ravel(), w
     )
-    assert f.linearize(w).wide[0] == pytest.approx(expected, abs=1e-8)
+    assert f.linearize(w).wide.jacobian == pytest.approx(expected, abs=1e-8)
 
 
 def test_blocks_add_up_to_the_whole():
-    (whole, w), (cut, _) = problem((4,)), problem((4,), pieces=3)
+    whole, w = problem((4,))
+    cut, _ = problem((4,), pieces=3)
     assert cut.linearize(w).gram == pytest.approx(whole.linearize(w).gram)
     assert 2 * cut.linearize(w).slope == pytest.approx(whole.gradient(w))
 
@@ -53,14 +57,18 @@ def test_blocks_add_up_to_the_whole():
 def test_the_wide_steps_equal_the_textbook_ones():
     f, w = problem((6,), n=5, pieces=2)
     model = f.linearize(w)
-    A, identity = model.wide[0] @ model.wide[0].T, np.eye(len(w))
+    A = model.wide.jacobian @ model.wide.jacobian.T
+    identity = np.eye(len(w))
     assert _damped_step(model, 0.1) == pytest.approx(
         np.linalg.solve(A + 0.1 * identity, model.slope)
     )
 
     states = bayesian_regularization(f, w, Options(None))
-    first, second = next(states), next(states)
-    alpha, beta, mu = 0.01, f.size / (2 * first.error), 10 * second.mu
+    first = next(states)
+    second = next(states)
+    alpha = 0.01
+    beta = f.size / (2 * first.error)
+    mu = 10 * second.mu
     step = np.linalg.solve(beta * A + (mu + alpha) * identity, beta * model.slope + alpha * w)
     gamma = len(w) - alpha * np.trace(np.linalg.inv(beta * A + alpha * identity))
     assert second.w == pytest.approx(w - step)
@@ -68,11 +76,13 @@ def test_the_wide_steps_equal_the_textbook_ones():
 
 
 def test_the_shortfall_is_against_adjusted_weighted_least_squares():
-    (whole, w), (cut, _) = problem((4,)), problem((4,), pieces=3)
+    whole, w = problem((4,))
+    cut, _ = problem((4,), pieces=3)
     inputs, targets, scale = whole.blocks[0]
     lines = [WLS(target, inputs.T, scale[0] ** 2).fit() for target in targets]
-    left, spread = sum(line.ssr for line in lines), sum(line.centered_tss for line in lines)
-    assert cut.behind_a_line(w) == pytest.approx((whole.error(w) - left * 40 / 36) / spread)
+    sse = sum(line.ssr for line in lines)
+    sst = sum(line.centered_tss for line in lines)
+    assert cut.shortfall(w) == pytest.approx((whole.error(w) - sse * 40 / 36) / sst)
 
 
 def test_rows_average_to_the_whole():

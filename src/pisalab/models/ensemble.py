@@ -1,4 +1,8 @@
-"""The network for those who want the best one: several small ones on ramps, beside a linear path."""
+"""The network for those who want the best one: several small ones on ramps, beside a linear path.
+
+A *ramp* of a predictor x is 0 below its start, rises in a straight line to 1 over its width, and
+stays 1. A predictor's ramps follow each other, so a weighted sum of them can bend at every start.
+"""
 
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
@@ -8,20 +12,26 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
-from pisalab.models.members import Members, Schedule, trained
-from pisalab.models.ridge import averaged_ridge, linear
-from pisalab.models.tuning import Classifying, Regressing, Rows, SelfTuning, knots, link, spread
+from pisalab.models.marginals import centre_and_scale, quantile_cuts
+from pisalab.models.members import Members, Schedule, train_members
+from pisalab.models.parts import TINY, Rows, inverse_link
+from pisalab.models.ridge import averaged_ridge, ridge_predictions
+from pisalab.models.tuning import SelfTuning, SelfTuningClassifier, SelfTuningRegressor
 from pisalab.network.layers import Array
 from pisalab.network.scaling import chunks
 
-BATCH_ROWS, FEWEST_BATCHES = 256, 8
-PATIENT_EPOCHS, PATIENT_STEPS = 3, 80
-LARGE = 5000  # rows, beyond which the weight decay gives way to the data
+BATCH_ROWS = 256
+FEWEST_BATCHES = 8
+PATIENCE_IN_EPOCHS = 3
+PATIENCE_IN_STEPS = 80  # whichever of the two is longer
+FULL_DECAY_ROWS = 5000  # beyond these, the weight decay gives way to the data
+SMALL_TABLE_ROWS = 800  # below these, leaving the linear path takes more evidence
+ENCODED_ROWS = 256  # at a time, which stay in the processor's cache
 
 
 @dataclass(eq=False, repr=False)
 class BaseEnsemble(SelfTuning):
-    """See `NetworkEnsemble` for the parameters and the attributes."""
+    """The ensemble on a matrix of targets. See `NetworkEnsemble` for the parameters."""
 
     units: int = 32
     _: KW_ONLY
@@ -32,58 +42,73 @@ class BaseEnsemble(SelfTuning):
     max_epochs: int = 200
 
     def encode(self, X: Any, kind: type = float) -> Array:
-        """What the hidden layer sees: each column as centred ramps that rise by 1, and then a 1."""
+        """What the hidden layer sees: each column as centred ramps that rise by 1, and then a 1.
+
+        A ramp is (x − start) / width, cut to 0–1, minus its mean. ``kind`` is the type of float.
+        """
         X = np.asarray(X, float)
         inputs: Array = np.ones((len(X), len(self.ramp_column_) + 1), kind)
-        for at in chunks(len(X), 256):  # which stay in the processor's cache
-            rising = X[at].take(self.ramp_column_, axis=1)
-            rising -= self.ramp_start_
-            rising /= self.ramp_width_
-            np.subtract(rising.clip(0, 1, out=rising), self.ramp_mean_, out=inputs[at, :-1])
+        for chunk in chunks(len(X), ENCODED_ROWS):
+            ramps = X[chunk].take(self.ramp_column_, axis=1)
+            ramps -= self.ramp_start_
+            ramps /= self.ramp_width_
+            ramps.clip(0, 1, out=ramps)
+            np.subtract(ramps, self.ramp_mean_, out=inputs[chunk, :-1])
         return inputs
 
-    def _parts(self) -> int:
+    def _n_parts(self) -> int:
         return check_scalar(self.members, "members", Integral, min_val=2)
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self._check_parameters()
-        inputs, schedule = self._place_ramps(rows.X), self._schedule(len(rows.X))
-        members, bent, losses, training = trained(inputs, rows, self.units, schedule, rng)
-        self.hidden_, self.output_, self.bias_ = (w.astype(float) for w in members)
-        epochs = pd.RangeIndex(1, len(losses) + 1, name="epoch")
-        self.history_ = pd.DataFrame({"training": training, "validation": losses}, epochs)
-        self.best_epoch_ = int(np.argmin(losses)) + 1
-        self.hidden_share_ = _share(rows, self._fit_linear_path(rows), bent)
+        inputs = self._place_ramps(rows.X)
+        schedule = self._schedule(len(rows.X))
+        trained = train_members(inputs, rows, self.units, schedule, rng)
+        self.hidden_ = trained.members.hidden.astype(float)
+        self.output_ = trained.members.output.astype(float)
+        self.bias_ = trained.members.bias.astype(float)
+        self.history_ = pd.DataFrame(
+            {"training": trained.training_losses, "validation": trained.validation_losses},
+            index=pd.RangeIndex(1, len(trained.validation_losses) + 1, name="epoch"),
+        )
+        self.best_epoch_ = int(np.argmin(trained.validation_losses)) + 1
+
+        self.centre_, self.scale_ = centre_and_scale(rows.X, rows.weight)
+        linear_path = averaged_ridge((rows.X - self.centre_) / self.scale_, rows)
+        self.linear_ = linear_path.coefficients
+        self.hidden_share_ = _members_share(rows, linear_path.held_out, trained.held_out)
 
     def _place_ramps(self, X: Array) -> Array:
-        """Returns the encoded rows, in single precision."""
-        cuts = knots(X, min(self.ramps, max(2, round(len(X) ** 0.5 / 4))))
-        self.ramp_column_ = np.repeat(np.arange(len(cuts)), [len(cut) - 1 for cut in cuts])
-        self.ramp_start_ = np.concatenate([cut[:-1] for cut in cuts])
-        self.ramp_width_ = np.concatenate([np.diff(cut) for cut in cuts])
-        self.ramp_mean_ = np.zeros(len(self.ramp_start_))
-        inputs = self.encode(X, np.float32)
-        self.ramp_mean_ = inputs[:, :-1].mean(axis=0, dtype=float)
-        return inputs - np.append(self.ramp_mean_, 0).astype(np.float32)
+        """Lay the ramps between each column's quantiles, and return X encoded in single precision."""
+        most_ramps = max(2, round(len(X) ** 0.5 / 4))
+        cuts_by_column = quantile_cuts(X, min(self.ramps, most_ramps))
+        ramp_counts = [len(cuts) - 1 for cuts in cuts_by_column]
+        self.ramp_column_ = np.repeat(np.arange(X.shape[1]), ramp_counts)
+        self.ramp_start_ = np.concatenate([cuts[:-1] for cuts in cuts_by_column])
+        self.ramp_width_ = np.concatenate([np.diff(cuts) for cuts in cuts_by_column])
 
-    def _schedule(self, n: int) -> Schedule:
-        batches = min(n, max(FEWEST_BATCHES, n // BATCH_ROWS))
-        patience = max(PATIENT_EPOCHS, PATIENT_STEPS // batches)
-        decay = self.weight_decay * min(1, LARGE / n)
-        return Schedule(batches, self.learning_rate, decay, patience, self.max_epochs)
+        self.ramp_mean_ = np.zeros(len(self.ramp_start_))  # until the ramps' means are measured
+        uncentred = self.encode(X, np.float32)
+        self.ramp_mean_ = uncentred[:, :-1].mean(axis=0, dtype=float)
+        return uncentred - np.append(self.ramp_mean_, 0).astype(np.float32)
 
-    def _fit_linear_path(self, rows: Rows) -> Array:
-        """Returns its held-out predictions."""
-        self.centre_, self.scale_ = spread(rows.X, rows.weight)
-        ridge = averaged_ridge((rows.X - self.centre_) / self.scale_, rows)
-        self.linear_ = ridge.coefficients
-        return ridge.held_out
+    def _schedule(self, n_rows: int) -> Schedule:
+        """The batches, decay and patience that suit so many rows."""
+        batches = min(n_rows, max(FEWEST_BATCHES, n_rows // BATCH_ROWS))
+        return Schedule(
+            batches=batches,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay * min(1, FULL_DECAY_ROWS / n_rows),
+            patience=max(PATIENCE_IN_EPOCHS, PATIENCE_IN_STEPS // batches),
+            max_epochs=self.max_epochs,
+        )
 
     def _outputs(self, X: Array) -> Array:
-        net = Members(self.hidden_, self.output_, self.bias_).forward(self.encode(X))[1]
-        bent = link(net, len(net) > 1).mean(axis=1)
-        straight = link(linear(self.linear_, (X - self.centre_) / self.scale_), len(net) > 1)
-        return self.hidden_share_ * bent + (1 - self.hidden_share_) * straight
+        members = Members(self.hidden_, self.output_, self.bias_)
+        _, net = members.forward(self.encode(X))
+        by_members = inverse_link(net).mean(axis=1)
+        by_line = ridge_predictions(self.linear_, (X - self.centre_) / self.scale_)
+        return self.hidden_share_ * by_members + (1 - self.hidden_share_) * by_line
 
     def _check_parameters(self) -> None:
         for name in ("units", "ramps", "max_epochs"):
@@ -92,24 +117,31 @@ class BaseEnsemble(SelfTuning):
             check_scalar(getattr(self, name), name, Real, min_val=0)
 
 
-class NetworkEnsemble(Regressing, BaseEnsemble):
+class NetworkEnsemble(SelfTuningRegressor, BaseEnsemble):
     """The mean of several ReLU networks, blended with a linear path. It needs no tuning.
 
     Each input becomes ramps between its training quantiles (Gorishniy, Rubachev and Babenko 2022).
     Each member leaves out its own part of the ``groups`` given to `fit`, and Adam trains them all
     until the error on those parts stops falling. The same parts weigh the ridge penalties of the
-    linear path, and choose how far the prediction moves from that path to the members' mean.
+    linear path, and choose the share s in
+
+        prediction = s × the members' mean + (1 − s) × the linear path.
 
     Parameters
     ----------
-    units : the hidden units of each member.
-    members : how many networks there are, and so how many parts.
-    ramps : the most ramps for one input. A table of n rows gets at most √n / 4.
-    learning_rate, weight_decay, max_epochs : of Adam. The decay shrinks beyond 5,000 rows.
+    units : the neurons in each network's one hidden layer. More can follow more interactions.
+    members : how many networks are averaged, and so how many parts there are. At least 2.
+    ramps : the most pieces into which a predictor's range is cut, each with a slope of its own.
+        A table of n rows gets at most √n / 4.
+    learning_rate : the size of a training step. A smaller one needs more epochs.
+    weight_decay : how strongly the weights are pulled towards zero, against overfitting. It shrinks
+        beyond 5,000 rows.
+    max_epochs : the most passes through the rows, if the held-out error has not stopped them.
+    random_state : the seed of the parts, the starting weights and the batches.
 
     Attributes
     ----------
-    hidden_share_ : from 0, where the linear path alone predicts, to 1, where the members do.
+    hidden_share_ : s, from 0, where the linear path alone predicts, to 1, where the members do.
     history_, best_epoch_ : the members' ``training`` and ``validation`` error after each epoch (a
         share of the outcome's variance), and the epoch whose weights were kept.
     hidden_, output_, bias_, linear_ : the weights.
@@ -121,8 +153,10 @@ class NetworkEnsemble(Regressing, BaseEnsemble):
     """
 
 
-class NetworkEnsembleClassifier(Classifying, BaseEnsemble):
+class NetworkEnsembleClassifier(SelfTuningClassifier, BaseEnsemble):
     """`NetworkEnsemble` for two or more classes, with softmax outputs and cross-entropy.
+
+    It takes the same parameters, which ``help(NetworkEnsemble)`` explains.
 
     >>> x = np.linspace(-3, 3, 300)[:, None]
     >>> classes = np.where(abs(x[:, 0]) < 1, "middle", "edge")
@@ -131,15 +165,20 @@ class NetworkEnsembleClassifier(Classifying, BaseEnsemble):
     """
 
 
-def _share(rows: Rows, straight: Array, bent: Array) -> float:
-    """How far to move from one held-out prediction to the other.
+def _members_share(rows: Rows, by_line: Array, by_members: Array) -> float:
+    """How far to move from the linear path's held-out predictions to the members', from 0 to 1.
 
-    It is the least-squares slope, shrunk by its own variance as James and Stein would. A small table
-    can lose much by leaving the line, so there the slope must reach two standard errors.
+    It is the least-squares slope b of the line's residuals on that move, shrunk as James and Stein
+    would: b − variance/b. A small table can lose much by leaving the line, so there the variance
+    counts up to four times, and the slope must reach two standard errors.
     """
-    step, missed = bent - straight, rows.Y - straight
-    pulls = (
-        (step * missed).sum(axis=0) * rows.weight / ((step**2).sum(axis=0) @ rows.weight + 1e-12)
-    )
-    slope, doubt = pulls.sum(), pulls @ pulls * np.clip(800 / len(pulls), 1, 4)
-    return float(np.clip(slope - doubt / slope, 0, 1)) if slope > 0 else 0.0
+    move = by_members - by_line
+    residuals = rows.Y - by_line
+    sum_of_squares = (move**2).sum(axis=0) @ rows.weight + TINY
+    contributions = (move * residuals).sum(axis=0) * rows.weight / sum_of_squares
+    slope = contributions.sum()
+    caution = np.clip(SMALL_TABLE_ROWS / len(contributions), 1, 4)
+    variance = contributions @ contributions * caution
+    if slope > 0:
+        return float(np.clip(slope - variance / slope, 0, 1))
+    return 0.0

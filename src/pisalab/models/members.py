@@ -7,126 +7,190 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.blas import saxpy, sscal
 
-from pisalab.models.tuning import Rows, link
+from pisalab.models.parts import Rows, inverse_link
 from pisalab.network.layers import Array
+
+# Adam's running means keep this share of the past, and take the rest from the newest gradient.
+FIRST_KEPT, FIRST_NEW = 0.9, 0.1
+SECOND_KEPT, SECOND_NEW = 0.999, 0.001
+EPSILON = 3e-7  # Adam's 1e-8, on the scale of a second moment that is kept as a sum
+GRADIENT_OFFSET = 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
 
 
 class Members(NamedTuple):
-    """The weights. Inputs end in a 1, which the last column of ``hidden`` multiplies."""
+    """The weights. Inputs end in a 1, which the last column of ``hidden`` multiplies.
+
+    Each member computes output × max(0, hidden × inputs) + bias.
+    """
 
     hidden: Array  # members × units × inputs
     output: Array  # members × outputs × units
     bias: Array  # members × outputs × 1
 
     def forward(self, inputs: Array) -> tuple[Array, Array]:
-        """The hidden activations, and the net output as outputs × members × rows."""
-        active = self.hidden.reshape(-1, inputs.shape[1]) @ inputs.T
-        active = active.clip(0, np.inf, out=active).reshape(len(self.hidden), -1, len(inputs))
-        return active, (self.output @ active + self.bias).swapaxes(0, 1)
+        """The activations as members × units × rows, and the net output as outputs × members × rows."""
+        n_rows, n_inputs = inputs.shape
+        activations = self.hidden.reshape(-1, n_inputs) @ inputs.T
+        activations.clip(0, np.inf, out=activations)
+        activations = activations.reshape(len(self.hidden), -1, n_rows)
+        net = self.output @ activations + self.bias
+        return activations, net.swapaxes(0, 1)
 
-    def gradient(self, inputs: Array, active: Array, error: Array) -> "Members":
+    def gradient(self, inputs: Array, activations: Array, output_delta: Array) -> "Members":
         """A loss's gradient, given its derivative by the net output."""
-        error = error.swapaxes(0, 1)
-        back = np.einsum("mou,mor->mur", self.output, error)
-        back *= active > 0
-        hidden = (back.reshape(-1, len(inputs)) @ inputs).reshape(self.hidden.shape)
-        return Members(hidden, error @ active.swapaxes(1, 2), error.sum(axis=2, keepdims=True))
+        output_delta = output_delta.swapaxes(0, 1)
+        # The letters are member, output, unit and row.
+        hidden_delta = np.einsum("mou,mor->mur", self.output, output_delta)
+        hidden_delta *= activations > 0
+        hidden = hidden_delta.reshape(-1, len(inputs)) @ inputs
+        output = output_delta @ activations.swapaxes(1, 2)
+        bias = output_delta.sum(axis=2, keepdims=True)
+        return Members(hidden.reshape(self.hidden.shape), output, bias)
+
+    def alone(self, member: int) -> "Members":
+        """One of the members, as an ensemble of one."""
+        only = slice(member, member + 1)
+        return Members(self.hidden[only], self.output[only], self.bias[only])
 
 
 class Schedule(NamedTuple):
+    """How the members are trained."""
+
     batches: int  # in an epoch
-    rate: float
-    decay: float
-    patience: int
+    learning_rate: float
+    weight_decay: float
+    patience: int  # epochs without a new best, after which training stops
     max_epochs: int
 
 
-class Training(NamedTuple):
+class TrainedMembers(NamedTuple):
+    """The members at their best epoch, and the losses of every epoch."""
+
     members: Members
     held_out: Array  # each row's prediction by the member that was not trained on it
-    losses: list[float]  # of those predictions, after each epoch
+    validation_losses: list[float]  # of such predictions, after each epoch
     training_losses: list[float]  # the same during the epoch, by a member that trains on the row
 
 
 class Adam:
     """Kingma and Ba (2015) on one array, with weight decay and a running average of the weights.
 
-    Every step works in place, and the moments are kept as sums: their factors go into the rate.
+    With g the gradient plus weight_decay × w, a step is −learning_rate × m/√v, where m and v are
+    running means of g and g², corrected for their start at zero. Both are kept as sums, and their
+    factors go into the rate.
+
+    Every step works in place through BLAS: ``sscal(a, x)`` is x ← ax, and ``saxpy(x, y, a=a)`` is
+    y ← y + ax.
     """
 
     def __init__(self, w: Array, schedule: Schedule) -> None:
-        self.w, self.schedule, self.steps = w.ravel(), schedule, 0
-        self.first, self.second = np.zeros((2, w.size), w.dtype)
+        self.w = w.ravel()
+        self.schedule = schedule
+        self.steps = 0
+        self.first_moment, self.second_moment = np.zeros((2, w.size), w.dtype)
         self.average = w.copy()
 
     def step(self, gradient: Array) -> None:
-        """Move the weights, and use up the gradient. Their average looks back over an epoch."""
+        """Move the weights, and overwrite the gradient. Their average looks back over an epoch."""
         self.steps += 1
-        g = saxpy(self.w, gradient.ravel(), a=self.schedule.decay)
-        g += 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
-        saxpy(g, sscal(0.9, self.first))
-        saxpy(np.square(g, out=g), sscal(0.999, self.second))
-        np.divide(self.first, np.add(np.sqrt(self.second, out=g), 3e-7, out=g), out=g)
-        debiased = 0.1 / (1 - 0.9**self.steps) / (0.001 / (1 - 0.999**self.steps)) ** 0.5
-        saxpy(g, self.w, a=-self.schedule.rate * debiased)
-        newest = 1 / self.schedule.batches
-        saxpy(self.w, sscal(1 - newest, self.average.ravel()), a=newest)
+        gradient = saxpy(self.w, gradient.ravel(), a=self.schedule.weight_decay)
+        gradient += GRADIENT_OFFSET
+
+        sscal(FIRST_KEPT, self.first_moment)
+        saxpy(gradient, self.first_moment)
+        squares = np.square(gradient, out=gradient)
+        sscal(SECOND_KEPT, self.second_moment)
+        saxpy(squares, self.second_moment)
+
+        divisor = np.sqrt(self.second_moment, out=squares)
+        divisor += EPSILON
+        direction = np.divide(self.first_moment, divisor, out=divisor)
+        first_factor = FIRST_NEW / (1 - FIRST_KEPT**self.steps)
+        second_factor = SECOND_NEW / (1 - SECOND_KEPT**self.steps)
+        correction = first_factor / second_factor**0.5
+        saxpy(direction, self.w, a=-self.schedule.learning_rate * correction)
+
+        newest_share = 1 / self.schedule.batches
+        average = self.average.ravel()
+        sscal(1 - newest_share, average)
+        saxpy(self.w, average, a=newest_share)
 
 
-def epochs(
+def train_members(
+    inputs: Array, rows: Rows, units: int, schedule: Schedule, rng: np.random.RandomState
+) -> TrainedMembers:
+    """A member for each part, all stopped where their errors on their own parts sum to the least."""
+    inputs_by_part = [inputs[in_part] for in_part in rows.validation]
+    start = _starting_members(len(inputs_by_part), units, inputs.shape[1], len(rows.Y), rng)
+    epochs = _epochs(start, inputs, rows, schedule, rng)
+    validation_losses: list[float] = []
+    training_losses = []
+    for members, batch_predictions in islice(epochs, schedule.max_epochs):
+        held_out = _held_out_predictions(members, inputs_by_part, rows)
+        loss = rows.loss(held_out)
+        if not validation_losses or loss < min(validation_losses):
+            best_members = members
+            best_held_out = held_out
+        validation_losses.append(loss)
+
+        # Moving the members on by one gives each row to a member that trains on it.
+        in_training = rows.held_out(np.roll(batch_predictions, 1, axis=1))
+        training_losses.append(rows.loss(in_training))
+
+        epochs_since_best = len(validation_losses) - 1 - np.argmin(validation_losses)
+        if epochs_since_best >= schedule.patience:
+            break
+    return TrainedMembers(best_members, best_held_out, validation_losses, training_losses)
+
+
+def _starting_members(
+    n_members: int, units: int, n_inputs: int, n_outputs: int, rng: np.random.RandomState
+) -> Members:
+    """Hidden weights that are uniform within ±1/√inputs, under output weights of zero."""
+    hidden = rng.uniform(-1, 1, (n_members, units, n_inputs)) / np.sqrt(n_inputs)
+    return Members(
+        hidden=hidden.astype(np.float32),
+        output=np.zeros((n_members, n_outputs, units), np.float32),
+        bias=np.zeros((n_members, n_outputs, 1), np.float32),
+    )
+
+
+def _epochs(
     members: Members, inputs: Array, rows: Rows, schedule: Schedule, rng: np.random.RandomState
 ) -> Iterator[tuple[Members, Array]]:
     """The averaged weights after each epoch, and what each member predicted during it.
 
-    The rows are dealt into batches once, which come in a new order each time. All members see the
+    The rows are divided into batches once, which come in a new order each time. All members see the
     same batch, in which each gives the rows of its own part no weight.
     """
-    weight = rows.fitted * rows.weight
-    weight = (schedule.batches * weight / weight.sum(axis=1, keepdims=True)).astype(np.float32)
-    Y, optimizers = rows.Y[:, None].astype(np.float32), [Adam(w, schedule) for w in members]
-    dealt = np.array_split(rng.permutation(len(inputs)), schedule.batches)
-    batches = [(at, inputs[at], Y[..., at], weight[:, at]) for at in dealt]
-    seen = np.empty((len(Y), *weight.shape))
+    weight = rows.training * rows.weight
+    weight = schedule.batches * weight / weight.sum(axis=1, keepdims=True)  # about 1 in a batch
+    weight = weight.astype(np.float32)
+    targets = rows.Y[:, None].astype(np.float32)
+    batches = [
+        (positions, inputs[positions], targets[..., positions], weight[:, positions])
+        for positions in np.array_split(rng.permutation(len(inputs)), schedule.batches)
+    ]
+    optimizers = [Adam(w, schedule) for w in members]
+    predictions = np.empty((len(targets), *weight.shape))
     while True:
-        for i in rng.permutation(len(batches)):
-            at, x, y, w = batches[i]
-            active, net = members.forward(x)
-            seen[..., at] = predicted = link(net, rows.classes)
-            for adam, gradient in zip(optimizers, members.gradient(x, active, (predicted - y) * w)):
-                adam.step(gradient)
-        yield Members(*(adam.average.copy() for adam in optimizers)), seen
+        for batch in rng.permutation(len(batches)):
+            positions, batch_inputs, batch_targets, batch_weight = batches[batch]
+            activations, net = members.forward(batch_inputs)
+            predicted = inverse_link(net)
+            predictions[..., positions] = predicted
+            output_delta = (predicted - batch_targets) * batch_weight
+            gradients = members.gradient(batch_inputs, activations, output_delta)
+            for optimizer, gradient in zip(optimizers, gradients):
+                optimizer.step(gradient)
+        averages = [optimizer.average.copy() for optimizer in optimizers]
+        yield Members(*averages), predictions
 
 
-def trained(
-    inputs: Array, rows: Rows, units: int, schedule: Schedule, rng: np.random.RandomState
-) -> Training:
-    """A member for each part, all stopped where their errors on their own parts sum to the least."""
-    parts = [inputs[held] for held in rows.held]
-    start = _start(len(parts), units, inputs.shape[1], len(rows.Y), rng)
-    losses: list[float] = []
-    training_losses = []
-    for members, seen in islice(epochs(start, inputs, rows, schedule, rng), schedule.max_epochs):
-        losses.append(rows.loss(predicted := _held_out(members, parts, rows)))
-        training_losses.append(rows.loss(rows.own(np.roll(seen, 1, axis=1))))
-        if len(losses) == 1 or losses[-1] < min(losses[:-1]):
-            best = Training(members, predicted, losses, training_losses)
-        if len(losses) - 1 - np.argmin(losses) >= schedule.patience:
-            break
-    return best
-
-
-def _start(
-    count: int, units: int, inputs: int, outputs: int, rng: np.random.RandomState
-) -> Members:
-    """Random hidden weights under output weights of zero."""
-    hidden = rng.uniform(-1, 1, (count, units, inputs)) / np.sqrt(inputs)
-    zeros = np.zeros((count, outputs, units)), np.zeros((count, outputs, 1))
-    return Members(*(w.astype(np.float32) for w in (hidden, *zeros)))
-
-
-def _held_out(members: Members, parts: list[Array], rows: Rows) -> Array:
+def _held_out_predictions(members: Members, inputs_by_part: list[Array], rows: Rows) -> Array:
     """Each part's predictions by the member that left it out."""
     net = np.empty(rows.Y.shape)
-    for i, inputs in enumerate(parts):
-        net[:, rows.held[i]] = Members(*(w[i : i + 1] for w in members)).forward(inputs)[1][:, 0]
-    return link(net, rows.classes)
+    for part, inputs in enumerate(inputs_by_part):
+        _, part_net = members.alone(part).forward(inputs)
+        net[:, rows.validation[part]] = part_net[:, 0]
+    return inverse_link(net)

@@ -22,6 +22,7 @@ from pisalab.normalize import Sigmoid
 
 Step = dict[str, Any]
 TINY = np.finfo(float).eps
+FAR_FROM_ZERO = 2.0**20  # a second point on a line: far, and a power of 2, against rounding
 TRANSFERS: dict[str, Callable[[Array], Array]] = {
     "purelin": np.positive,
     "tansig": np.tanh,
@@ -34,16 +35,20 @@ TRANSFERS: dict[str, Callable[[Array], Array]] = {
 
 
 def apply(paths: list[dict[str, Any]], X: Array) -> Array:
-    """The outputs, as rows × outputs."""
+    """The outputs of a model's paths for these rows, as rows × outputs."""
     total: Any = 0
     for path in paths:
-        a = X
+        values = X
         for step in path["steps"]:
-            weights = np.asarray(step["weights"], float)
-            net = a[:, step["columns"]] * weights if "columns" in step else a @ weights.T
-            a = TRANSFERS[step["transfer"]](net + step["bias"])
-        total = total + path["share"] * a
+            values = _apply_step(step, values)
+        total = total + path["share"] * values
     return total
+
+
+def _apply_step(step: Step, values: Array) -> Array:
+    weights = np.asarray(step["weights"], float)
+    net = values[:, step["columns"]] * weights if "columns" in step else values @ weights.T
+    return TRANSFERS[step["transfer"]](net + step["bias"])
 
 
 def paths(model: Any) -> list[dict[str, Any]]:
@@ -53,14 +58,23 @@ def paths(model: Any) -> list[dict[str, Any]]:
     >>> apply(paths(line), np.array([[2]])).round()
     array([[7.]])
     """
-    *before, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    if not isinstance(last, BaseEnsemble | BaseNetwork | LinearRegression | LogisticRegression):
-        raise NotApplicable(f"{type(last).__name__} cannot be written as plain weights.")
-    if any(step.n_features_in_ != last.n_features_in_ for step in before):
+    normalizers: list[Any] = []
+    if isinstance(model, Pipeline):
+        *normalizers, model = [estimator for _, estimator in model.steps]
+    if not isinstance(model, BaseEnsemble | BaseNetwork | LinearRegression | LogisticRegression):
+        raise NotApplicable(f"{type(model).__name__} cannot be written as plain weights.")
+    n_columns = model.n_features_in_
+    if any(normalizer.n_features_in_ != n_columns for normalizer in normalizers):
         raise NotApplicable("A pipeline that makes new columns cannot be written as plain weights.")
-    first = [_normalized(normalizer, last.n_features_in_) for normalizer in before]
-    found = _ensemble(last) if isinstance(last, BaseEnsemble) else [(1.0, _steps(last))]
-    return [{"share": share, "steps": first + steps} for share, steps in found]
+
+    first_steps = [_normalizing_step(normalizer, n_columns) for normalizer in normalizers]
+    if isinstance(model, BaseEnsemble):
+        model_paths = _ensemble_paths(model)
+    elif isinstance(model, BaseNetwork):
+        model_paths = [(1.0, _network_steps(model))]
+    else:
+        model_paths = [(1.0, _regression_steps(model))]
+    return [{"share": share, "steps": first_steps + steps} for share, steps in model_paths]
 
 
 def wiring(network: BaseEnsemble | BaseNetwork) -> list[Array]:
@@ -69,68 +83,111 @@ def wiring(network: BaseEnsemble | BaseNetwork) -> list[Array]:
     An input's ramps count by the root of their summed squares.
     """
     if isinstance(network, BaseNetwork):
-        return [matrix[:, :-1] for matrix in network._layers.unpack(network.weights_)]
-    own = network.ramp_column_[:, None] == np.arange(network.n_features_in_)
-    return [np.sqrt(network.hidden_[0][:, :-1] ** 2 @ own), network.output_[0]]
+        return [matrix[:, :-1] for matrix in network.layers_.unpack(network.weights_)]
+    ramp_weights = network.hidden_[0][:, :-1]
+    is_ramp_of_input = network.ramp_column_[:, None] == np.arange(network.n_features_in_)
+    input_weights = np.sqrt(ramp_weights**2 @ is_ramp_of_input)
+    return [input_weights, network.output_[0]]
 
 
-def _steps(model: Any) -> list[Step]:
-    classes = len(getattr(model, "classes_", ()))
-    if isinstance(model, BaseNetwork):
-        scaling, matrices = model._scaled, model._layers.unpack(model.weights_.copy())
-        matrices[0][:, :-1] *= np.ptp(scaling.input_range, axis=0) > 0  # a constant is silenced
-        steps = [_normalized(scaling.inputs, model.n_features_in_)]
-        steps += map(_layer, matrices, model._layers.transfers)
-        steps += _restored(scaling.targets, len(matrices[-1]))
+def _network_steps(network: BaseNetwork) -> list[Step]:
+    """Normalize the inputs, pass each layer, and restore the targets' units."""
+    scaling = network.scaling_
+    matrices = network.layers_.unpack(network.weights_.copy())
+    varies = np.ptp(scaling.input_range, axis=0) > 0
+    matrices[0][:, :-1] *= varies  # the network ignores an input that was constant
+    n_outputs = len(matrices[-1])
+
+    steps = [_normalizing_step(scaling.inputs, network.n_features_in_)]
+    for matrix, transfer in zip(matrices, network.layers_.transfers):
+        steps.append(_layer_step(matrix, transfer))
+    steps += _restoring_steps(scaling.targets, n_outputs)
+    if hasattr(network, "classes_") and n_outputs == 1:
+        steps.append(_both_classes_step())
+    return steps
+
+
+def _regression_steps(model: LinearRegression | LogisticRegression) -> list[Step]:
+    weights = np.atleast_2d(model.coef_)
+    bias = np.atleast_1d(model.intercept_)
+    if isinstance(model, LinearRegression):
+        return [_matrix_step(weights, bias)]
+    if len(model.classes_) == 2:
+        return [_matrix_step(weights, bias, "logsig"), _both_classes_step()]
+    return [_matrix_step(weights, bias, "softmax")]
+
+
+def _ensemble_paths(ensemble: Any) -> list[tuple[float, list[Step]]]:
+    """The share and the steps of the linear path, and then those of each member."""
+    if hasattr(ensemble, "classes_"):
+        transfer = "softmax"
+        last_steps = []
     else:
-        transfer = "softmax" if classes > 2 else "logsig" if classes else "purelin"
-        steps = [_step(np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_), transfer)]
-    both_chances = classes == 2 and len(steps[-1]["bias"]) == 1
-    return steps + [_step([[-1], [1]], [1, 0])] * both_chances
+        transfer = "purelin"
+        last_steps = [_column_step(ensemble.target_scale_, ensemble.target_centre_)]
+
+    standardize = _shift_and_divide_step(ensemble.centre_, ensemble.scale_)
+    linear_steps = [standardize, _layer_step(ensemble.linear_, transfer), *last_steps]
+    model_paths = [(1 - ensemble.hidden_share_, linear_steps)]
+
+    ramps = _shift_and_divide_step(ensemble.ramp_start_, ensemble.ramp_width_, "ramp")
+    ramps["columns"] = ensemble.ramp_column_.tolist()
+    member_share = ensemble.hidden_share_ / len(ensemble.hidden_)
+    for hidden, output, bias in zip(ensemble.hidden_, ensemble.output_, ensemble.bias_):
+        hidden_weights = hidden[:, :-1]
+        hidden_bias = hidden[:, -1] - hidden_weights @ ensemble.ramp_mean_  # centres the ramps
+        hidden_layer = _matrix_step(hidden_weights, hidden_bias, "relu")
+        output_layer = _matrix_step(output, bias[:, 0], transfer)
+        model_paths.append((member_share, [ramps, hidden_layer, output_layer, *last_steps]))
+    return model_paths
 
 
-def _ensemble(model: Any) -> list[tuple[float, list[Step]]]:
-    transfer, last = "softmax", []
-    if not hasattr(model, "classes_"):
-        transfer, last = "purelin", [_each(model.target_scale_, model.target_centre_)]
-    ramps = _each(1 / model.ramp_width_, -model.ramp_start_ / model.ramp_width_, "ramp")
-    ramps["columns"] = model.ramp_column_.tolist()
-    standard = _each(1 / model.scale_, -model.centre_ / model.scale_)
-    found = [(1 - model.hidden_share_, [standard, _layer(model.linear_, transfer), *last])]
-    for hidden, output, bias in zip(model.hidden_, model.output_, model.bias_):
-        centred = _step(hidden[:, :-1], hidden[:, -1] - hidden[:, :-1] @ model.ramp_mean_, "relu")
-        steps = [ramps, centred, _step(output, bias[:, 0], transfer), *last]
-        found.append((model.hidden_share_ / len(model.hidden_), steps))
-    return found
-
-
-def _normalized(normalizer: Any, count: int) -> Step:
+def _normalizing_step(normalizer: Any, n_columns: int) -> Step:
+    """A normalizer's ``transform``."""
     if isinstance(normalizer, Sigmoid):
-        return _each(1 / normalizer.divisor_, -normalizer.centre_ / normalizer.divisor_, "logsig")
-    return _line(normalizer.transform, count)
+        return _shift_and_divide_step(normalizer.centre_, normalizer.divisor_, "logsig")
+    return _line_step(normalizer.transform, n_columns)
 
 
-def _restored(normalizer: Any, count: int) -> list[Step]:
+def _restoring_steps(normalizer: Any, n_columns: int) -> list[Step]:
+    """A normalizer's ``inverse_transform``."""
     if isinstance(normalizer, Sigmoid):
-        bent = _each(np.ones(count), np.zeros(count), "logit")
-        return [bent, _each(normalizer.divisor_, normalizer.centre_)]
-    return [_line(normalizer.inverse_transform, count)]
+        to_z_scores = _column_step(np.ones(n_columns), np.zeros(n_columns), "logit")
+        return [to_z_scores, _column_step(normalizer.divisor_, normalizer.centre_)]
+    return [_line_step(normalizer.inverse_transform, n_columns)]
 
 
-def _line(function: Callable[[Array], Array], count: int) -> Step:
+def _line_step(function: Callable[[Array], Array], n_columns: int) -> Step:
     """A function that is a straight line in each column, from two of its values."""
-    at_zero, far = function(np.outer([0, 2.0**20], np.ones(count)))
-    return _each((far - at_zero) / 2**20, at_zero)
+    two_rows = np.outer([0, FAR_FROM_ZERO], np.ones(n_columns))
+    at_zero, at_far = function(two_rows)
+    return _column_step((at_far - at_zero) / FAR_FROM_ZERO, at_zero)
 
 
-def _each(weights: Array, bias: Array, transfer: str = "purelin") -> Step:
-    return {"columns": list(range(len(weights)))} | _step(weights, bias, transfer)
+def _shift_and_divide_step(origin: Array, divisor: Array, transfer: str = "purelin") -> Step:
+    """(x − origin) / divisor in each column."""
+    return _column_step(1 / divisor, -origin / divisor, transfer)
 
 
-def _layer(matrix: Array, transfer: str) -> Step:
-    return _step(matrix[:, :-1], matrix[:, -1], transfer)
+def _both_classes_step() -> Step:
+    """From the second class's probability p to both classes', 1 − p and p."""
+    return _matrix_step([[-1], [1]], [1, 0])
 
 
-def _step(weights: Any, bias: Any, transfer: str = "purelin") -> Step:
-    numbers = {"weights": np.asarray(weights).tolist(), "bias": np.asarray(bias).tolist()}
-    return numbers | {"transfer": transfer}
+def _layer_step(matrix: Array, transfer: str) -> Step:
+    """A matrix of weights whose last column holds the biases."""
+    return _matrix_step(matrix[:, :-1], matrix[:, -1], transfer)
+
+
+def _column_step(weights: Array, bias: Array, transfer: str = "purelin") -> Step:
+    """A step that multiplies each column by its own weight."""
+    columns = list(range(len(weights)))
+    return {"columns": columns} | _matrix_step(weights, bias, transfer)
+
+
+def _matrix_step(weights: Any, bias: Any, transfer: str = "purelin") -> Step:
+    return {
+        "weights": np.asarray(weights).tolist(),
+        "bias": np.asarray(bias).tolist(),
+        "transfer": transfer,
+    }

@@ -2,57 +2,79 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.utils import check_scalar
 
-from pisalab.models.ridge import Ridge, best_ridge, linear
-from pisalab.models.tuning import Classifying, Regressing, Rows, SelfTuning, link, spread
+from pisalab.models.marginals import centre_and_scale
+from pisalab.models.parts import TINY, Rows, softmax
+from pisalab.models.ridge import Ridge, best_ridge, ridge_predictions
+from pisalab.models.tuning import SelfTuning, SelfTuningClassifier, SelfTuningRegressor
 from pisalab.network.layers import Array
 
 UNITS = (2, 4, 8, 16, 32, 64, 128)
 OVERLAPS = (0.5, 1, 2)  # a unit's width, in radii of its cluster
+K_MEANS_STEPS = 20
+
+
+class Candidate(NamedTuple):
+    """A hidden layer, with the best output weights for it."""
+
+    centres: Array
+    widths: Array
+    ridge: Ridge
 
 
 @dataclass(eq=False, repr=False)
 class BaseRBF(SelfTuning):
-    """See `RBFRegressor` for the parameters and the attributes."""
+    """The network on a matrix of targets. See `RBFRegressor` for the parameters."""
 
     units: int | None = None
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
-        self.centre_, self.scale_ = spread(rows.X, rows.weight)
-        Z = (rows.X - self.centre_) / self.scale_
-        fits: list[tuple[Ridge, Array, Array]] = []
-        for count in self._counts(len(np.unique(Z, axis=0))):
-            centres, radii = _clusters(Z, rows.weight, count, rng)
-            for widths in np.outer(OVERLAPS, radii):
-                fits.append((best_ridge(_activations(Z, centres, widths), rows), centres, widths))
-        ridge, self.centres_, self.widths_ = min(fits, key=lambda fit: fit[0].loss)
-        self.n_units_, self.coefficients_ = len(self.centres_), ridge.coefficients
+        self.centre_, self.scale_ = centre_and_scale(rows.X, rows.weight)
+        standardized = (rows.X - self.centre_) / self.scale_
+        n_distinct = len(np.unique(standardized, axis=0))
+        candidates = []
+        for units in self._units_to_try(n_distinct):
+            centres, radii = _place_units(standardized, rows.weight, units, rng)
+            for overlap in OVERLAPS:
+                widths = overlap * radii
+                ridge = best_ridge(_activations(standardized, centres, widths), rows)
+                candidates.append(Candidate(centres, widths, ridge))
+        best = min(candidates, key=lambda candidate: candidate.ridge.loss)
+        self.centres_ = best.centres
+        self.widths_ = best.widths
+        self.n_units_ = len(best.centres)
+        self.coefficients_ = best.ridge.coefficients
 
-    def _counts(self, distinct: int) -> list[int]:
-        if self.units is not None:
-            check_scalar(self.units, "units", Integral, min_val=1)
-        return sorted({min(count, distinct) for count in ([self.units] if self.units else UNITS)})
+    def _units_to_try(self, n_distinct: int) -> list[int]:
+        """The sizes of the hidden layer, none with more units than there are distinct rows."""
+        if self.units is None:
+            return sorted({min(units, n_distinct) for units in UNITS})
+        check_scalar(self.units, "units", Integral, min_val=1)
+        return [min(self.units, n_distinct)]
 
     def _outputs(self, X: Array) -> Array:
-        active = _activations((X - self.centre_) / self.scale_, self.centres_, self.widths_)
-        return link(linear(self.coefficients_, active), len(self.coefficients_) > 1)
+        standardized = (X - self.centre_) / self.scale_
+        activations = _activations(standardized, self.centres_, self.widths_)
+        return ridge_predictions(self.coefficients_, activations)
 
 
-class RBFRegressor(Regressing, BaseRBF):
+class RBFRegressor(SelfTuningRegressor, BaseRBF):
     """A network of normalized Gaussian units, whose centres and widths come from k-means.
 
+    A unit's activation is exp(−distance² / (2 × width²)), as a share of all units' activations.
     The output weights are least squares with a ridge penalty. The penalty, the overlap of the
     units and their number are chosen on held-out fifths of the ``groups`` given to `fit`.
 
     Parameters
     ----------
     units : the number of hidden units. Unless set, the best of 2, 4, 8, ... 128.
+    random_state : the seed of the fifths and of k-means.
 
     Attributes
     ----------
@@ -64,8 +86,8 @@ class RBFRegressor(Regressing, BaseRBF):
     """
 
 
-class RBFClassifier(Classifying, BaseRBF):
-    """`RBFRegressor` for two or more classes, with a softmax output.
+class RBFClassifier(SelfTuningClassifier, BaseRBF):
+    """`RBFRegressor` for two or more classes, with a softmax output and the same parameters.
 
     >>> x = np.linspace(-3, 3, 200)[:, None]
     >>> RBFClassifier(units=8).fit(x, abs(x[:, 0]) < 1).predict([[-2], [0], [2]])
@@ -73,16 +95,23 @@ class RBFClassifier(Classifying, BaseRBF):
     """
 
 
-def _clusters(Z: Array, weight: Array, count: int, rng: Any) -> tuple[Array, Array]:
-    """The centres, each with a radius that spans a typical cluster and halfway to its neighbour."""
-    means = KMeans(count, n_init=1, max_iter=20, random_state=rng).fit(Z, sample_weight=weight)
-    apart = cdist(means.cluster_centers_, means.cluster_centers_, "sqeuclidean")
-    nearest = np.sort(apart, axis=1)[:, min(1, count - 1)]
-    within = means.inertia_ / weight.sum()
-    return means.cluster_centers_, np.sqrt(within + nearest / 4 + 1e-12)
+def _place_units(
+    X: Array, weight: Array, units: int, rng: np.random.RandomState
+) -> tuple[Array, Array]:
+    """The centres, each with a radius that spans a typical cluster and halfway to its neighbour.
+
+    radius² = the rows' mean squared distance to their centres + (distance to the next centre / 2)².
+    """
+    k_means = KMeans(units, n_init=1, max_iter=K_MEANS_STEPS, random_state=rng)
+    k_means.fit(X, sample_weight=weight)
+    centres = k_means.cluster_centers_
+    squared_distances = np.sort(cdist(centres, centres, "sqeuclidean"), axis=1)
+    neighbour = 1 if units > 1 else 0  # the nearest of all is the centre itself
+    within = k_means.inertia_ / weight.sum()
+    return centres, np.sqrt(within + squared_distances[:, neighbour] / 4 + TINY)
 
 
-def _activations(Z: Array, centres: Array, widths: Array) -> Array:
+def _activations(X: Array, centres: Array, widths: Array) -> Array:
     """Gaussians that sum to 1 in each row, scaled so that a penalty means the same for any count."""
-    closeness = -cdist(centres, Z, "sqeuclidean") / (2 * widths[:, None] ** 2)
-    return len(centres) * link(closeness, True).T - 1
+    log_gaussians = -cdist(centres, X, "sqeuclidean") / (2 * widths[:, None] ** 2)
+    return len(centres) * softmax(log_gaussians).T - 1

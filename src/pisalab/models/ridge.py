@@ -1,4 +1,8 @@
-"""Linear and logistic ridge regression, with the penalty that predicts held-out groups best."""
+"""Linear and logistic ridge regression, with the penalty that predicts held-out groups best.
+
+A fit minimises Σ weight × loss + penalty × ‖b‖² / 2, where the loss is half the squared error or the
+cross-entropy, and b holds the coefficients other than the intercept.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,14 +11,25 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 
-from pisalab.models.tuning import Rows, link
+from pisalab.models.parts import TINY, Rows, inverse_link
 from pisalab.network.layers import Array
 
 PENALTIES = 10 ** np.arange(4.5, -3, -0.5)  # in rows' worth of evidence
+HARMFUL_RATIO = 1.001  # of a held-out loss to the best one
+
+# Averaging over penalties.
+LARGEST_PENALTY_PER_FEATURE = 3
+N_AVERAGED_PENALTIES = 24  # at most, each half of the one before
+NEGLIGIBLE_LOG_POSTERIOR = 3  # below the highest, which is a twentieth of its weight
+
+# Newton's method.
 LOGISTIC_STEPS = 20
+CONVERGED_GAIN = 1e-5  # of one step, in the mean loss
 
 
 class Ridge(NamedTuple):
+    """The fits of one penalty, one without each part."""
+
     penalty: float
     coefficients: Array  # outputs × (features, then the intercept): the mean of the parts' fits
     held_out: Array  # each row's prediction by the fit that was made without it
@@ -22,12 +37,12 @@ class Ridge(NamedTuple):
 
 
 def best_ridge(features: Array, rows: Rows, penalties: Array = PENALTIES) -> Ridge:
-    """A fit for each part, made without it. The penalty falls until that has twice done harm."""
+    """The fit with the lowest held-out loss. The penalty falls until that has twice done harm."""
     fits: list[Ridge] = []
     for fit in ridge_path(features, rows, penalties):
         fits.append(fit)
-        best = min(fits, key=lambda fit: fit.loss)
-        if len(fits) > 2 and min(fit.loss for fit in fits[-2:]) > 1.001 * best.loss:
+        best = min(fits, key=lambda candidate: candidate.loss)
+        if len(fits) > 2 and min(fits[-2].loss, fits[-1].loss) > HARMFUL_RATIO * best.loss:
             break
     return best
 
@@ -39,51 +54,93 @@ def averaged_ridge(features: Array, rows: Rows) -> Ridge:
     regression. So the prior is uniform up to 3 for each feature, which presumes an R² of a quarter,
     and each weight goes to half its penalty: that keeps most of the gain, with far less risk.
     """
-    fits, support = [], []
-    for fit in ridge_path(features, rows, 3 * features.shape[1] / 2.0 ** np.arange(24)):
-        misfit = fit.loss if rows.classes else np.log(fit.loss + 1e-12) / 2
+    n_rows, n_features = features.shape
+    penalties = LARGEST_PENALTY_PER_FEATURE * n_features / 2.0 ** np.arange(N_AVERAGED_PENALTIES)
+    fits = []
+    log_posteriors = []
+    for fit in ridge_path(features, rows, penalties):
+        # Minus the log-likelihood of a row, up to a constant.
+        misfit = fit.loss if rows.is_classification else np.log(fit.loss + TINY) / 2
+        log_prior = np.log(fit.penalty)  # a penalty stands for a stretch as wide as itself
         fits.append(fit)
-        support.append(np.log(fit.penalty) - len(features) * misfit)
-        if support[-1] < max(support) - 3:
+        log_posteriors.append(log_prior - n_rows * misfit)
+        if log_posteriors[-1] < max(log_posteriors) - NEGLIGIBLE_LOG_POSTERIOR:
             break
-    return Ridge._make(np.average(part, 0, softmax(support[:-1])) for part in zip(*fits[1:]))
+    weights = softmax(log_posteriors[:-1])
+    fits_at_half = fits[1:]
+    averages = [np.average(field, axis=0, weights=weights) for field in zip(*fits_at_half)]
+    return Ridge._make(averages)
 
 
 def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]:
-    """Newton's method with a fixed bound on the curvature (Böhning 1992), exact for a line."""
-    Z = np.column_stack([features, np.ones(len(features))])
-    weight, penalized = rows.fitted * rows.weight, np.arange(Z.shape[1]) < features.shape[1]
-    parts = (Z[held] * np.sqrt(rows.weight[held, None]) for held in rows.held)
-    grams = np.array([part.T @ part for part in parts])
-    curvature = (grams.sum(axis=0) - grams * (len(grams) > 1)) / (2 if rows.classes else 1)
-    b = np.zeros((len(rows.Y), len(weight), Z.shape[1]))
+    """The fit of each penalty in turn, each starting from the one before."""
+    design = np.column_stack([features, np.ones(len(features))])
+    is_penalized = np.arange(design.shape[1]) < features.shape[1]
+    weight = rows.training * rows.weight
+    curvatures = _curvatures(design, rows)
+    coefficients = np.zeros((len(rows.Y), len(weight), design.shape[1]))  # outputs × parts × terms
     for penalty in penalties:
-        factors = [_factor(matrix, penalty * penalized) for matrix in curvature]
-        ahead = b
-        for step in range(LOGISTIC_STEPS if rows.classes else 1):
-            error = link(_net(ahead, Z), rows.classes) - rows.Y[:, None]
-            slope = _net(error * weight, Z.T) + penalty * penalized * ahead
-            moves = [
-                cho_solve(f, slope[:, i].T, check_finite=False).T for i, f in enumerate(factors)
-            ]
-            b, before = ahead - np.stack(moves, axis=1), b
-            ahead = b + step / (step + 3) * (b - before)  # Nesterov's momentum
-            if np.abs((b - before) * slope).sum() < 1e-5 * weight.sum():
-                break
-        held_out = link(rows.own(_net(b, Z)), rows.classes)
-        yield Ridge(penalty, b.mean(axis=1), held_out, rows.loss(held_out))
+        penalty_of_term = penalty * is_penalized
+        coefficients = _newton(coefficients, design, rows, weight, curvatures, penalty_of_term)
+        held_out = inverse_link(rows.held_out(_product(coefficients, design)))
+        yield Ridge(penalty, coefficients.mean(axis=1), held_out, rows.loss(held_out))
 
 
-def linear(coefficients: Array, features: Array) -> Array:
-    """The net input, with the rows along the last axis."""
-    return _net(coefficients[:, :-1], features) + coefficients[:, -1:]
+def ridge_predictions(coefficients: Array, features: Array) -> Array:
+    """What a fit predicts for these rows, as outputs × rows."""
+    slopes = coefficients[:, :-1]
+    intercepts = coefficients[:, -1:]
+    return inverse_link(_product(slopes, features) + intercepts)
 
 
-def _factor(matrix: Array, diagonal: Array) -> tuple[Array, bool]:
+def _curvatures(design: Array, rows: Rows) -> Array:
+    """For each part's fit, XᵀWX on its training rows: the second derivative of the squared error.
+
+    Half of it bounds that of the cross-entropy, whatever the coefficients (Böhning 1992).
+    """
+    parts = (design[in_part] * np.sqrt(rows.weight[in_part, None]) for in_part in rows.validation)
+    grams = np.array([part.T @ part for part in parts])
+    if len(grams) > 1:
+        grams = grams.sum(axis=0) - grams
+    if rows.is_classification:
+        return grams / 2
+    return grams
+
+
+def _newton(
+    start: Array, design: Array, rows: Rows, weight: Array, curvatures: Array, penalty: Array
+) -> Array:
+    """Every part's coefficients, by Newton's method with a fixed curvature.
+
+    One step is exact for a line. For classes, Nesterov's momentum makes up for the steps that the
+    bound on the curvature shortens. ``weight`` is parts × rows, and ``penalty`` is for each term.
+    """
+    factors = [_cholesky(curvature, penalty) for curvature in curvatures]
+    n_steps = LOGISTIC_STEPS if rows.is_classification else 1
+    coefficients = look_ahead = start
+    for step in range(n_steps):
+        errors = inverse_link(_product(look_ahead, design)) - rows.Y[:, None]
+        gradient = _product(errors * weight, design.T) + penalty * look_ahead
+        moves = [
+            cho_solve(factor, gradient[:, part].T, check_finite=False).T
+            for part, factor in enumerate(factors)
+        ]
+        previous = coefficients
+        coefficients = look_ahead - np.stack(moves, axis=1)
+        change = coefficients - previous
+        look_ahead = coefficients + step / (step + 3) * change
+        if np.abs(change * gradient).sum() < CONVERGED_GAIN * weight.sum():
+            break
+    return coefficients
+
+
+def _cholesky(matrix: Array, diagonal: Array) -> tuple[Array, bool]:
+    """The Cholesky factor of the matrix with this added to its diagonal."""
     matrix = matrix.copy()
     matrix[np.diag_indices_from(matrix)] += diagonal
     return cho_factor(matrix.T, overwrite_a=True, check_finite=False)
 
 
-def _net(b: Array, Z: Array) -> Array:
-    return np.tensordot(b, Z, (-1, 1))
+def _product(values: Array, matrix: Array) -> Array:
+    """values @ matrix.T, as one matrix product however many axes ``values`` has."""
+    return np.tensordot(values, matrix, axes=(-1, 1))

@@ -1,9 +1,7 @@
 """What the two estimators share: from rows in the user's units to trained weights, and back."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -18,17 +16,27 @@ from pisalab.errors import InputError, choose
 from pisalab.network.arguments import checked_groups, checked_weights
 from pisalab.network.layers import HIDDEN, TRANSFERS, Array, Layers
 from pisalab.network.objective import Block, Objective
-from pisalab.network.scaling import Scaling, chunks, limits
-from pisalab.network.split import distinct_rows, split_rows, toolbox_split
+from pisalab.network.scaling import Scaling, chunks, range_among
+from pisalab.network.split import (
+    Split,
+    WeightedRows,
+    distinct_rows,
+    merge_copies,
+    split_rows,
+    toolbox_split,
+)
 from pisalab.network.trainers import TRAINERS, Options
-from pisalab.network.training import Stops, train
+from pisalab.network.training import TOOLBOX_MAX_FAIL, Stops, Trained, train
 from pisalab.network.weights import nguyen_widrow, reexpress
 from pisalab.normalize import make_normalizer, validated
 
-STALL = 0.01  # of R²
-BLOCK_ROWS = 4096
-BLOCK_NUMBERS = 4_000_000
+STALL_SHORTFALL = 0.01  # of R², behind a straight line
+TOOLBOX_TEST_FRACTION = 0.15
+FEWEST_BLOCK_ROWS = 64
+MOST_BLOCK_ROWS = 4096
+BLOCK_NUMBERS = 4_000_000  # in one block's Jacobian
 LARGEST_MATRIX = 25_000_000  # numbers: 200 MB, and a step needs about four such matrices
+CALLER_OF_FIT = 5  # a warning's stack level: its method, _fit, _fit's decorator, fit, the caller
 
 
 class DivergenceWarning(ConvergenceWarning):
@@ -41,7 +49,7 @@ class StallWarning(ConvergenceWarning):
 
 @dataclass(eq=False, repr=False)
 class BaseNetwork(BaseEstimator):
-    """See `NetworkRegressor` for the parameters and the attributes."""
+    """A network on a matrix of targets. See `NetworkRegressor` for the parameters and attributes."""
 
     hidden_layer_sizes: tuple[int, ...] = (10,)
     _: KW_ONLY
@@ -66,159 +74,210 @@ class BaseNetwork(BaseEstimator):
         values = validated(self, X)
         outside = (values < self.data_min_) | (values > self.data_max_)
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(outside, index, getattr(self, "feature_names_in_", None))
+        return pd.DataFrame(outside, index=index, columns=getattr(self, "feature_names_in_", None))
 
-    @config_context(transform_output="default")
+    @config_context(transform_output="default")  # normalizers must give arrays, and not frames
     def _fit(
         self,
         X: Array,
         Y: Array,
         sample_weight: Any,
         groups: Any,
-        output: str,
-        target_scaler: Any,
+        output_transfer: str,
+        target_normalizer: Any,
         loss: str = "mse",
         classes: Array | None = None,
     ) -> None:
-        self._check_parameters(output)
-        weight, rng = checked_weights(sample_weight, X), check_random_state(self.random_state)
-        hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
-        layers = Layers([X.shape[1], *hidden, Y.shape[1]], [self.transfer] * len(hidden) + [output])
-        if self.matlab:  # the toolbox scales on all rows, and draws weights before the split
-            scaling = self._scaling(X, Y, np.arange(len(X)), target_scaler, output)
-            w = self._start(layers, scaling, rng)
-            self.split_ = self._joined(toolbox_split(len(X), self._fractions(), rng))
-            parts = {name: (rows, weight[rows]) for name, rows in self.split_.items()}
-        else:
-            parts = self._parts(X, Y, weight, checked_groups(groups, X), classes, rng)
-            scaling = self._scaling(X, Y, parts["training"][0], target_scaler, output)
-            w = self._start(layers, scaling, rng)
-        self._check_size(len(parts["training"][0]) * Y.shape[1], layers.n_weights)
-        unit = scaling.target_unit if self.matlab else np.ones(Y.shape[1])
-        objectives = dict(_objectives(X, Y, parts, scaling, unit, layers, loss))
-        self._train(objectives, w, rng)
-        self._layers, self._scaled = layers, scaling
-        seen = np.concatenate([self.split_["training"], self.split_["validation"]])
-        self.data_min_, self.data_max_ = limits(X, seen)
+        """Split, scale and train. Each row's code in ``classes`` keeps the split in proportion."""
+        hidden_sizes = np.atleast_1d(self.hidden_layer_sizes).tolist()
+        self._check_parameters(hidden_sizes, output_transfer)
+        weight = checked_weights(sample_weight, X)
+        rng = check_random_state(self.random_state)
+        hidden_transfers = [self.transfer] * len(hidden_sizes)
+        layers = Layers(
+            sizes=[X.shape[1], *hidden_sizes, Y.shape[1]],
+            transfers=[*hidden_transfers, output_transfer],
+        )
 
-    def _parts(
+        if self.matlab:  # the toolbox scales on all rows, and draws weights before the split
+            scaling = self._learn_scaling(X, Y, np.arange(len(X)), target_normalizer, layers)
+            w = self._starting_weights(layers, scaling, rng)
+            subsets = self._split_as_toolbox(weight, rng)
+            error_unit = scaling.target_unit
+        else:
+            subsets = self._split(X, Y, weight, checked_groups(groups, X), classes, rng)
+            scaling = self._learn_scaling(X, Y, subsets["training"].rows, target_normalizer, layers)
+            w = self._starting_weights(layers, scaling, rng)
+            error_unit = np.ones(Y.shape[1])
+
+        n_residuals = len(subsets["training"].rows) * Y.shape[1]
+        self._check_size(n_residuals, layers.n_weights)
+        objectives = _objectives(X, Y, subsets, scaling, error_unit, layers, loss)
+        trained = self._train(objectives, w, rng)
+        self._note_divergence()
+        self._note_stall(objectives["training"], trained.last.w)
+
+        self.layers_ = layers
+        self.scaling_ = scaling
+        seen_rows = np.concatenate([self.split_["training"], self.split_["validation"]])
+        self.data_min_, self.data_max_ = range_among(X, seen_rows)
+
+    @config_context(transform_output="default")
+    def _outputs(self, X: Any) -> Array:
+        """The network's outputs in the targets' units, as rows × outputs."""
+        X = validated(self, X)
+        with np.errstate(over="ignore"):
+            inputs = self.scaling_.scaled_inputs(X, np.arange(len(X)))
+            outputs = [
+                self.layers_.forward(self.weights_, inputs[:, chunk])[-1]
+                for chunk in chunks(len(X), MOST_BLOCK_ROWS)
+            ]
+            return self.scaling_.targets.inverse_transform(np.hstack(outputs).T)
+
+    def _split(
         self, X: Array, Y: Array, weight: Array, groups: Any, classes: Array | None, rng: Any
-    ) -> dict[str, tuple[Array, Array]]:
-        """The distinct rows of each part of the split, with their summed weights."""
-        distinct, used = distinct_rows(X, Y), np.flatnonzero(weight)
-        split = split_rows(distinct, used, groups, classes, self._fractions(), rng)
-        self.split_ = self._joined(split)
-        parts = {}
-        for name, rows in self.split_.items():
-            total, copy = np.bincount(distinct[rows], weight[rows]), np.empty(len(X), int)
-            copy[distinct[rows]], present = rows, np.flatnonzero(total)
-            parts[name] = copy[present], total[present]
-        return parts
+    ) -> dict[str, WeightedRows]:
+        """Set ``split_``, and return the distinct rows of each subset with their summed weights."""
+        row_numbers = distinct_rows(X, Y)
+        used = np.flatnonzero(weight)
+        split = split_rows(row_numbers, used, groups, classes, self._fractions(), rng)
+        self.split_ = self._adapted_to_trainer(split)
+        return {name: merge_copies(rows, row_numbers, weight) for name, rows in self.split_.items()}
+
+    def _split_as_toolbox(self, weight: Array, rng: Any) -> dict[str, WeightedRows]:
+        """Set ``split_``, and return the rows of each subset with their weights."""
+        split = toolbox_split(len(weight), self._fractions(), rng)
+        self.split_ = self._adapted_to_trainer(split)
+        return {name: WeightedRows(rows, weight[rows]) for name, rows in self.split_.items()}
 
     def _fractions(self) -> tuple[float, float]:
-        test = (0.15 if self.matlab else 0.0) if self.test_fraction is None else self.test_fraction
-        return self.validation_fraction, test
+        """The shares of validation and of test."""
+        if self.test_fraction is not None:
+            return self.validation_fraction, self.test_fraction
+        if self.matlab:
+            return self.validation_fraction, TOOLBOX_TEST_FRACTION
+        return self.validation_fraction, 0.0
 
-    def _joined(self, split: dict[str, Array]) -> dict[str, Array]:
+    def _adapted_to_trainer(self, split: Split) -> Split:
+        """A regularized trainer has no validation stop, and trains on those rows as well."""
         if not TRAINERS[self.trainer].regularized:
             return split
         training = np.union1d(split["training"], split["validation"])
-        return split | {"training": training, "validation": training[:0]}
+        return {"training": training, "validation": np.empty(0, int), "test": split["test"]}
 
-    def _normalizer(self) -> Any:
-        if self.normalizer is None:
-            toolbox = make_normalizer("minmax", feature_range=(-1, 1))
-            return toolbox if self.matlab else make_normalizer("zscore")
-        named = isinstance(self.normalizer, str)
-        return make_normalizer(self.normalizer) if named else clone(self.normalizer)
+    def _new_normalizer(self) -> Any:
+        """An unfitted normalizer, as the parameters ask for it."""
+        if isinstance(self.normalizer, str):
+            return make_normalizer(self.normalizer)
+        if self.normalizer is not None:
+            return clone(self.normalizer)
+        if self.matlab:
+            return make_normalizer("minmax", feature_range=(-1, 1))
+        return make_normalizer("zscore")
 
     def _continues(self) -> bool:
+        """Whether this fit goes on from an earlier one."""
         return self.warm_start and hasattr(self, "weights_")
 
-    def _scaling(self, X: Array, Y: Array, rows: Array, target_scaler: Any, output: str) -> Scaling:
+    def _learn_scaling(
+        self, X: Array, Y: Array, rows: Array, target_normalizer: Any, layers: Layers
+    ) -> Scaling:
         names = getattr(self, "feature_names_in_", None)
-        scaling = Scaling.learn(self._normalizer(), target_scaler, X, Y, rows, names)
-        return scaling.after(self._scaled, output == "purelin") if self._continues() else scaling
+        scaling = Scaling.learn(self._new_normalizer(), target_normalizer, X, Y, rows, names)
+        if self._continues():
+            return scaling.after(self.scaling_, linear_output=layers.transfers[-1] == "purelin")
+        return scaling
 
-    def _start(self, layers: Layers, scaling: Scaling, rng: np.random.RandomState) -> Array:
+    def _starting_weights(
+        self, layers: Layers, scaling: Scaling, rng: np.random.RandomState
+    ) -> Array:
         if not self._continues():
-            low, high = scaling.input_limits()
+            low, high = scaling.scaled_input_range()
             return nguyen_widrow(layers, low, high, rng)
-        if (layers.shapes, layers.transfers) != (self._layers.shapes, self._layers.transfers):
+        if layers.shapes != self.layers_.shapes or layers.transfers != self.layers_.transfers:
             raise InputError("warm_start needs the same layers and outputs as the earlier fit.")
-        return reexpress(layers, self.weights_, *scaling.change_from(self._scaled))
+        to_old_inputs, to_new_outputs = scaling.change_from(self.scaling_)
+        return reexpress(layers, self.weights_, to_old_inputs, to_new_outputs)
 
-    def _train(self, parts: dict[str, Objective], w: Array, rng: np.random.RandomState) -> None:
+    def _stops(self) -> Stops:
+        """The stops that were set, and the trainer's defaults for the others."""
+        trainer = TRAINERS[self.trainer]
+        min_grad = trainer.min_grad if self.min_grad is None else self.min_grad
+        default_max_fail = TOOLBOX_MAX_FAIL if self.matlab else trainer.patience
+        return Stops(self.max_epochs, self.goal, min_grad, self.max_fail or default_max_fail)
+
+    def _train(
+        self, objectives: dict[str, Objective], w: Array, rng: np.random.RandomState
+    ) -> Trained:
+        """Run the trainer from the weights ``w``, and record its outcome in the attributes."""
         trainer = TRAINERS[self.trainer]
         options = Options(rng, self.learning_rate, self.momentum, self.matlab)
-        min_grad = trainer.min_grad if self.min_grad is None else self.min_grad
-        patience = self.max_fail or (Stops().max_fail if self.matlab else trainer.patience)
-        stops = Stops(self.max_epochs, self.goal, min_grad, patience)
-        states = trainer.algorithm(parts["training"], w, options)
-        keep_last = trainer.regularized and not self.matlab
-        best, self.best_epoch_, self.stop_reason_, self.history_, last = train(
-            states, stops, parts.get("validation"), parts.get("test"), keep_last
+        trained = train(
+            trainer.algorithm(objectives["training"], w, options),
+            self._stops(),
+            validation=objectives.get("validation"),
+            test=objectives.get("test"),
+            keep_last=trainer.regularized and not self.matlab,
         )
-        self.weights_, self.effective_parameters_ = best.w, best.effective_parameters
-        self.n_epochs_, self.n_operations_ = len(self.history_) - 1, parts["training"].operations
+        self.weights_ = trained.best.w
+        self.effective_parameters_ = trained.best.effective_parameters
+        self.best_epoch_ = trained.best_epoch
+        self.stop_reason_ = trained.reason
+        self.history_ = trained.history
+        self.n_epochs_ = len(trained.history) - 1
+        self.n_operations_ = objectives["training"].operations
+        return trained
+
+    def _note_divergence(self) -> None:
+        """Set ``diverged_``, and warn if it is true."""
         self.diverged_ = self.stop_reason_ == "diverged"
         if self.diverged_:
             warnings.warn(
                 f"Training with {self.trainer!r} diverged; the weights are those of epoch "
                 f"{self.best_epoch_}. Use a normalizer, a lower learning_rate or another trainer.",
                 DivergenceWarning,
-                stacklevel=5,
+                stacklevel=CALLER_OF_FIT,
             )
+
+    def _note_stall(self, training: Objective, last_w: Array) -> None:
+        """Set ``stalled_``, and warn if it is true."""
+        self.stalled_ = False
         # A regularized trainer gives up training error on purpose, and a goal is the user's wish.
-        excused = trainer.regularized or self.stop_reason_ in ("goal", "diverged")
+        excused = TRAINERS[self.trainer].regularized or self.stop_reason_ in ("goal", "diverged")
+        if excused or self.n_epochs_ == 0:
+            return
         with np.errstate(over="ignore"):
-            behind = (
-                parts["training"].behind_a_line(last.w) if self.n_epochs_ and not excused else 0
-            )
-        self.stalled_ = behind > STALL
+            self.stalled_ = training.shortfall(last_w) > STALL_SHORTFALL
         if self.stalled_:
             warnings.warn(
                 f"Training with {self.trainer!r} stalled: the network fits its own rows worse than "
                 "a straight line does. Raise max_fail or max_epochs, or change the trainer or "
                 "the normalizer.",
                 StallWarning,
-                stacklevel=5,
+                stacklevel=CALLER_OF_FIT,
             )
 
-    @config_context(transform_output="default")
-    def _outputs(self, X: Any) -> Array:
-        X = validated(self, X)
-        with np.errstate(over="ignore"):
-            inputs = self._scaled.scaled_inputs(X, np.arange(len(X)))
-            pieces = (inputs[:, at] for at in chunks(len(X), BLOCK_ROWS))
-            outputs = np.hstack([self._layers.forward(self.weights_, x)[-1] for x in pieces])
-            return self._scaled.targets.inverse_transform(outputs.T)
-
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:
-        """scikit-learn would read the signature four times for each fit of a sweep."""
-        return super()._get_param_names()
-
-    def _check_parameters(self, output: str) -> None:
+    def _check_parameters(self, hidden_sizes: list[int], output_transfer: str) -> None:
         choose("trainer", self.trainer, TRAINERS)
         choose("transfer", self.transfer, HIDDEN)
-        choose("output_transfer", output, TRANSFERS)
-        for size in np.atleast_1d(self.hidden_layer_sizes).tolist():
+        choose("output_transfer", output_transfer, TRANSFERS)
+        for size in hidden_sizes:
             check_scalar(size, "hidden_layer_sizes", Integral, min_val=1)
         check_scalar(self.max_epochs, "max_epochs", Integral, min_val=0)
         if self.max_fail is not None:
             check_scalar(self.max_fail, "max_fail", Integral, min_val=1)
-        if min(self._fractions()) < 0 or sum(self._fractions()) >= 1:
+        fractions = self._fractions()
+        if min(fractions) < 0 or sum(fractions) >= 1:
             raise InputError(
                 "validation_fraction and test_fraction must be ≥ 0 and sum to below 1."
             )
 
-    def _check_size(self, residuals: int, weights: int) -> None:
-        is_large = min(residuals, weights) * weights > LARGEST_MATRIX
-        if is_large and TRAINERS[self.trainer].least_squares:
+    def _check_size(self, n_residuals: int, n_weights: int) -> None:
+        """Refuse a least-squares trainer whose matrices would not fit into memory."""
+        matrix_size = min(n_residuals, n_weights) * n_weights
+        if matrix_size > LARGEST_MATRIX and TRAINERS[self.trainer].least_squares:
             raise InputError(
-                f"A network of {weights:,} weights is too large for trainer={self.trainer!r} on "
+                f"A network of {n_weights:,} weights is too large for trainer={self.trainer!r} on "
                 "these rows. Use trainer='scg', whose memory grows only with the number of weights."
             )
 
@@ -226,22 +285,35 @@ class BaseNetwork(BaseEstimator):
 def _objectives(
     X: Array,
     Y: Array,
-    parts: dict[str, tuple[Array, Array]],
+    subsets: dict[str, WeightedRows],
     scaling: Scaling,
-    unit: Array,
+    error_unit: Array,
     layers: Layers,
     loss: str,
-) -> Iterator[tuple[str, Objective]]:
-    """The objective of each part, with its rows scaled and cut so that Jacobians stay small."""
-    order = np.concatenate([rows for rows, _ in parts.values()])
-    inputs = scaling.scaled_inputs(X, order)
-    targets = np.ascontiguousarray(scaling.targets.transform(Y[order]).T)
-    size = max(64, min(BLOCK_NUMBERS // (layers.n_weights * len(targets)), BLOCK_ROWS))
-    for name, (rows, weight) in parts.items():
+) -> dict[str, Objective]:
+    """The objective of each subset that has any weight, in blocks that keep Jacobians small.
+
+    An error of 1 on a scaled target counts as ``error_unit``.
+    """
+    all_rows = np.concatenate([subset.rows for subset in subsets.values()])
+    all_inputs = scaling.scaled_inputs(X, all_rows)
+    all_targets = np.ascontiguousarray(scaling.targets.transform(Y[all_rows]).T)
+    n_outputs = len(all_targets)
+    affordable_rows = BLOCK_NUMBERS // (layers.n_weights * n_outputs)
+    block_rows = max(FEWEST_BLOCK_ROWS, min(affordable_rows, MOST_BLOCK_ROWS))
+
+    objectives = {}
+    start = 0
+    for name, (rows, weight) in subsets.items():
+        end = start + len(rows)
         if weight.any():
-            scale = unit[:, None] * np.sqrt(weight / (weight.sum() * len(targets)))
+            inputs = all_inputs[:, start:end]
+            targets = all_targets[:, start:end]
+            scale = error_unit[:, None] * np.sqrt(weight / (weight.sum() * n_outputs))
             blocks = [
-                Block(inputs[:, at], targets[:, at], scale[:, at]) for at in chunks(len(rows), size)
+                Block(inputs[:, chunk], targets[:, chunk], scale[:, chunk])
+                for chunk in chunks(len(rows), block_rows)
             ]
-            yield name, Objective(layers, blocks, loss)
-        inputs, targets = inputs[:, len(rows) :], targets[:, len(rows) :]
+            objectives[name] = Objective(layers, blocks, loss)
+        start = end
+    return objectives
