@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPRegressor
 
 from benchmarks.contest import READING, scored
 from pisalab import NetworkEnsemble, load_sample
-from pisalab.evaluate.crossfit import deal
+from pisalab.evaluate.crossfit import assign_folds
 from pisalab.models.ensemble import BATCH_ROWS
 
 
@@ -29,7 +29,7 @@ class FivePerceptrons(RegressorMixin, BaseEstimator):
         standardized = ((y - self.centre_) / self.scale_).astype(np.float32)
         arrays = (self._encoded(X), standardized, sample_weight)
         _, group_codes = np.unique(groups, return_inverse=True)
-        part_of_row = deal(group_codes, 5, self.random_state)
+        part_of_row = assign_folds(group_codes, 5, self.random_state)
         self.members_ = [self._member(arrays, part_of_row == part, seed=part) for part in range(5)]
         return self
 

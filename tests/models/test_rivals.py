@@ -15,10 +15,11 @@ from pisalab import (
     RBFRegressor,
     rivals,
 )
+from pisalab.models.descriptions import describe
 from pisalab.models.members import Members
 from pisalab.models.parts import divide_into_parts
 from pisalab.models.ridge import ridge_path
-from pisalab.models.rivals import KINDS, describe
+from pisalab.models.rivals import built_in
 
 BENDING = ["splines", "network", "forest", "boosting", "rbf"]
 REGRESSORS = [NetworkRegressor, *(KINDS[name][0] for name in BENDING)]
@@ -45,7 +46,7 @@ def test_scikit_learn_checks(estimator, check):
 def test_each_rival_finds_a_curve_and_three_classes(name):
     X, y = rows(400, 0)
     new, truth = rows(2000, 1)
-    regressor, classifier = (kind() for kind in KINDS[name])
+    regressor, classifier = built_in()[name], built_in(classify=True)[name]
     assert regressor.fit(X, y).score(new, truth) > 0.75  # of 0.85; a line gets 0.41
     classifier.fit(X, np.digitize(y, [0.5, 2]))
     assert classifier.score(new, np.digitize(truth, [0.5, 2])) > 0.66

@@ -44,9 +44,7 @@ class Fitted:
         self.columns = columns or {}
         self.prepare = Preparer.learn(training, **preparation)
         self.limits = float(training.y.min()), float(training.y.max())
-        self.model = clone(model)
-        seeds = [name for name in self.model.get_params() if name.endswith("random_state")]
-        self.model.set_params(**dict.fromkeys(seeds, seed))
+        self.model = _seeded_copy(model, seed)
 
         takes_weights = _fit_takes(type(last_step(model)), "sample_weight")
         targets = _targets(training.y, takes_weights)
@@ -112,6 +110,16 @@ def has_plausible_predictor(sample: Sample) -> bool:
 def last_step(model: Any) -> Any:
     """The estimator at the end of a pipeline, or the model itself if it is none."""
     return model.steps[-1][1] if isinstance(model, Pipeline) else model
+
+
+def _seeded_copy(model: Any, seed: int) -> Any:
+    """An unfitted copy, with this seed in each of its parts that draws random numbers."""
+    copy = clone(model)
+    if isinstance(copy, BaseNetwork) and isinstance(copy.normalizer, str | None):
+        copy.random_state = seed  # `set_params` would add a twentieth to each fit of a sweep
+        return copy
+    seeds = [name for name in copy.get_params() if name.endswith("random_state")]
+    return copy.set_params(**dict.fromkeys(seeds, seed))
 
 
 class _Targets(NamedTuple):
