@@ -22,7 +22,7 @@ from pisalab.models.ridge import ridge_path
 from pisalab.models.rivals import built_in
 
 BENDING = ["splines", "network", "forest", "boosting", "rbf"]
-REGRESSORS = [NetworkRegressor, *(KINDS[name][0] for name in BENDING)]
+REGRESSORS = [NetworkRegressor, *(type(built_in()[name]) for name in BENDING)]
 
 
 def rows(n, seed, bend=1.0):
