@@ -61,7 +61,8 @@ def archive(path, members):
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_same_table(tmp_path, name):
-    WRITERS[name](path := tmp_path / name)
+    path = tmp_path / name
+    WRITERS[name](path)
     before = path.read_bytes()
     assert_frame_equal(read_table(path), FRAME)
     chosen = FRAME.loc[[1, 3], ["books", "ESCS"]].reset_index(drop=True)
@@ -99,10 +100,8 @@ def test_labelled_numbers_stay_numbers(tmp_path, name):
     )
     frame = read_table(tmp_path / name)
     assert frame.books.tolist() == [3, 1, 2, 1]
-    assert (frame.attrs["labels"]["books"], frame.attrs["value_labels"]["books"]) == (
-        "Books at home",
-        {1: "few"},
-    )
+    assert frame.attrs["labels"]["books"] == "Books at home"
+    assert frame.attrs["value_labels"]["books"] == {1: "few"}
 
 
 def test_the_student_file_is_taken_from_the_oecds_zip(tmp_path, sav):
@@ -182,8 +181,11 @@ def test_a_wrong_file_is_named_for_what_it_is(save, name, content, message):
 @pytest.mark.parametrize("options", [{}, {"row_compress": True}, {"compress": True}])
 @pytest.mark.parametrize("country", [None, "TUR"])
 def test_a_truncated_sav_is_not_read_in_part(tmp_path, options, country):
-    pyreadstat.write_sav(pd.concat([FRAME] * 500), path := tmp_path / "a.sav", **options)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4 // 8 * 8])
+    path = tmp_path / "a.sav"
+    pyreadstat.write_sav(pd.concat([FRAME] * 500), path, **options)
+    kept_bytes = path.stat().st_size * 3 // 4
+    kept_bytes -= kept_bytes % 8  # SPSS stores values in blocks of eight bytes
+    path.write_bytes(path.read_bytes()[:kept_bytes])
     with pytest.raises(InputError, match="cut off"):
         read_table(path, country=country)
 
@@ -221,8 +223,10 @@ def test_a_read_is_cached_until_the_file_changes(save, monkeypatch):
 
 def test_a_damaged_cache_entry_is_computed_again(save, monkeypatch, tmp_path):
     monkeypatch.setenv("PISALAB_CACHE", str(tmp_path / "cache"))
-    read_table(path := save(FRAME))
-    for entry in (entries := list((tmp_path / "cache" / "tables").iterdir())):
+    path = save(FRAME)
+    read_table(path)
+    entries = list((tmp_path / "cache" / "tables").iterdir())
+    for entry in entries:
         entry.write_bytes(entry.read_bytes()[:-9])
     assert entries and read_table(path).equals(FRAME)
 
@@ -258,7 +262,8 @@ def rds(path, values, attributes):
     column.attributes = build_r_list(
         [(build_r_sym(name), convert(value)) for name, value in attributes.items()]
     )
-    column.info.attributes, column.info.object = True, "class" in attributes
+    column.info.attributes = True
+    column.info.object = "class" in attributes
     rdata.unparser.unparse_file(path, data)
     return path
 
@@ -277,9 +282,8 @@ def test_rs_factors_and_texts_keep_their_rows_and_gaps(tmp_path):
     words = ["Şişli", None, "Arts", "Şişli", "Arts"]
     frame = pd.DataFrame({"text": pd.array(words, "string[python]")})
     frame["factor"] = pd.Categorical(words, pd.Index(["Şişli", "unused", "Arts"], dtype=object))
-    rdata.write_rds(
-        path := tmp_path / "a.rds", frame.set_axis(frame.columns.astype(object), axis=1)
-    )
+    path = tmp_path / "a.rds"
+    rdata.write_rds(path, frame.set_axis(frame.columns.astype(object), axis=1))
     for _, column in read_table(path).items():
         assert column.fillna("gap").tolist() == [word or "gap" for word in words]
 
@@ -297,8 +301,10 @@ def test_a_column_as_rs_scale_leaves_it(tmp_path):
 
 def test_an_r_file_in_a_windows_code_page(tmp_path):
     frame = pd.DataFrame([[1.0]], columns=pd.Index(["XiYli"], dtype=object))
-    rdata.write_rds(path := tmp_path / "a.rds", frame, compression=None, format_version=2)
-    marked, unmarked = (b"\x00\x04\x00\x09\0\0\0\x05XiYli", b"\0\0\0\x09\0\0\0\x05")
+    path = tmp_path / "a.rds"
+    rdata.write_rds(path, frame, compression=None, format_version=2)
+    marked = b"\x00\x04\x00\x09\0\0\0\x05XiYli"
+    unmarked = b"\0\0\0\x09\0\0\0\x05"
     path.write_bytes(path.read_bytes().replace(marked, unmarked + "Şişli".encode("cp1254")))
     with pytest.raises(InputError, match="Set encoding"):
         read_table(path)

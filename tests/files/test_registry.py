@@ -14,16 +14,15 @@ CONTENT = b"a,b\n1,2\n"
 @pytest.fixture
 def served(tmp_path, monkeypatch):
     """The default data set is a tiny file, whose address is a server on loopback."""
-    (site := tmp_path / "site").mkdir()
+    site = tmp_path / "site"
+    site.mkdir()
     (site / "tiny.csv").write_bytes(CONTENT)
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)
-    ) as server:
+    checksum = hashlib.sha256(CONTENT).hexdigest()
+    handler = partial(SimpleHTTPRequestHandler, directory=site)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setattr(registry, "ADDRESS", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setitem(
-            registry.REGISTRY, registry.DEFAULT, ("tiny.csv", hashlib.sha256(CONTENT).hexdigest())
-        )
+        monkeypatch.setitem(registry.REGISTRY, registry.DEFAULT, ("tiny.csv", checksum))
         monkeypatch.setenv("PISALAB_DATA", str(tmp_path / "data"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("PISALAB_OFFLINE")
@@ -46,7 +45,8 @@ def test_a_wrong_download_is_neither_kept_nor_replaced_by_the_stand_in(served, t
 
 
 def test_a_changed_file_is_refused_and_left_alone(served):
-    (path := registry.fetch()).write_bytes(b"mine")
+    path = registry.fetch()
+    path.write_bytes(b"mine")
     with pytest.raises(InputError, match="SHA-256"):
         registry.choose_source("auto")
     assert path.read_bytes() == b"mine"
@@ -54,7 +54,10 @@ def test_a_changed_file_is_refused_and_left_alone(served):
 
 @pytest.mark.parametrize("offline", [True, False])
 def test_only_auto_falls_back(served, monkeypatch, offline):
-    monkeypatch.setenv("PISALAB_OFFLINE", "1") if offline else served.unlink()
+    if offline:
+        monkeypatch.setenv("PISALAB_OFFLINE", "1")
+    else:
+        served.unlink()
     assert registry.choose_source("auto") == registry.STAND_IN
     with pytest.raises(InputError, match=r"Put tiny\.csv into"):
         read_table(registry.DEFAULT)
@@ -62,11 +65,9 @@ def test_only_auto_falls_back(served, monkeypatch, offline):
 
 def test_the_stand_in_resembles_the_real_file_and_shares_no_row(microdata):
     columns = ["PV1SCIE", "ESCS", "ENVAWARE", "SMINS"]
-    real, made = (
-        read_table(microdata("PISA_STU_2015.rda"), columns),
-        read_table("stand-in", columns),
-    )
-    assert ((made.mean() - real.mean()).abs() / real.std()).max() < 0.15
-    assert (made.corr() - real.corr()).abs().max(axis=None) < 0.1
-    assert (made.isna().mean() - real.isna().mean()).abs().max() < 0.02
-    assert len(made.merge(real)) == 0
+    real = read_table(microdata("PISA_STU_2015.rda"), columns)
+    synthetic = read_table("stand-in", columns)
+    assert ((synthetic.mean() - real.mean()).abs() / real.std()).max() < 0.15
+    assert (synthetic.corr() - real.corr()).abs().max(axis=None) < 0.1
+    assert (synthetic.isna().mean() - real.isna().mean()).abs().max() < 0.02
+    assert len(synthetic.merge(real)) == 0

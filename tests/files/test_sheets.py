@@ -125,6 +125,7 @@ def test_a_workbook_with_notes_a_title_and_numbers_as_text(tmp_path):
 
 
 def rows(frame):
+    """The names and then the cases, as the rows of a sheet."""
     return [list(frame), *frame.to_numpy().tolist()]
 
 
@@ -141,7 +142,8 @@ def rows(frame):
 def test_a_row_that_sums_up_the_others_is_skipped_and_named(save, roster, footer):
     frame = read_table(save(roster.to_csv(index=False) + footer))
     assert frame.equals(roster)
-    assert frame.attrs["reading"]["rows skipped"][0] == 42 + footer.startswith("\n")
+    first_footer_row = 43 if footer.startswith("\n") else 42
+    assert frame.attrs["reading"]["rows skipped"][0] == first_footer_row
 
 
 def test_a_total_whose_label_is_in_the_second_column(book, roster):
@@ -234,7 +236,7 @@ def test_a_stray_cell_in_the_far_corner_is_named(tmp_path):
 
 
 def test_a_long_file_is_parsed_in_pieces_with_the_same_result(save, roster, monkeypatch):
-    monkeypatch.setattr(delimited, "BATCH", 28)
+    monkeypatch.setattr(delimited, "BATCH_CELLS", 28)
     roster.loc[9, "name"] = 'Ann "A",\nB'
     assert read_table(save(roster)).equals(roster)
     with pytest.raises(InputError, match="row 42 has 'absent'"):

@@ -1,4 +1,8 @@
-"""From cells as people type them to a column of numbers or of text."""
+"""From cells as people type them to a column of numbers or of text.
+
+A *mark* is a decimal mark: the point or the comma. A cell *proves* one if it is a number under
+that mark alone. ``1,5`` proves the comma, and ``1,500`` proves nothing.
+"""
 
 import re
 from collections.abc import Container, Iterable
@@ -10,40 +14,67 @@ import pandas as pd
 
 from pisalab.errors import InputError
 
-BLANKS = {"", ".", "na", "n/a", "nan", "null"}
-BLANKS |= {"#null!", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+_EXCEL_ERRORS = {"#null!", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+#: Texts that mean a missing value in any column, in lower case.
+BLANKS = {"", ".", "na", "n/a", "nan", "null"} | _EXCEL_ERRORS
+
+#: The separator of thousands that goes with each decimal mark.
 _THOUSANDS = {".": ",", ",": "."}
-_NUMBER = {
-    mark: re.compile(
-        rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?",
-        re.ASCII,
-    )
-    for mark, other in _THOUSANDS.items()
-}
+#: A typographer's minus and spaces, and their plain forms.
 _TYPOGRAPHY = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " "})
+#: One or more numbers from 1 to 99, with commas between them.
+_CHOICES = re.compile(r"[1-9]\d?(, ?[1-9]\d?)*")
+#: A leading zero, or more digits than a float holds.
+_ID_START = re.compile(r"0\d|\d{16}")
+
+
+def _number_pattern(mark: str) -> re.Pattern[str]:
+    """What a number looks like under this decimal mark: ``-1,234.5``, ``.5`` or ``2e-3``."""
+    grouped_digits = rf"[1-9]\d{{0,2}}([{_THOUSANDS[mark]} '’]\d{{3}})+"
+    with_whole_part = rf"(\d+|{grouped_digits})([{mark}]\d*)?"
+    decimals_alone = rf"[{mark}]\d+"
+    exponent = r"[eE][+-]?\d+"
+    return re.compile(rf"[+-]?({with_whole_part}|{decimals_alone})({exponent})?", re.ASCII)
+
+
+_NUMBER_PATTERNS = {mark: _number_pattern(mark) for mark in _THOUSANDS}
 
 
 class Style(NamedTuple):
     """A file's separator, and the decimal mark that its columns prove, if they have one."""
 
     separator: str = ""
-    proven: str = ""
+    proven_mark: str = ""
 
     @property
-    def mark(self) -> str:
-        return self.proven or ("," if self.separator == ";" else ".")
+    def decimal_mark(self) -> str:
+        """The proven mark, or else the one that is customary with the separator."""
+        if self.proven_mark:
+            return self.proven_mark
+        return "," if self.separator == ";" else "."
 
 
 def is_number(cell: Any) -> bool:
-    return (isinstance(cell, int | float) and not isinstance(cell, bool)) or bool(_marks(cell))
+    """Whether the cell is stored as a number, or typed as one under either decimal mark."""
+    if isinstance(cell, str):
+        return bool(_possible_marks(cell))
+    return isinstance(cell, int | float) and not isinstance(cell, bool)
 
 
 def is_word(cell: Any) -> bool:
-    return as_text(cell).casefold() not in BLANKS and not is_number(cell)
+    """Whether the cell is neither a number nor a missing value."""
+    return not _is_blank(as_text(cell)) and not is_number(cell)
 
 
 def as_text(cell: Any) -> str:
-    text = f"{cell:.15g}" if isinstance(cell, float) else normalize("NFC", str(cell))
+    """The cell as a person would type it, without padding, and with accents stored in one way.
+
+    >>> as_text(2.0), as_text(" Arts ")
+    ('2', 'Arts')
+    """
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    text = normalize("NFC", str(cell))
     return text.replace("\xa0", " ").rstrip("\0").strip()
 
 
@@ -53,121 +84,188 @@ def spelling(value: object) -> str:
     >>> spelling(" Strongly  agree."), spelling(2.0)
     ('strongly agree', '2')
     """
-    return " ".join(normalize("NFKC", as_text(value)).casefold().split()).rstrip(".")
+    words = normalize("NFKC", as_text(value)).casefold().split()
+    return " ".join(words).rstrip(".")
 
 
 def as_number(cell: Any, mark: str = ".") -> float:
-    """The cell's number, or NaN. ``mark`` decides where the cell itself does not."""
-    if not (marks := _marks(cell)):
+    """The cell's number, or NaN. ``mark`` decides where the cell itself does not.
+
+    >>> as_number("1,5"), as_number("1,500"), as_number("1,500", mark=",")
+    (1.5, 1500.0, 1.5)
+    """
+    if not isinstance(cell, str):
         return float(cell) if is_number(cell) else np.nan
-    mark = mark if mark in marks else marks
+    marks = _possible_marks(cell)
+    if not marks:
+        return np.nan
+    if mark not in marks:
+        mark = marks[0]
     digits = re.sub(rf"[{_THOUSANDS[mark]} '’%]", "", cell.translate(_TYPOGRAPHY))
     return float(digits.replace(mark, "."))
 
 
 def proven_mark(columns: Iterable[Iterable[Any]]) -> str:
-    """The one decimal mark that the columns prove, or nothing: ``1,5`` does, and ``1,500`` not."""
-    distinct = ([cell for cell in set(cells) if is_number(cell)] for cells in columns)
-    proven = {mark for cells in distinct if not _are_lists(cells) for mark in _proofs(cells)}
-    return proven.pop() if len(proven) == 1 else ""
+    """The decimal mark that the columns prove, or "" if they prove neither or both."""
+    marks: set[str] = set()
+    for column in columns:
+        numbers = [cell for cell in set(column) if is_number(cell)]
+        if not _are_choice_lists(numbers):
+            marks.update(_proofs(numbers))
+    return marks.pop() if len(marks) == 1 else ""
 
 
 def parse(cells: pd.Series, missing: Container[str], role: str, style: Style) -> pd.Series:
     """A column of numbers, unless it is mostly words, lists such as ``1,3`` or ids like ``00012``.
 
-    With the ``role`` ``text`` it may mix numbers and words, and with ``numbers`` it holds no ids.
+    ``missing`` holds further texts that mean a missing value, in lower case. With the ``role``
+    ``text`` the column may mix numbers and words, and with ``numbers`` it holds no ids.
+
+    >>> parse(pd.Series(["1,5", "n/a", "absent", "2"]), {"absent"}, "", Style(";")).tolist()
+    [1.5, nan, nan, 2.0]
     """
-    texts = {cell: as_text(cell) for cell in cells.dropna().unique()}
-    distinct = [c for c, t in texts.items() if t.casefold() not in BLANKS]
-    distinct = [c for c in distinct if texts[c].casefold() not in missing]
+    # Each distinct cell is looked at once. Those that are left out here become NaN.
+    text_of = {}
+    for cell in cells.dropna().unique():
+        text = as_text(cell)
+        if not _is_blank(text) and text.casefold() not in missing:
+            text_of[cell] = text
+    distinct = list(text_of)
+
     words = [cell for cell in distinct if not is_number(cell)]
-    lists = style.mark == "." and _are_lists(distinct)
-    if words and not lists and role != "text":
-        _refuse_stray(cells, distinct, words)
-    if words or lists or (role != "numbers" and _are_ids(distinct)):
-        column = cells.map({cell: texts[cell] for cell in distinct}).astype("str")
-        return column if role == "text" else _one_spelling(column)
+    are_lists = style.decimal_mark == "." and _are_choice_lists(distinct)
+    if words and not are_lists and role != "text":
+        _refuse_stray_words(cells, distinct, words)
+    if words or are_lists or (role != "numbers" and _are_ids(distinct)):
+        texts = cells.map(text_of).astype("str")
+        return texts if role == "text" else _unify_spellings(texts)
+
     mark = _choose_mark(cells, distinct, style)
-    numbers = {cell: as_number(cell, mark) for cell in distinct}
-    return cells.map(_one_scale(cells, numbers)).astype(float)
+    number_of = {cell: as_number(cell, mark) for cell in distinct}
+    number_of = _unify_percentages(cells, number_of)
+    return cells.map(number_of).astype(float)
 
 
-def _refuse_stray(cells: pd.Series, distinct: list[Any], words: list[Any]) -> None:
-    few = 2 * len(words) <= len(distinct)
-    if few or 2 * cells.isin(words).sum() <= cells.isin(distinct).sum():
-        raise InputError(
-            f"Column {cells.name} holds numbers, but {_place(cells, words[0])}. Mend the cell. "
-            f"Or set missing to {as_text(words[0])} if that means a gap, "
-            f"or categorical to {cells.name} if the values are names."
-        )
+def _is_blank(text: str) -> bool:
+    return text.casefold() in BLANKS
 
 
-def _one_spelling(texts: pd.Series) -> pd.Series:
-    """``Arts`` and ``arts.`` become the commonest spelling. Single letters keep their case."""
-    usual: dict[str, str] = {}
-    keys = {text: spelling(text) if text[1:] else text for text in texts.value_counts().index}
-    spellings = {text: usual.setdefault(key, text) for text, key in keys.items()}
-    return texts.map(spellings).astype("str")
-
-
-def _one_scale(cells: pd.Series, numbers: dict[Any, float]) -> dict[Any, float]:
-    """``70%`` is 70, but 0.7 among fractions, which is how a workbook stores its percentages."""
-    typed = {cell: value for cell, value in numbers.items() if "%" in str(cell)}
-    plain = {cell: abs(value) for cell, value in numbers.items() if value and cell not in typed}
-    if not typed or min(plain.values(), default=np.inf) >= 1:
-        return numbers
-    if max(plain.values()) <= 1 < max(typed.values()):
-        return numbers | {cell: value / 100 for cell, value in typed.items()}
+def _refuse_stray_words(cells: pd.Series, distinct: list[Any], words: list[Any]) -> None:
+    """Refuse a column unless its words are most of its distinct values and most of its cells."""
+    are_most_values = len(words) > len(distinct) / 2
+    if are_most_values and cells.isin(words).sum() > cells.isin(distinct).sum() / 2:
+        return
     raise InputError(
-        f"Column {cells.name} may mix fractions and percentages: {_place(cells, next(iter(typed)))}, "
-        f"and {_place(cells, min(plain, key=plain.__getitem__))}. Write all its cells in one way."
+        f"Column {cells.name} holds numbers, but {_cite(cells, words[0])}. Mend the cell. "
+        f"Or set missing to {as_text(words[0])} if that means a gap, "
+        f"or categorical to {cells.name} if the values are names."
+    )
+
+
+def _unify_spellings(texts: pd.Series) -> pd.Series:
+    """``Arts`` and ``arts.`` become the commonest spelling. Single letters keep their case."""
+    commonest: dict[str, str] = {}
+    replacements = {}
+    for text in texts.value_counts().index:  # from the commonest to the rarest
+        key = spelling(text) if len(text) > 1 else text
+        if key not in commonest:
+            commonest[key] = text
+        replacements[text] = commonest[key]
+    return texts.map(replacements).astype("str")
+
+
+def _unify_percentages(cells: pd.Series, number_of: dict[Any, float]) -> dict[Any, float]:
+    """``70%`` is 70, but 0.7 among fractions, which is how a workbook stores its percentages."""
+    percentages = {cell: number for cell, number in number_of.items() if "%" in str(cell)}
+    if not percentages:
+        return number_of
+    # A zero is the same on both scales, so it is no evidence.
+    others = [cell for cell, number in number_of.items() if number != 0 and cell not in percentages]
+    sizes = [abs(number_of[cell]) for cell in others]
+    if not others or min(sizes) >= 1:
+        return number_of
+    if max(sizes) <= 1 and max(percentages.values()) > 1:
+        return number_of | {cell: number / 100 for cell, number in percentages.items()}
+    percentage = next(iter(percentages))
+    fraction = others[np.argmin(sizes)]
+    raise InputError(
+        f"Column {cells.name} may mix fractions and percentages: {_cite(cells, percentage)}, "
+        f"and {_cite(cells, fraction)}. Write all its cells in one way."
     )
 
 
 def _choose_mark(cells: pd.Series, distinct: list[Any], style: Style) -> str:
-    """The mark that the column proves. Only ``1.234`` and ``1,234`` depend on the file."""
-    if len(proofs := _proofs(distinct)) == 2:
+    """The decimal mark that the column proves, or else the file's."""
+    proofs = _proofs(distinct)
+    if "." in proofs and "," in proofs:
         raise InputError(
-            f"Column {cells.name} mixes decimal marks: {_place(cells, proofs['.'])}, "
-            f"and {_place(cells, proofs[','])}. Use one of them."
+            f"Column {cells.name} mixes decimal marks: {_cite(cells, proofs['.'])}, "
+            f"and {_cite(cells, proofs[','])}. Use one of them."
         )
-    if not proofs and style.proven in ("", style.separator):
-        for cell in distinct:
-            if isinstance(cell, str) and _THOUSANDS[style.mark] in cell:
-                raise InputError(
-                    f"Column {cells.name}: {_place(cells, cell)}, which could have decimals or thousands. "
-                    "Save the file without separators of thousands, or with a fourth decimal."
-                )
-    return next(iter(proofs), style.mark)
+    if proofs:
+        return next(iter(proofs))
+    # Decimal commas in a file that is separated by commas say little about its other columns.
+    if not style.proven_mark or style.proven_mark == style.separator:
+        _refuse_ambiguous_thousands(cells, distinct, style.decimal_mark)
+    return style.decimal_mark
+
+
+def _refuse_ambiguous_thousands(cells: pd.Series, distinct: list[Any], mark: str) -> None:
+    """Refuse a cell such as ``1,234``, where nothing proves which the decimal mark is."""
+    for cell in distinct:
+        if isinstance(cell, str) and _THOUSANDS[mark] in cell:
+            raise InputError(
+                f"Column {cells.name}: {_cite(cells, cell)}, which could have decimals or thousands. "
+                "Save the file without separators of thousands, or with a fourth decimal."
+            )
 
 
 def _proofs(cells: Iterable[Any]) -> dict[str, Any]:
-    """For each decimal mark, a cell that is a number under that mark alone."""
-    return {marks: cell for cell in cells if len(marks := _marks(cell)) == 1}
+    """For each decimal mark that these cells prove, a cell that proves it."""
+    proofs = {}
+    for cell in cells:
+        marks = _possible_marks(cell)
+        if len(marks) == 1:
+            proofs[marks[0]] = cell
+    return proofs
 
 
-def _marks(cell: Any) -> str:
+def _possible_marks(cell: Any) -> list[str]:
     """The decimal marks under which typed text is a number."""
-    text = cell.translate(_TYPOGRAPHY).strip(" \t\r\n%") if isinstance(cell, str) else ""
-    return "".join(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text))
+    if not isinstance(cell, str):
+        return []
+    text = cell.translate(_TYPOGRAPHY).strip(" \t\r\n%")
+    return [mark for mark, pattern in _NUMBER_PATTERNS.items() if pattern.fullmatch(text)]
 
 
-def _are_lists(distinct: list[Any]) -> bool:
-    """Answers to a question with several choices: ``2`` beside ``1,3``, always in rising order."""
-    if not all(re.fullmatch(r"[1-9]\d?(, ?[1-9]\d?)*", as_text(cell)) for cell in distinct):
-        return False
-    lists = [[*map(int, cell.split(","))] for cell in map(as_text, distinct) if "," in cell]
-    halves = all(items[1:] == [5] for items in lists)
-    rising = all(items == sorted(set(items)) for items in lists)
-    is_long = any(items[2:] for items in lists)
-    return is_long or (rising and not halves and len(lists) < len(distinct))
+def _are_choice_lists(distinct: list[Any]) -> bool:
+    """Whether these answer a question with several choices, as ``2`` and ``1,3`` do.
+
+    A list of two could be a number with a decimal comma. Such lists count only if all are in
+    rising order, not all end in ``,5``, and some answer is a single choice.
+    """
+    lists = []
+    for cell in distinct:
+        text = as_text(cell)
+        if not _CHOICES.fullmatch(text):
+            return False
+        if "," in text:
+            lists.append([int(choice) for choice in text.split(",")])
+    if any(len(choices) > 2 for choices in lists):
+        return True
+    are_rising = all(first < second for first, second in lists)
+    are_halves = all(second == 5 for _, second in lists)
+    has_single_choice = len(lists) < len(distinct)
+    return are_rising and not are_halves and has_single_choice
 
 
 def _are_ids(distinct: list[Any]) -> bool:
-    """Digits that would lose something as a number: leading zeros, or more than a float holds."""
+    """Whether the typed cells are all digits, and some would lose something as a number."""
     texts = [cell.strip() for cell in distinct if isinstance(cell, str)]
-    return all(map(str.isdigit, texts)) and any(re.match(r"0\d|\d{16}", text) for text in texts)
+    return all(map(str.isdigit, texts)) and any(map(_ID_START.match, texts))
 
 
-def _place(cells: pd.Series, cell: Any) -> str:
-    return f"row {cells.index[np.argmax(cells.to_numpy() == cell)]} has {as_text(cell)!r}"
+def _cite(cells: pd.Series, cell: Any) -> str:
+    """Where a value first occurs, for a message: "row 4 has 'absent'"."""
+    first = np.argmax(cells.to_numpy() == cell)
+    return f"row {cells.index[first]} has {as_text(cell)!r}"

@@ -8,6 +8,7 @@ from pisalab.errors import InputError, suggest
 from pisalab.paths import bundled, data_folder, sha256
 
 ADDRESS = "https://raw.githubusercontent.com/tuevpaket/tuev/92c1d67fb537498dbe98c156627f1b36c26fba63/data/"
+#: For each name, the file and its SHA-256.
 REGISTRY = {
     "pisa2015-tur": (
         "PISA_STU_2015.rda",
@@ -29,7 +30,7 @@ CREDIT = (
     "Erşen and Atalay Kabasakal. The OECD's terms apply (www.oecd.org/termsandconditions): do "
     "not pass the file on."
 )
-PATIENCE = 5  # seconds without an answer
+TIMEOUT_SECONDS = 5  # without an answer
 
 
 class Unreachable(InputError):
@@ -43,28 +44,37 @@ def fetch(name: str = DEFAULT) -> Path:
             f"No data set is called {name!r}.{suggest(name, REGISTRY)} There are "
             f"{', '.join(REGISTRY)}."
         )
-    file, expected = REGISTRY[name]
-    path = data_folder() / file
+    file_name, expected = REGISTRY[name]
+    path = data_folder() / file_name
     if not path.exists():
         _download(name, path, expected)
-    elif (found := sha256(path)) != expected:
+        return path
+    actual = sha256(path)
+    if actual != expected:
         raise InputError(
-            f"{path} is damaged, or is not {name}: its SHA-256 is {found}, where {expected} is "
+            f"{path} is damaged, or is not {name}: its SHA-256 is {actual}, where {expected} is "
             f"expected. Move it away and run `pisalab fetch {name}`."
         )
     return path
 
 
 def _download(name: str, path: Path, expected: str) -> None:
+    """Download the file to this path, where it arrives only if it has the expected SHA-256."""
     way_out = f"Put {path.name} into {path.parent}, or set PISALAB_DATA to a folder that has it."
     if os.environ.get("PISALAB_OFFLINE", "0") not in ("", "0"):
         raise Unreachable(f"{name} is not here, and PISALAB_OFFLINE forbids a download. {way_out}")
     import pooch  # slow to import, and needed once
 
     pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(timeout=PATIENCE)
+    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:
-        pooch.retrieve(ADDRESS + path.name, expected, path.name, path.parent, downloader=downloader)
+        pooch.retrieve(
+            url=ADDRESS + path.name,
+            known_hash=expected,
+            fname=path.name,
+            path=path.parent,
+            downloader=downloader,
+        )
     except OSError as error:
         raise Unreachable(
             f"{name} could not be downloaded ({type(error).__name__}). {way_out}"
@@ -82,24 +92,35 @@ def locate(data: str | os.PathLike) -> Path:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give one of the files in it.")
     if not path.is_file():
-        beside = [item.name for item in path.parent.glob("*")] if path.parent.is_dir() else []
-        raise InputError(
-            f"There is no file {path}.{suggest(path.name, [*beside, *REGISTRY, STAND_IN])}"
-        )
+        names = [*_names_in(path.parent), *REGISTRY, STAND_IN]
+        raise InputError(f"There is no file {path}.{suggest(path.name, names)}")
     return path
 
 
+def _names_in(folder: Path) -> list[str]:
+    if not folder.is_dir():
+        return []
+    return [item.name for item in folder.glob("*")]
+
+
 def choose_source(data: str) -> str:
-    """A name or an absolute path. Only ``auto`` falls back, and only if the file cannot be had."""
+    """What the parameter ``data`` means: a registered name, the stand-in or an absolute path.
+
+    ``auto`` is the default data set, or the stand-in if that cannot be had. Nothing else falls back.
+    """
     if data in ("", "auto"):
         try:
             fetch(DEFAULT)
         except Unreachable:
             return STAND_IN
         return DEFAULT
-    return data if data in (STAND_IN, *REGISTRY) else str(locate(data))
+    if data == STAND_IN or data in REGISTRY:
+        return data
+    return str(locate(data))
 
 
 def checksum(data: str) -> str:
     """The SHA-256 of the file, or of the aggregates that the stand-in is generated from."""
-    return sha256(bundled("data") / "stand_in.json" if data == STAND_IN else locate(data))
+    if data == STAND_IN:
+        return sha256(bundled("data") / "stand_in.json")
+    return sha256(locate(data))

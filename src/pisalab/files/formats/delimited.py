@@ -2,142 +2,177 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 
 from pisalab.errors import InputError
-from pisalab.files.cells import BLANKS, is_number
-from pisalab.files.formats.header import Row, extent, find_header
-from pisalab.files.formats.sheet import HEAD, Sheet
+from pisalab.files.cells import BLANKS
+from pisalab.files.formats.dialect import SEPARATOR_NAMES, guess_encoding, guess_separator
+from pisalab.files.formats.header import Row, extent
+from pisalab.files.formats.sheet import HEAD_ROWS, PositionFilter, Sheet
 from pisalab.files.formats.source import Options, check_limit
 
-ENCODINGS = ["utf_8", "utf_16", "cp1254"]  # the last also reads Western European text
-SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
-BATCH = 4_000_000  # cells that are parsed at a time
-_AS_TYPED = re.compile(r"0\d|\d{16}|[TtFf]")  # what pandas would make a number or a flag of
+BATCH_CELLS = 4_000_000  # how many are parsed at a time
+BYTE_ORDER_MARK = "\ufeff"
+
+#: The start of a cell that pandas would spoil: an id with a leading zero or with more digits than
+#: a float holds, or a word that may be True or False.
+_KEEP_AS_TEXT = re.compile(r"0\d|\d{16}|[TtFf]")
 
 
 class Delimited(Sheet):
+    """A text file whose cells are separated by commas, tabs, semicolons or bars.
+
+    A *record* is the text of one row. It is one line, unless a quoted cell holds a line break.
+    """
+
     def __init__(self, path: Path, options: Options) -> None:
-        self.path, self.encoding = path, options.encoding or _encoding(path)
-        self.separator = _separator(path, list(islice(self._lines(), HEAD)))
-        lines = self._lines()
-        rows = ((n, self._split(n, line, lines)[0]) for n, line in enumerate(lines, 1))
-        head = dict(islice(((number, row) for number, row in rows if extent(row)), HEAD))
+        self.path = path
+        self.encoding = options.encoding or guess_encoding(path)
+        first_lines = list(islice(self._lines(), HEAD_ROWS))
+        self.separator = guess_separator(path, first_lines)
+        head = dict(islice(self._filled_rows(), HEAD_ROWS))
         super().__init__(path, head, self.separator)
-        separator = SEPARATORS.get(self.separator)
-        self.reading |= {"encoding": self.encoding.replace("_", "-"), "separator": separator}
-        if _has_row_names(self.header, self.first_rows):
-            self.header, self.reading["first column"] = ["", *self.header], "row names"
+        self.reading["encoding"] = self.encoding.replace("_", "-")
+        self.reading["separator"] = SEPARATOR_NAMES[self.separator]
+        if self._has_row_names():
+            self.header = ["", *self.header]
+            self.reading["first column"] = "row names"
 
-    def cells(self, places: list[int], only: tuple[int, str] | None) -> pd.DataFrame:
-        firsts = enumerate(zip_longest(*self.first_rows, fillvalue=""))
-        typed = [i for i, cells in firsts if i in places and any(map(_AS_TYPED.match, cells))]
-        lines = (item for item in self._body() if not only or self._may_hold(item[1], *only))
-        batches = iter(lambda: dict(islice(lines, BATCH // len(self.header))), {})
-        frames = [self._parse(batch, places, typed) for batch in batches]
-        return pd.concat(frames) if frames else pd.DataFrame(columns=places)
+    def cells(self, positions: list[int], only: PositionFilter) -> pd.DataFrame:
+        """These columns by position and row number, parsed in batches to spare memory."""
+        text_positions = self._positions_to_keep_as_text(positions)
+        records = self._records(only)
+        batch_rows = BATCH_CELLS // len(self.header)
+        frames = []
+        while True:
+            batch = dict(islice(records, batch_rows))
+            if not batch:
+                break
+            frames.append(self._parse(batch, positions, text_positions))
+        if not frames:
+            return pd.DataFrame(columns=positions)
+        return pd.concat(frames)
 
-    def _may_hold(self, line: str, place: int, value: str) -> bool:
-        near = [line] if '"' in line else line.split(self.separator, place + 1)[place : place + 1]
-        return value in "".join(near).upper()
+    def _has_row_names(self) -> bool:
+        """R's write.table() puts a name before each row, and none above that column."""
+        cases = self.first_cases
+        if len(cases) < 2 or any(extent(row) != len(self.header) + 1 for row in cases):
+            return False
+        first_cells = {row[0] for row in cases}
+        return len(first_cells) == len(cases)
 
-    def _parse(self, lines: dict[int, str], places: list[int], typed: list[int]) -> pd.DataFrame:
-        header = self.separator.join(map(str, range(len(self.header))))
+    def _positions_to_keep_as_text(self, positions: list[int]) -> list[int]:
+        """Those of these columns that pandas would spoil, to judge by the first cases."""
+        columns = zip_longest(*self.first_cases, fillvalue="")
+        return [
+            position
+            for position, column in enumerate(columns)
+            if position in positions and any(map(_KEEP_AS_TEXT.match, column))
+        ]
+
+    def _parse(
+        self, records: dict[int, str], positions: list[int], text_positions: list[int]
+    ) -> pd.DataFrame:
+        """Some columns of these records, which are given by their row number."""
+        header = self.separator.join(str(position) for position in range(len(self.header)))
+        text = "".join([header, "\n", *records.values()])
         frame = pd.read_csv(
-            BytesIO("".join([header, "\n", *lines.values()]).encode()),
+            BytesIO(text.encode()),
             sep=self.separator,
-            decimal=self.style.mark,
-            usecols=places,
-            dtype={str(i): object for i in typed},
+            decimal=self.style.decimal_mark,
+            usecols=positions,
+            dtype={str(position): object for position in text_positions},
             na_values=[*BLANKS, *map(str.upper, BLANKS), "NaN"],
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=False,
             low_memory=False,
         )
-        return frame.set_axis(pd.Index(list(lines))).set_axis(places, axis=1)
+        row_numbers = pd.Index(list(records))
+        return frame.set_axis(row_numbers).set_axis(positions, axis=1)
 
-    def _body(self) -> Iterator[tuple[int, str]]:
-        """The filled records below the header, with their row numbers."""
-        lines, empty, usual = self._lines(), f'{self.separator}" \t\n', len(self.header) - 1
-        for number, line in enumerate(lines, 1):
+    def _records(self, only: PositionFilter) -> Iterator[tuple[int, str]]:
+        """The filled records below the header that may pass the filter, with their row numbers."""
+        expected_separators = len(self.header) - 1
+        blank_characters = f'{self.separator}" \t\n'
+        lines = self._lines()
+        for number, record in enumerate(lines, 1):
             check_limit(self.path, "rows", number)
-            if line.count(self.separator) != usual or ('"' in line and line.count('"') % 2):
-                row, line = self._split(number, line, lines)
-                self._check_length(number, row, line)
-            if number > self.above and line.lstrip(empty):
-                yield number, line
+            # Splitting is slow, so it is kept for the lines that look irregular.
+            has_open_quote = '"' in record and record.count('"') % 2 == 1
+            if has_open_quote or record.count(self.separator) != expected_separators:
+                row, record = self._split(number, record, lines)
+                self._check_not_too_long(number, row)
+                self._check_not_cut_off(number, row, record)
+            if number <= self.last_header_number or not record.lstrip(blank_characters):
+                continue
+            if only is None or self._may_hold(record, *only):
+                yield number, record
 
-    def _check_length(self, number: int, row: Row, line: str) -> None:
+    def _may_hold(self, record: str, position: int, value: str) -> bool:
+        """Whether the cell at this position could be the value: a quick look, before parsing."""
+        if '"' in record:  # a quoted separator would shift the cells
+            return value in record.upper()
+        cells = record.split(self.separator, position + 1)
+        cell = cells[position] if position < len(cells) else ""
+        return value in cell.upper()
+
+    def _check_not_too_long(self, number: int, row: Row) -> None:
+        """Refuse a case that has values beyond the last column of the header."""
+        if number <= self.last_header_number or len(row) <= len(self.header):
+            return
         width = extent(self.header)
-        if number > self.above and len(row) > len(self.header) and extent(row) > width:
+        if extent(row) > width:
             raise InputError(
                 f"{self.path.name}: row {number} has {extent(row)} cells, and the header names {width}. "
                 "Name every column, and quote values that hold the separator."
             )
-        is_last = not line.endswith("\n")
-        if is_last and 1 < len(row) < width and all(len(r) >= width for r in self.first_rows[:-1]):
+
+    def _check_not_cut_off(self, number: int, row: Row, record: str) -> None:
+        """Refuse a file that stops in the middle of a row, where its other rows are complete."""
+        if record.endswith("\n"):
+            return
+        width = extent(self.header)
+        is_short = 1 < len(row) < width  # a single cell may be a footnote
+        if is_short and all(len(case) >= width for case in self.first_cases[:-1]):
             raise InputError(f"{self.path.name} is cut off in row {number}. Get it again.")
 
-    def _split(self, number: int, line: str, lines: Iterator[str]) -> tuple[Row, str]:
-        """A record's cells and its text, which takes further lines while a quotation is open."""
-        rest = chain([line], lines)
-        reader = csv.reader(rest, delimiter=self.separator, skipinitialspace=True, strict=True)
+    def _filled_rows(self) -> Iterator[tuple[int, Row]]:
+        """The cells of each row that has any, from the top of the file, with its number."""
+        lines = self._lines()
+        for number, line in enumerate(lines, 1):
+            row, _ = self._split(number, line, lines)
+            if extent(row) > 0:
+                yield number, row
+
+    def _split(self, number: int, line: str, later_lines: Iterator[str]) -> tuple[Row, str]:
+        """A row's cells and its record, which uses up later lines while a quotation is open."""
+        reader = csv.reader(
+            chain([line], later_lines), delimiter=self.separator, skipinitialspace=True, strict=True
+        )
         try:
             row = next(reader, [])
         except csv.Error:
-            problem = f"row {number} has a quotation mark that is not closed or not doubled"
-            raise InputError(f"{self.path.name}: {problem}. Mend it.") from None
+            raise InputError(
+                f"{self.path.name}: row {number} has a quotation mark that is not closed or not "
+                "doubled. Mend it."
+            ) from None
         if reader.line_num > 1:
-            line = self.separator.join('"' + cell.replace('"', '""') + '"' for cell in row) + "\n"
+            return row, self.separator.join(map(_quoted, row)) + "\n"
         return row, line
 
     def _lines(self) -> Iterator[str]:
         with self.path.open(encoding=self.encoding) as file:
-            yield file.readline().removeprefix("\ufeff")
+            yield file.readline().removeprefix(BYTE_ORDER_MARK)
             yield from file
 
 
-def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(1 << 24) + file.readline(1 << 20)
-    if len(start) % 2:  # in UTF-16, that may be half a line end
-        start = start.removesuffix(b"\n")
-    guess = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=1).best()
-    return guess.encoding if guess else "utf_8"
-
-
-def _separator(path: Path, lines: list[str]) -> str:
-    """The mark that cuts the most lines into equally many cells. One column has none."""
-    regularity = {mark: _regularity(lines, mark) for mark in "\t;|,"}
-    if any(regularity.values()):
-        return max(regularity, key=regularity.__getitem__)
-    words = [line.split() for line in lines if line.strip()]
-    if not (words and all(row[1:] for row in words) and any(map(is_number, words[-1]))):
-        return "\t"
-    if any(map(is_number, words[0])):
-        raise InputError(
-            f"{path.name} is fixed-width text with no header, like the OECD's files before 2015. "
-            "Read it with the OECD's SPSS or SAS control file, and bring the .sav or .sas7bdat file."
-        )
-    raise InputError(f"{path.name} is separated by spaces. Save it with commas or tabs.")
-
-
-def _regularity(lines: list[str], mark: str) -> int:
-    rows = [row for row in csv.reader(lines, delimiter=mark, skipinitialspace=True) if extent(row)]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    is_table = widths.total() == len(rows) or find_header(rows) is not None
-    return max(widths.values(), default=0) * is_table
-
-
-def _has_row_names(header: Row, rows: list[Row]) -> bool:
-    """R's write.table() puts a name before each row, and none above that column."""
-    longer = all(extent(row) == len(header) + 1 for row in rows)
-    return longer and len({row[0] for row in rows}) == len(rows) > 1
+def _quoted(cell: str) -> str:
+    """A cell in quotation marks, with those inside it doubled."""
+    escaped = cell.replace('"', '""')
+    return f'"{escaped}"'

@@ -6,17 +6,28 @@ from pisalab.files.formats.source import Filter, Variable, select
 
 
 class InMemory:
-    """Labels come from ``attrs``, as `read_table` leaves them. Named index levels are columns."""
+    """A DataFrame as a `Source`, in which the named levels of its index count as columns.
+
+    The labels come from its ``attrs``, as `read_table` leaves them.
+    """
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.notes, frame = frame.attrs, frame.copy(deep=False)
+        self.labels = frame.attrs.get("labels", {})
+        self.value_labels = frame.attrs.get("value_labels", {})
+        frame = frame.copy(deep=False)
         frame.attrs = {}  # pandas would copy them at every operation
         levels = [name for name in frame.index.names if name is not None and name not in frame]
-        self.frame = (frame.reset_index(levels) if levels else frame).rename(columns=str)
+        if levels:
+            frame = frame.reset_index(levels)
+        self.frame = frame.rename(columns=str)
 
     def variables(self) -> list[Variable]:
-        labels, codes = self.notes.get("labels", {}), self.notes.get("value_labels", {})
-        return [Variable(name, labels.get(name, ""), codes.get(name, {})) for name in self.frame]
+        """The columns in their order, with their labels."""
+        return [
+            Variable(name, self.labels.get(name, ""), self.value_labels.get(name, {}))
+            for name in self.frame
+        ]
 
     def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
+        """These columns, for the rows that pass the filter."""
         return select(self.frame, columns, only)

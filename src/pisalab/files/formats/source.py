@@ -10,7 +10,8 @@ from pisalab.errors import InputError
 
 #: Five times or more what the OECD's largest student file has.
 LIMITS = {"bytes": 20_000_000_000, "rows": 5_000_000, "columns": 10_000}
-MOST_EXPANSION = 200  # survey data shrink to between a third and a thirtieth
+MAX_EXPANSION = 200  # survey data shrink to between a third and a thirtieth
+HARMLESS_BYTES = 100 * 2**20  # any compressed file may expand to this size, however small it is
 
 Filter = tuple[str, str] | None  # a column, and the value in capitals that a row must have
 
@@ -23,7 +24,7 @@ class Options(NamedTuple):
 
 
 class Variable(NamedTuple):
-    """A column's name, its label, the labels of its values, and whether it declares codes."""
+    """A column's name, its label, its value labels, and whether it declares missing values."""
 
     name: str
     label: str
@@ -32,6 +33,8 @@ class Variable(NamedTuple):
 
 
 class Source(Protocol):
+    """An open file of any format, which can list its columns and read some of them."""
+
     def variables(self) -> list[Variable]:
         """The columns in file order."""
 
@@ -44,6 +47,7 @@ class Source(Protocol):
 
 
 def check_limit(path: Path, what: str, count: int) -> None:
+    """Refuse a file with more ``bytes``, ``rows`` or ``columns`` than `LIMITS` allows."""
     if count > LIMITS[what]:
         raise InputError(
             f"{path.name} is past the limit of {LIMITS[what]:,} {what}. "
@@ -51,30 +55,36 @@ def check_limit(path: Path, what: str, count: int) -> None:
         )
 
 
-def most_unpacked(path: Path) -> int:
+def unpacked_limit(path: Path) -> int:
     """How many bytes a compressed file may expand to."""
-    return max(100 << 20, MOST_EXPANSION * path.stat().st_size)
+    return max(HARMLESS_BYTES, MAX_EXPANSION * path.stat().st_size)
 
 
 def matches(column: pd.Series, value: str) -> pd.Series:
-    """The rows that a `Filter` keeps."""
+    """For each row, whether it has the value of a `Filter`."""
     if is_numeric_dtype(column):
         return column == pd.to_numeric(value, errors="coerce")
-    return column.astype("str").str.strip().str.upper().isin([value, f"{value}.0"])
+    capitals = column.astype("str").str.strip().str.upper()
+    return capitals.isin([value, f"{value}.0"])
 
 
 def select(frame: pd.DataFrame, columns: list[str], only: Filter) -> pd.DataFrame:
     """`Source.read` for a table that is in memory."""
     frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
-    rows = matches(_plain(frame[only[0]]), only[1]) if only else slice(None)
-    return pd.DataFrame({name: _plain(frame.loc[rows, name]) for name in columns}, copy=False)
+    rows: pd.Series | slice = slice(None)
+    if only:
+        filter_name, value = only
+        rows = matches(_floats_or_text(frame[filter_name]), value)
+    selected = {name: _floats_or_text(frame.loc[rows, name]) for name in columns}
+    return pd.DataFrame(selected, copy=False)
 
 
-def _plain(column: pd.Series) -> pd.Series:
-    """Floats or text, with NaN for a gap. A factor stays text even if its levels are digits."""
+def _floats_or_text(column: pd.Series) -> pd.Series:
+    """Floats or text, with NaN for a missing value. A factor is text even if its levels are digits."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        words = column.cat.categories.astype("str").str.strip().str.removesuffix(".0")
-        return column.map(dict(zip(column.cat.categories, words))).astype("str").replace("", None)
+        levels = column.cat.categories
+        texts = levels.astype("str").str.strip().str.removesuffix(".0")
+        return column.map(dict(zip(levels, texts))).astype("str").replace("", None)
     if column.dtype == object:
         column = column.convert_dtypes()
     if not is_numeric_dtype(column):

@@ -1,7 +1,14 @@
-"""Finding the rows of a sheet that are no cases: totals, means and notes."""
+"""Finding the rows of a sheet that are no cases: totals, means and footnotes.
+
+A row is a summary if both its label and its numbers say so. Where only one of them does, near the
+end of the sheet, the file is refused: a guess could drop a case, or count a total as one.
+
+The frames here are indexed by the rows' numbers in the sheet.
+"""
 
 import re
 from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,105 +16,219 @@ import pandas as pd
 from pisalab.errors import InputError
 from pisalab.files.cells import as_number, is_word
 
-SUMMARY = re.compile(
+#: Labels of a total or a mean, in English, French, Spanish, Turkish and German.
+TOTAL_LABEL = re.compile(
     r"(?i)\b((sub)?total[se]?|averages?|avg|moyenne|promedio)\b|toplam|ortalama|gesamt|mittelwert"
     r"|durchschnitt|^((overall|grand|class|group|weighted) )?(means?|sum|summe|median|overall)\b"
     r"|^(all( pupils| students)?|count|[Ø∅Σ∑]):?$"
 )
 #: Labels that are believed only below a total or a mean, since Max may be a pupil.
-SPREAD = re.compile(r"(?i)^(min(imum)?|max(imum)?|n|s\.?d|st(andard|d)?\.? ?(dev(iation)?)?)\W*$")
-LAST = 4  # the rows at the end among which a summary is expected
+DISPERSION_LABEL = re.compile(
+    r"(?i)^(min(imum)?|max(imum)?|n|s\.?d|st(andard|d)?\.? ?(dev(iation)?)?)\W*$"
+)
+#: Several words, or punctuation alone.
+FOOTNOTE = re.compile(r"\S\s+\S|^\W+$")
+
+# What a row with each kind of label may hold, by the names of pandas' methods.
+TOTAL_STATISTICS = ["sum", "mean", "median", "count"]
+DISPERSION_STATISTICS = ["std", "min", "max", "count"]
+
+LAST_ROWS = 4  # the rows at the end among which a summary is expected
+MAX_LABEL_SPACES = 4  # a longer text is a sentence
+MIN_CASES_WITHOUT_LABEL = 5  # a row may equal the sum or the mean of fewer cases by chance
+ROUNDING_ERROR = 0.501  # half a unit of the last decimal shown, and a little for floating point
 _ADVICE = "If it is a summary, delete it. If it is a case, move it further up."
 
 
-def summaries(frame: pd.DataFrame, mark: str) -> list[int]:
-    """The rows whose label and numbers agree that they sum up others. One alone is a question."""
-    found: list[int] = []
-    labelled = _labelled(frame)
-    numbers = frame.apply(_numbers, mark=mark) if labelled else frame
-    for (column, label), rows in sorted(labelled.items(), key=lambda item: item[1][-1]):
-        if not ((is_named := bool(SUMMARY.search(label))) or found):
-            continue
-        is_last = rows[-1] in frame.index[-LAST:]
-        is_category = _is_category(frame, rows[0], column)
-        names = ["sum", "mean", "median", "count"] if is_named else ["std", "min", "max", "count"]
-        names = names[:1] if is_category and not is_last else names  # chance may give a mean
-        others = numbers.drop([*found, *rows])
-        starts = [0, *rows] if len(rows) > 1 else [max(found, default=0)]
-        if all(_sums_up(numbers.loc[row], others, at, names) for at, row in zip(starts, rows)):
-            found += [row for row in rows if row not in found]
-        elif len(rows) == 1 and is_named and is_last and not is_category:
-            raise InputError(
-                f"Row {rows[0]} is labelled {label!r}, but does not sum up the rest. {_ADVICE}"
-            )
-    for row in (cases := without(frame, found)).index[5:][-LAST:]:
-        if _is_bare_summary(cases.loc[:row]):
-            raise InputError(f"Row {row} holds the sums or means of the rows above it. {_ADVICE}")
-    return found
+class _Label(NamedTuple):
+    """A text that could mark a summary, its column, and the numbers of the rows that have it."""
+
+    text: str
+    column: int
+    rows: list[int]
 
 
-def notes(frame: pd.DataFrame) -> list[int]:
-    """The last rows, as far as they hold nothing but a phrase in the first column."""
-    found: list[int] = []
-    for row in frame.index[::-1] if frame.shape[1] > 1 else []:
-        first = (cells := frame.loc[row]).iloc[0]
-        if not (is_word(first) and re.search(r"\S\s+\S|^\W+$", str(first)) and cells.count() == 1):
+def summary_rows(frame: pd.DataFrame, mark: str) -> list[int]:
+    """The numbers of the rows that sum up others. ``mark`` is the decimal mark of typed cells.
+
+    >>> sheet = pd.DataFrame([["Ada", 2.0], ["Bo", 3.0], ["Total", 5.0]], [2, 3, 4], dtype=object)
+    >>> summary_rows(sheet, ".")
+    [4]
+    """
+    summaries = _labelled_summaries(frame, mark)
+    _refuse_unlabelled_summary(without(frame, summaries))
+    return summaries
+
+
+def footnote_rows(frame: pd.DataFrame) -> list[int]:
+    """The numbers of the last rows, as far as they hold only a phrase in the first column."""
+    if len(frame.columns) <= 1:
+        return []  # every case of such a table would look like one
+    footnotes = []
+    for number in frame.index[::-1]:
+        if not _is_footnote(frame.loc[number]):
             break
-        found.append(row)
-    return found
+        footnotes.append(number)
+    return footnotes
 
 
 def without(frame: pd.DataFrame, rows: list[int]) -> pd.DataFrame:
-    """pandas would copy the table to drop nothing."""
-    return frame.drop(rows) if rows else frame
+    """The table without these rows."""
+    if not rows:
+        return frame  # pandas would copy the table to drop nothing
+    return frame.drop(rows)
 
 
-def _labelled(frame: pd.DataFrame) -> dict[tuple[int, str], list[int]]:
-    """The rows of each short text that could be the label of a summary."""
-    rows = defaultdict(list)
-    for place, column in frame.select_dtypes(object, exclude="str").items():
-        short = (cell for cell in column.unique() if isinstance(cell, str) and cell.count(" ") < 5)
-        labels = [cell for cell in short if SUMMARY.search(cell) or SPREAD.search(cell)]
-        for row, label in column[column.isin(labels)].items():
-            rows[place, label].append(row)
-    return rows
+def _is_footnote(row: pd.Series) -> bool:
+    first = row.iloc[0]
+    is_phrase = is_word(first) and FOOTNOTE.search(str(first)) is not None
+    return is_phrase and row.count() == 1
 
 
-def _numbers(cells: pd.Series, mark: str) -> pd.Series:
-    return cells.map({cell: as_number(cell, mark) for cell in cells.unique()}).astype(float)
+def _labelled_summaries(frame: pd.DataFrame, mark: str) -> list[int]:
+    """The rows whose label and values agree that they sum up others."""
+    labels = _find_labels(frame)
+    if not labels:
+        return []
+    values = frame.apply(_as_numbers, mark=mark)
+    summaries: list[int] = []
+    for label in labels:
+        is_total = TOTAL_LABEL.search(label.text) is not None
+        if not is_total and not summaries:
+            continue
+        is_at_end = label.rows[-1] in frame.index[-LAST_ROWS:]
+        is_category = _could_be_category(frame, label)
+        statistics = TOTAL_STATISTICS if is_total else DISPERSION_STATISTICS
+        if is_category and not is_at_end:
+            statistics = statistics[:1]  # a case may hold the mean or the maximum by chance
+        if _all_sum_up(values, label.rows, summaries, statistics):
+            summaries += [number for number in label.rows if number not in summaries]
+        elif is_total and is_at_end and not is_category and len(label.rows) == 1:
+            raise InputError(
+                f"Row {label.rows[0]} is labelled {label.text!r}, but does not sum up the rest. "
+                f"{_ADVICE}"
+            )
+    return summaries
 
 
-def _sums_up(row: pd.Series, others: pd.DataFrame, start: int, names: list[str]) -> bool:
-    """Whether most of its numbers describe the rows above it, those since ``start``, or all."""
-    if not row.count():
-        return row.name > others.index.max()
-    spans = [(others.loc[: row.name], 2), (others.loc[start : row.name], 3), (others, 3)]
-    return any(
-        len(rows) >= fewest and 2 * _agreeing(row, rows, names) > row.count()
-        for rows, fewest in spans
+def _find_labels(frame: pd.DataFrame) -> list[_Label]:
+    """The texts that could mark a summary, from the top down by the last row that has each."""
+    labels = []
+    for position, column in frame.select_dtypes(object, exclude="str").items():
+        texts = [cell for cell in column.unique() if _could_be_label(cell)]
+        rows_of_text = defaultdict(list)
+        for number, text in column[column.isin(texts)].items():
+            rows_of_text[text].append(number)
+        labels += [_Label(text, position, rows) for text, rows in rows_of_text.items()]
+    return sorted(labels, key=lambda label: label.rows[-1])
+
+
+def _could_be_label(cell: Any) -> bool:
+    if not isinstance(cell, str) or cell.count(" ") > MAX_LABEL_SPACES:
+        return False
+    return bool(TOTAL_LABEL.search(cell) or DISPERSION_LABEL.search(cell))
+
+
+def _could_be_category(frame: pd.DataFrame, label: _Label) -> bool:
+    """Whether the label stands in a column of categories, and in a row as full as the others."""
+    column = frame[label.column]
+    words = column[column.map(is_word)]
+    if not words.duplicated().any():
+        return False
+    filled_cells = frame.count(axis=1)
+    return filled_cells.loc[label.rows[0]] >= filled_cells.median()
+
+
+def _as_numbers(cells: pd.Series, mark: str) -> pd.Series:
+    """The column as floats, with NaN for whatever is no number."""
+    number_of = {cell: as_number(cell, mark) for cell in cells.unique()}
+    return cells.map(number_of).astype(float)
+
+
+def _all_sum_up(
+    values: pd.DataFrame, rows: list[int], earlier_summaries: list[int], statistics: list[str]
+) -> bool:
+    """Whether each of these rows, which share a label, holds statistics of the cases."""
+    cases = values.drop([*earlier_summaries, *rows])
+    # Several rows are subtotals, each of the block that starts at the one before. A single row's
+    # block starts at the last summary.
+    first_start = 0 if len(rows) > 1 else max(earlier_summaries, default=0)
+    block_starts = [first_start, *rows[:-1]]
+    return all(
+        _sums_up(values.loc[number], cases, block_start, statistics)
+        for number, block_start in zip(rows, block_starts)
     )
 
 
-def _agreeing(row: pd.Series, rows: pd.DataFrame, statistics: list[str]) -> int:
-    """How many of the row's numbers are one of these statistics, to the decimals that they show."""
+def _sums_up(row: pd.Series, cases: pd.DataFrame, block_start: int, statistics: list[str]) -> bool:
+    """Whether the row describes the cases above it, those of its block, or all of them."""
+    number = row.name
+    if row.count() == 0:
+        return number > cases.index.max()  # a label without values is believed below the last case
+    above = cases.loc[:number]
+    block = cases.loc[block_start:number]
+    return (
+        _describes(row, above, statistics, min_cases=2)
+        or _describes(row, block, statistics, min_cases=3)
+        or _describes(row, cases, statistics, min_cases=3)
+    )
+
+
+def _describes(row: pd.Series, cases: pd.DataFrame, statistics: list[str], min_cases: int) -> bool:
+    """Whether most of the row's values are statistics of these cases, if they are enough."""
+    if len(cases) < min_cases:
+        return False
+    return _count_agreeing(row, cases, statistics) > row.count() / 2
+
+
+def _count_agreeing(row: pd.Series, cases: pd.DataFrame, statistics: list[str]) -> int:
+    """How many of the row's values are one of these statistics, to the decimals that they show."""
     row = row.dropna()
-    decimals = np.array([len(f"{value:.10g}".partition(".")[2]) for value in row])
-    near = (getattr(rows[row.index], name)() - row for name in statistics)
-    return int(np.any([gap.abs() <= 0.501 / 10.0**decimals for gap in near], axis=0).sum())
+    decimals = np.array([_count_decimals(value) for value in row])
+    tolerance = ROUNDING_ERROR / 10.0**decimals
+    agrees = np.zeros(len(row), dtype=bool)
+    for name in statistics:
+        statistic = getattr(cases[row.index], name)
+        difference = (statistic() - row).abs()
+        agrees |= difference.to_numpy() <= tolerance
+    return int(agrees.sum())
 
 
-def _is_category(frame: pd.DataFrame, row: int, column: int) -> bool:
-    """Whether the row is as full as the others, and its label could be one of a column's categories."""
-    words = frame[column][frame[column].map(is_word)]
-    return words.duplicated().any() and frame.loc[row].count() >= frame.count(axis=1).median()
+def _count_decimals(value: float) -> int:
+    _, _, decimals = f"{value:.10g}".partition(".")
+    return len(decimals)
 
 
-def _is_bare_summary(frame: pd.DataFrame) -> bool:
-    """Whether the last row holds every column's sum, or the means and not all of the usual text."""
-    numbers = frame.select_dtypes(float)
-    rows, last, text = numbers.iloc[:-1], numbers.iloc[-1].dropna(), frame.drop(columns=[*numbers])
-    are_sums = all(_agreeing(last[[name]], rows, ["sum"]) for name in last.index)
-    if are_sums and (last > rows.max()[last.index]).any():
+def _refuse_unlabelled_summary(frame: pd.DataFrame) -> None:
+    """Refuse a table in which one of the last rows holds sums or means, with no label to say so."""
+    candidates = frame.index[MIN_CASES_WITHOUT_LABEL:]
+    for number in candidates[-LAST_ROWS:]:
+        if _ends_in_summary(frame.loc[:number]):
+            raise InputError(
+                f"Row {number} holds the sums or means of the rows above it. {_ADVICE}"
+            )
+
+
+def _ends_in_summary(frame: pd.DataFrame) -> bool:
+    """Whether the last row holds the sums, or holds the means and lacks a text that all others have."""
+    values = frame.select_dtypes(float)
+    cases = values.iloc[:-1]
+    last = values.iloc[-1].dropna()
+    if last.empty:
+        return False
+    if _are_sums(last, cases):
         return True
-    is_nameless = (text.iloc[:-1].notna().all() & text.iloc[-1].isna()).any()
-    return is_nameless and _agreeing(last, rows, ["mean"]) == len(last) > 0
+    texts = frame.drop(columns=values.columns)
+    is_filled_above = texts.iloc[:-1].notna().all()
+    is_missing_in_last = texts.iloc[-1].isna()
+    if not (is_filled_above & is_missing_in_last).any():
+        return False  # a case with a name may well score the mean
+    return _count_agreeing(last, cases, ["mean"]) == len(last)
+
+
+def _are_sums(row: pd.Series, cases: pd.DataFrame) -> bool:
+    """Whether every value is its column's sum, and some value is larger than any case's."""
+    for column in row.index:  # one at a time, since the first mostly decides it
+        if _count_agreeing(row[[column]], cases, ["sum"]) == 0:
+            return False
+    return (row > cases.max()[row.index]).any()
