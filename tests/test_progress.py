@@ -8,8 +8,10 @@ from pisalab.files.formats.delimited import Delimited
 
 
 def test_a_slow_read_shows_a_clock_that_stops_even_on_an_error(tmp_path, monkeypatch, capsys):
-    (path := tmp_path / "slow.csv").write_text("a,b\n1,2\n")
-    shown, threads = threading.Event(), []
+    path = tmp_path / "slow.csv"
+    path.write_text("a,b\n1,2\n")
+    shown = threading.Event()
+    threads = []
 
     def display(bar, msg=None, pos=None, original=tqdm.display):
         threads.append(threading.current_thread())

@@ -6,47 +6,77 @@ from typing import Any, get_args, get_origin
 
 from pisalab.errors import InputError
 
+#: The ways to type true and false.
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_WORDS = {bool: "true or false", int: "a whole number", float: "a number, with a decimal point"}
+_NONE_SPELLINGS = ("", "none", "null", "~")  # the last two are YAML's
+_TYPE_NAMES = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number, with a decimal point",
+}
 
 
 def coerce(name: str, value: Any, kind: Any) -> Any:
     """The value as ``kind``: str, bool, int or float, a list of one, or one ``| None``.
 
+    ``name`` is the parameter's, for the message if the value is not of that kind.
+
     >>> coerce("sizes", "250, 500", list[int]), coerce("quick", "false", bool)
     ([250, 500], False)
     """
     if isinstance(kind, UnionType):
-        empty = value is None or str(value).strip().lower() in ("", "none", "null", "~")
-        return None if empty else coerce(name, value, get_args(kind)[0])
+        if str(value).strip().lower() in _NONE_SPELLINGS:
+            return None
+        return coerce(name, value, get_args(kind)[0])
     if get_origin(kind) is list:
-        return [coerce(name, item, get_args(kind)[0]) for item in _items(value)]
+        item_kind = get_args(kind)[0]
+        return [coerce(name, item, item_kind) for item in _as_list(value)]
     if isinstance(value, list | tuple | dict):
         raise InputError(f"{name} takes one value, not {value!r}.")
     if kind is str:
-        if isinstance(value, bool):
-            raise InputError(
-                f"{name} arrived as {value}: YAML reads NO and yes as flags. Quote the value."
-            )
-        return "" if value is None else str(value).strip()
+        return _as_text(name, value)
     try:
-        return FLAGS[str(value).strip().lower()] if kind is bool else _number(value, kind)
+        if kind is bool:
+            return FLAGS[str(value).strip().lower()]
+        return _as_number(value, kind)
     except (KeyError, ValueError, TypeError):
-        raise InputError(f"{name} must be {_WORDS[kind]}, not {value!r}.") from None
+        raise InputError(f"{name} must be {_TYPE_NAMES[kind]}, not {value!r}.") from None
 
 
-def _items(value: Any) -> list[Any]:
-    if isinstance(value, str):
-        text = value.strip()
-        parts = text[1:-1].split(",") if text[:1] + text[-1:] == "[]" else text.split(",")
-        return [item for part in parts if (item := part.strip().strip("'\""))]
+def _as_list(value: Any) -> list[Any]:
+    """The items of a collection or of a typed list. A single value is a list of one."""
     if value is None:
         return []
-    return list(value) if hasattr(value, "__iter__") else [value]
+    if isinstance(value, str):
+        return _split_at_commas(value)
+    if hasattr(value, "__iter__"):
+        return list(value)
+    return [value]
 
 
-def _number(value: Any, kind: type) -> int | float:
+def _split_at_commas(text: str) -> list[str]:
+    """The items of ``a, b`` or of ``['a', 'b']``."""
+    text = text.strip()
+    if text.startswith("[") and text.endswith("]"):
+        text = text[1:-1]
+    items = [part.strip().strip("'\"") for part in text.split(",")]
+    return [item for item in items if item]
+
+
+def _as_text(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        raise InputError(
+            f"{name} arrived as {value}: YAML reads NO and yes as flags. Quote the value."
+        )
+    if value is None:
+        return ""
+    return str(value).strip()
+
+
+def _as_number(value: Any, kind: type) -> int | float:
     number = float(value)
-    if not math.isfinite(number) or (kind is int and not number.is_integer()):
+    if not math.isfinite(number):
+        raise ValueError(value)
+    if kind is int and not number.is_integer():
         raise ValueError(value)
     return kind(number)

@@ -36,12 +36,15 @@ def choose(parameter: str, value: Any, choices: Collection[str]) -> None:
         )
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence offering the known names nearest to a misspelt one, or nothing.
+def suggest(word: str, names: Iterable[str]) -> str:
+    """A sentence offering the names nearest to a misspelt one, after a space, or else "".
 
     >>> suggest("contry", ["country", "seed"])
     ' Did you mean country?'
     """
-    spelled = {name.casefold(): name for name in known}
-    near = get_close_matches(word.casefold(), spelled, n=3)
-    return f" Did you mean {' or '.join(spelled[name] for name in near)}?" if near else ""
+    by_lower_case = {name.casefold(): name for name in names}
+    matches = get_close_matches(word.casefold(), by_lower_case, n=3)
+    if not matches:
+        return ""
+    nearest = [by_lower_case[match] for match in matches]
+    return f" Did you mean {' or '.join(nearest)}?"

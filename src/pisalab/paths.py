@@ -9,25 +9,30 @@ from typing import Any
 import platformdirs
 
 PACKAGE = Path(__file__).resolve().parent
+FINGERPRINT_BYTES = 2**20  # how much of a file's start enters its fingerprint
 
 
 def bundled(folder: str) -> Path:
     """``notebooks`` or ``data``: the copy inside the wheel, or else the checkout's."""
     packaged = PACKAGE / "bundled" / folder
-    return packaged if packaged.is_dir() else PACKAGE.parents[1] / folder
+    if packaged.is_dir():
+        return packaged
+    checkout = PACKAGE.parent.parent
+    return checkout / folder
 
 
 def cache_folder() -> Path:
-    """Holds parsed tables and finished fits, and may be deleted at any time."""
+    """The folder for parsed tables and finished fits, which may be deleted at any time."""
     return _folder("PISALAB_CACHE", platformdirs.user_cache_dir("pisalab"))
 
 
 def data_folder() -> Path:
-    """Holds verified downloads, and may be read-only."""
+    """The folder for verified downloads, which may be read-only."""
     return _folder("PISALAB_DATA", platformdirs.user_data_dir("pisalab"))
 
 
 def _folder(variable: str, default: str) -> Path:
+    """The folder that this environment variable names, or else the default."""
     return Path(os.environ.get(variable) or default).expanduser().resolve()
 
 
@@ -35,21 +40,29 @@ def fingerprint(path: Path) -> tuple:
     """What changes whenever a file does, and is quick to get even for one of gigabytes."""
     status = path.stat()
     with path.open("rb") as file:
-        start = hashlib.sha256(file.read(1 << 20)).hexdigest()
+        start = hashlib.sha256(file.read(FINGERPRINT_BYTES)).hexdigest()
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, start
 
 
 def sha256(path: Path) -> str:
+    """The checksum of the whole file, in hexadecimal digits."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def shareable(values: Mapping[str, Any]) -> dict[str, Any]:
     """Parameters as others may see them: a file by its name alone, and no table's rows."""
-    plain = {name: value for name, value in values.items() if name != "out"}
-    for name, value in plain.items():
-        if not isinstance(value, str | int | float | list | None):
-            plain[name] = f"a {type(value).__name__}"
-        elif isinstance(value, str) and (os.path.isabs(value) or os.path.isfile(value)):  # noqa: PTH113, PTH117
-            plain[name] = Path(value).name
-    return plain
+    return {name: _shareable_value(value) for name, value in values.items() if name != "out"}
+
+
+def _shareable_value(value: Any) -> Any:
+    if isinstance(value, str) and _is_path(value):
+        return Path(value).name
+    if isinstance(value, str | int | float | list | None):
+        return value
+    return f"a {type(value).__name__}"
+
+
+def _is_path(text: str) -> bool:
+    # pathlib would raise an error for a text that is too long to be a file's name.
+    return os.path.isabs(text) or os.path.isfile(text)  # noqa: PTH113, PTH117

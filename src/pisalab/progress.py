@@ -14,22 +14,42 @@ T = TypeVar("T")
 #: Set in the kernels of `pisalab run`, which shows their progress and writes their report.
 RUNNER = "PISALAB_RUNNER"
 
+BAR_WIDTH = 78  # characters
+DELAY_SECONDS = 2  # work that is done sooner shows no bar
+REFRESH_SECONDS = 1
+
 
 def progress(
     items: Iterable[T], what: str, total: int | None = None, **options: Any
 ) -> Iterable[T]:
-    """The items, with a bar on the terminal or in the notebook's cell that leaves no trace."""
-    file = _Cell() if kernel() and RUNNER not in os.environ else sys.stderr
-    options |= {"disable": True} if parent_process() else {}  # a worker's bar would garble ours
-    return tqdm(items, what, total, False, file, 78, 1, position=0, delay=2, **options)
+    """The items, with a bar on the terminal or in the notebook's cell that leaves no trace.
+
+    ``what`` is the bar's title, and the ``options`` are tqdm's.
+    """
+    is_interactive_notebook = kernel() is not None and RUNNER not in os.environ
+    output = _CellOutput() if is_interactive_notebook else sys.stderr
+    if parent_process() is not None:
+        options["disable"] = True  # a worker's bar would garble that of the main process
+    return tqdm(
+        items,
+        desc=what,
+        total=total,
+        leave=False,
+        file=output,
+        ncols=BAR_WIDTH,
+        mininterval=REFRESH_SECONDS,
+        position=0,
+        delay=DELAY_SECONDS,
+        **options,
+    )
 
 
 @contextmanager
 def waiting(what: str) -> Iterator[None]:
     """A running clock, for work that has no steps to count."""
     done = Event()
-    seconds = progress(iter(lambda: done.wait(1), True), what, bar_format="{desc}: {elapsed}")
-    clock = Thread(target=list, args=[seconds], daemon=True)
+    ticks = progress(_ticks_until(done), what, bar_format="{desc}: {elapsed}")
+    clock = Thread(target=_run_through, args=[ticks], daemon=True)
     clock.start()
     try:
         yield
@@ -38,22 +58,38 @@ def waiting(what: str) -> Iterator[None]:
         clock.join()
 
 
+def _ticks_until(done: Event) -> Iterator[None]:
+    while not done.wait(REFRESH_SECONDS):
+        yield
+
+
+def _run_through(ticks: Iterable[None]) -> None:
+    """Take each tick, since that is what redraws the clock."""
+    for _ in ticks:
+        pass
+
+
 def kernel() -> Any:
-    """The IPython shell of the notebook that is running, if one is."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    """The IPython shell of the notebook that is running, or None."""
+    if "IPython" not in sys.modules:  # then no notebook is, and importing it would be slow
+        return None
+    shell = sys.modules["IPython"].get_ipython()
     return shell if hasattr(shell, "kernel") else None
 
 
-class _Cell:
-    """One line of output that is rewritten. JupyterLab would paint stderr as an error."""
+class _CellOutput:
+    """A file for tqdm: one line below a cell, rewritten. JupyterLab paints stderr as an error."""
 
     encoding = "utf-8"
-    handle: Any = None
+    handle: Any = None  # IPython's, once the line is shown
 
     def write(self, text: str) -> None:
-        bar = {"text/plain": text.strip()} if text.strip() else {}
-        options = {"raw": True, "metadata": {"pisalab": {"kind": "progress"}}}
+        """Replace the line by this text. tqdm writes a blank one to clear its bar."""
+        text = text.strip()
+        content = {"text/plain": text} if text else {"text/html": ""}
+        metadata = {"pisalab": {"kind": "progress"}}
         if self.handle:
-            self.handle.update(bar or {"text/html": ""}, **options)
-        elif bar:
-            self.handle = sys.modules["IPython"].display.display(bar, display_id=True, **options)
+            self.handle.update(content, raw=True, metadata=metadata)
+        elif text:
+            display = sys.modules["IPython"].display.display
+            self.handle = display(content, raw=True, metadata=metadata, display_id=True)
