@@ -10,6 +10,10 @@ import numpy as np
 
 Array = np.ndarray
 SMALLEST_EIGENVALUE = 1e-10  # of a correlation matrix whose columns do not repeat each other
+MOST_NEWTON_STEPS = 15
+TOLERANCE = 1e-5  # of Newton's last step; the error that it leaves is below its square
+REPLICATE_TOLERANCE = 1e-2
+PRODUCTS_AT_ONCE = 48  # of two columns each, so that a wide table needs little memory
 
 
 class Moments(NamedTuple):
@@ -26,35 +30,54 @@ class Moments(NamedTuple):
     r: Array  # weightings × columns × columns
 
     def of(self, columns: Sequence[int]) -> Self:
-        return type(self)(
-            self.mean[[*columns]], self.sd[[*columns]], self.r[:, columns][:, :, columns]
-        )
+        """The moments of these columns alone, in this order."""
+        chosen = list(columns)
+        return type(self)(self.mean[chosen], self.sd[chosen], self.r[:, chosen][:, :, chosen])
 
     def is_solvable(self) -> bool:
         """Whether no column but the last is constant, or a combination of the others."""
-        r = self.r[:, :-1, :-1]
-        return bool(np.isfinite(r).all() and (np.linalg.eigvalsh(r[0]) > SMALLEST_EIGENVALUE).all())
+        among_predictors = self.r[:, :-1, :-1]
+        if not np.isfinite(among_predictors).all():
+            return False
+        eigenvalues = np.linalg.eigvalsh(among_predictors[0])
+        return bool((eigenvalues > SMALLEST_EIGENVALUE).all())
 
     def regression(self) -> tuple[Array, Array, Array]:
-        """Of the last column on the others: the intercept and slopes, the betas, and R²."""
-        beta = np.linalg.solve(self.r[:, :-1, :-1], self.r[:, :-1, -1:])[:, :, 0].T
+        """Of the last column on the others: the intercept and slopes, the betas, and R².
+
+        The betas solve R β = r, where R holds the correlations among the predictors and r those
+        with the outcome. A slope is β × SD(y)/SD(x), and R² is Σ β r.
+        """
+        among_predictors = self.r[:, :-1, :-1]
+        with_outcome = self.r[:, :-1, -1:]
+        beta = np.linalg.solve(among_predictors, with_outcome)[:, :, 0].T
         slopes = beta * self.sd[-1] / self.sd[:-1]
         intercept = self.mean[-1] - np.sum(slopes * self.mean[:-1], axis=0)
-        return np.vstack([intercept, slopes]), beta, np.sum(beta * self.r[:, :-1, -1].T, axis=0)
+        r2 = np.sum(beta * with_outcome[:, :, 0].T, axis=0)
+        return np.vstack([intercept, slopes]), beta, r2
 
     def vif(self) -> Array:
         """For all but the last column: 1/(1 − R²) of its regression on the rest of those."""
-        return np.linalg.inv(self.r[:, :-1, :-1]).diagonal(axis1=1, axis2=2).T
+        inverse = np.linalg.inv(self.r[:, :-1, :-1])
+        return inverse.diagonal(axis1=1, axis2=2).T
 
 
 def moments(columns: Array, weights: Array) -> Moments:
     """The `Moments` of complete rows. An SD has the sum of the weights as its divisor."""
-    centre, shares = np.median(columns, axis=0), weights / weights.sum(axis=0)
-    mean = shares.T @ (centred := columns - centre)
-    covariance = _gram(centred, shares) - mean[:, :, None] * mean[:, None]
+    centre = np.median(columns, axis=0)  # large values would lose their digits in the squares
+    centred = columns - centre
+    shares = weights / weights.sum(axis=0)
+    mean = shares.T @ centred
+    covariance = _cross_products(centred, shares) - mean[:, :, None] * mean[:, None]
     sd = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
     with np.errstate(invalid="ignore"):  # a constant has no correlation
-        return Moments((mean + centre).T, sd.T, covariance / (sd[:, :, None] * sd[:, None]))
+        r = covariance / (sd[:, :, None] * sd[:, None])
+    return Moments((mean + centre).T, sd.T, r)
+
+
+def with_intercept(X: Array) -> Array:
+    """The columns of ``X``, after a column of ones."""
+    return np.column_stack([np.ones(len(X)), X])
 
 
 def logistic(X: Array, event: Array, weights: Array) -> Array:
@@ -67,11 +90,19 @@ def logistic(X: Array, event: Array, weights: Array) -> Array:
     >>> np.exp(logistic(x, event, np.ones((5, 1)))).ravel().round(4)
     array([1., 2.])
     """
-    Z, T = np.linalg.qr(np.column_stack([np.ones(len(X)), X]))
-    Z, T = Z * len(X) ** 0.5, T / len(X) ** 0.5
-    first = _newton(Z, event, weights[:, :1], np.zeros((1, Z.shape[1])), 1e-5)
-    rest = _newton(Z.astype("f4"), event, weights[:, 1:].astype("f4"), first.astype("f4"), 1e-2)
-    return np.linalg.inv(T) @ np.vstack([first, rest]).T
+    orthonormal, triangle = np.linalg.qr(with_intercept(X))
+    scale = len(X) ** 0.5  # gives each column a mean square of 1, which the tolerances assume
+    Z = orthonormal * scale
+    start = np.zeros((1, Z.shape[1]))
+    final = _newton(Z, event, weights[:, :1], start, TOLERANCE)
+    replicates = _newton(
+        Z.astype(np.float32),
+        event,
+        weights[:, 1:].astype(np.float32),
+        final.astype(np.float32),
+        REPLICATE_TOLERANCE,
+    )
+    return np.linalg.inv(triangle / scale) @ np.vstack([final, replicates]).T
 
 
 def textbook_errors(X: Array, precision: Array) -> Array:
@@ -82,35 +113,57 @@ def textbook_errors(X: Array, precision: Array) -> Array:
     >>> textbook_errors(np.array([[-1], [-1], [1], [1]]), np.ones(4))
     array([0.5, 0.5])
     """
-    T = np.linalg.qr(np.column_stack([np.ones(len(X)), X]) * np.sqrt(precision)[:, None], "r")
-    return np.linalg.norm(np.linalg.inv(T), axis=1)
+    weighted = with_intercept(X) * np.sqrt(precision)[:, None]
+    triangle = np.linalg.qr(weighted, "r")
+    return np.linalg.norm(np.linalg.inv(triangle), axis=1)
 
 
-def _newton(Z: Array, event: Array, weights: Array, b: Array, settled: float) -> Array:
-    """It ends once a step is smaller than ``settled``, which leaves an error below its square."""
-    observed, step = weights.T @ (Z * event[:, None]), np.full((weights.shape[1], 1), np.inf)
-    for _ in range(15 if np.isfinite(b).all() else 0):
-        chance = Z @ -b.T
-        with np.errstate(over="ignore"):  # in place, this is several times as fast as SciPy's expit
-            np.reciprocal(np.add(np.exp(chance, out=chance), 1, out=chance), out=chance)
-        score = observed - (expected := weights * chance).T @ Z
-        expected *= np.subtract(1, chance, out=chance)
+def _newton(Z: Array, event: Array, weights: Array, start: Array, tolerance: float) -> Array:
+    """Logistic coefficients as weightings × columns, and NaN where the steps did not die down."""
+    if not np.isfinite(start).all():
+        return np.full((weights.shape[1], Z.shape[1]), np.nan)
+    observed = weights.T @ (Z * event[:, None])
+    coefficients = start
+    step = np.full((weights.shape[1], 1), np.inf)
+    for _ in range(MOST_NEWTON_STEPS):
+        probability = _probabilities(Z, coefficients)
+        expected = weights * probability
+        score = observed - expected.T @ Z
+        # w p (1 − p), written over two large arrays that are not needed again.
+        complement = np.subtract(1, probability, out=probability)
+        precision = np.multiply(expected, complement, out=expected)
+        information = _cross_products(Z, precision)
         try:
-            step = np.linalg.solve(_gram(Z, expected), score[:, :, None])[:, :, 0]
+            step = np.linalg.solve(information, score[:, :, None])[:, :, 0]
         except np.linalg.LinAlgError:
             break
-        b = b + step.astype(b.dtype)
-        if (np.abs(step) < settled).all():
+        coefficients = coefficients + step.astype(coefficients.dtype)
+        if (np.abs(step) < tolerance).all():
             break
-    return np.where((np.abs(step) < settled).all(axis=1, keepdims=True), b, np.nan)
+    has_converged = (np.abs(step) < tolerance).all(axis=1, keepdims=True)
+    return np.where(has_converged, coefficients, np.nan)
 
 
-def _gram(Z: Array, weights: Array) -> Array:
+def _probabilities(Z: Array, coefficients: Array) -> Array:
+    """1/(1 + exp(−Zb)). In place, this is several times as fast as SciPy's ``expit``."""
+    values = Z @ -coefficients.T
+    with np.errstate(over="ignore"):
+        np.exp(values, out=values)
+        values += 1
+        return np.reciprocal(values, out=values)
+
+
+def _cross_products(Z: Array, weights: Array) -> Array:
     """ZᵀWZ for each weighting: one triangle, a few products of columns at a time."""
-    if weights.shape[1] == 1:
+    n_weightings = weights.shape[1]
+    if n_weightings == 1:
         return (Z.T @ (Z * weights))[None]
-    columns, gram = np.ascontiguousarray(Z.T), np.empty((weights.shape[1], *Z.shape[1:] * 2))
+    columns = np.ascontiguousarray(Z.T)
+    products = np.empty((n_weightings, len(columns), len(columns)))
     pairs = np.array(np.triu_indices(len(columns)))
-    for i, j in np.array_split(pairs, 1 + pairs.shape[1] // 48, axis=1):
-        gram[:, i, j] = gram[:, j, i] = ((columns[i] * columns[j]) @ weights).T
-    return gram
+    n_batches = 1 + pairs.shape[1] // PRODUCTS_AT_ONCE
+    for first, second in np.array_split(pairs, n_batches, axis=1):
+        sums = ((columns[first] * columns[second]) @ weights).T
+        products[:, first, second] = sums
+        products[:, second, first] = sums
+    return products
