@@ -13,7 +13,7 @@ VALUES = ["estimate", "se"]
 def run(play):
     def run(data, **values):
         done = play("08_survey_estimates", data=data, **values)
-        done.rows = done.survey.set_index("statistic")
+        done.rows = done.tables["survey"].set_index("statistic")
         return done
 
     return run
@@ -30,7 +30,7 @@ def test_every_estimate_of_r_survey(run, microdata, year):
     errors = (done.rows.loc[reference.index, VALUES] - reference[VALUES]).abs()
     allowed = np.where(errors.index.str.fullmatch(r"p\d+"), 0.1, 0.001)
     assert (errors.max(axis=1, skipna=False) < allowed).all(), errors
-    assert set(done.country_means.year) == {year}
+    assert set(done.tables["country_means"].year) == {year}
 
 
 def test_every_estimate_of_r_survey_and_wemix_with_the_school_file(run, microdata):
@@ -134,6 +134,8 @@ def test_a_category_of_one_school_or_student_is_withheld_everywhere(run, student
     means = done.rows.estimate
     assert means["linear:kind=c"] == pytest.approx(means["mean_kind=c"] - means["mean_kind=b"])
     assert done.rows.se["logistic_below_level2:kind=c"] > 0
+    naive = done.tables["survey_naive_regression"].set_index("term")
+    assert naive.loc[["kind=a", "kind=d"], ["naive_estimate", "naive_se"]].isna().all(axis=None)
 
 
 def test_a_score_on_a_limit_is_in_the_lower_level(run, students):
@@ -175,7 +177,11 @@ def test_a_plain_table_gets_the_textbooks_regressions_and_no_word_of_pisa(run, p
     )
     assert done.rows.estimate["sd"] == pytest.approx(pupils.grade.std())
     assert done.rows.estimate["sd:hours"] == pytest.approx(pupils.dropna().hours.std())
-    assert "flat is constant" in done.text and "(p < .05): hours and track=science." in done.text
+    assert "flat is constant" in done.text
+    assert "grade rises with hours and “track: science, against arts” (p < .05)." in done.text
+    naive = done.tables["survey_naive_regression"]
+    np.testing.assert_allclose(naive[["naive_estimate", "naive_se"]], ours[VALUES], rtol=1e-6)
+    assert done.tables["survey_custom"].estimate.item() == pytest.approx(pupils.grade.var(ddof=0))
     assert not any(word in done.text for word in ("PISA", "OECD", "plausible", "student"))
 
 
@@ -198,5 +204,6 @@ def test_a_text_outcome_gets_shares_and_odds_ratios(run, pupils):
     assert done.rows.estimate["percent_pass"] == pytest.approx(100 * np.mean(pupils.grade > 60))
     fit = smf.logit("I(1 * (grade > 60)) ~ hours", pupils).fit(disp=0)
     assert done.rows.estimate["logistic_pass:hours"] == pytest.approx(fit.params["hours"])
-    assert done.odds.vif[1] == pytest.approx(1) and "differ from 1 (p < .05): hours." in done.text
+    assert done.tables["survey_logistic"].vif[1] == pytest.approx(1)
+    assert "the odds of “pass” rise with hours (p < .05)." in done.text
     assert "survey_regression" not in done.tables and "mean" not in done.rows.index

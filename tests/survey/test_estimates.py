@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from pisalab import load_sample, survey_estimate
-from pisalab.stats import paired, survey
+from pisalab import Survey, load_sample, survey_estimate
+from pisalab.stats import survey
+from pisalab.stats.intervals import holm, with_interval
 from pisalab.stats.metrics import classification_scores, regression_scores
 from pisalab.stats.regression import moments
-from pisalab.survey.estimates import Survey
 
 RNG = np.random.default_rng(0)
 X, W = RNG.normal(size=(300, 2)) * [1, 100], RNG.uniform(0.5, 3, (300, 4))
@@ -65,7 +65,7 @@ def test_the_bootstrap_sees_clustering():
 def test_an_interval_from_few_groups_is_a_t_interval():
     weightings = survey.bootstrap(np.ones(4), np.arange(4), 0)
     table = survey.estimate(lambda y, w: {"": y @ w / w.sum(0)}, [Y[:4]], weightings)
-    row = survey.with_interval(table, reach=weightings.reach).iloc[0]
+    row = with_interval(table, df=weightings.df).iloc[0]
     low, high = stats.ttest_1samp(Y[:4], 0).confidence_interval()
     assert row.estimate_high - row.estimate_low == pytest.approx(high - low, rel=0.1)
 
@@ -88,26 +88,8 @@ def test_scores_match_scikit_learn():
     )
 
 
-@pytest.mark.parametrize(
-    ("shift", "noise", "expected"),
-    [
-        (0.05, 0.01, "better"),
-        (-0.05, 0.01, "worse"),
-        (0.004, 0.005, "equivalent"),
-        (0, 0.5, "undecided"),
-    ],
-)
-def test_verdicts(shift, noise, expected):
-    scores = pd.DataFrame({"a": Y[:100] + shift + noise * stats.zscore(X[:100, 0]), "b": Y[:100]})
-    row = paired.compare(scores, [("a", "b")]).iloc[0]
-    assert row.verdict == paired.verdict(row, "difference") == expected
-    assert (row.difference_low, row.difference_high) == pytest.approx(
-        stats.ttest_rel(scores.a, scores.b).confidence_interval()
-    )
-
-
 def test_holm_counts_a_missing_test_and_leaves_it_missing():
-    found = paired.holm(pd.Series([0.04, 0.001, np.nan, 0.012]))
+    found = holm(pd.Series([0.04, 0.001, np.nan, 0.012]))
     np.testing.assert_allclose(found, [0.08, 0.004, np.nan, 0.036])
 
 
@@ -127,5 +109,5 @@ def test_a_statistic_that_changes_its_arguments_leaves_the_survey_as_it_was():
         return {("total", "Total"): y @ W}
 
     population = Survey(load_sample("stand-in"))
-    first, again = (population.estimates(doubling)[0].estimate for _ in range(2))
-    assert first == again
+    first = population.estimates(doubling).table.estimate.item()
+    assert population.estimates(doubling).table.estimate.item() == first

@@ -1,0 +1,130 @@
+"""From predictors to the terms of a regression: complete rows, and a category as zeros and ones."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pisalab.datasets.sample import Sample
+from pisalab.files.cells import as_text
+from pisalab.survey.estimates import Name, too_few
+from pisalab.survey.population import Population
+
+Array = np.ndarray
+
+#: A predictor with one of these names gets an underscore, to tell it from the statistic.
+RESERVED = {"intercept", "r2", "between", "within", "icc"}
+#: An assessment's file gives these two terms without being asked, under whatever column names.
+BACKGROUND = ("ESCS", "male")
+
+
+class Term(NamedTuple):
+    """One column of a regression."""
+
+    name: str
+    meaning: str
+    values: Array  # plausible values × rows
+    note: str = ""  # any reason to withhold its estimates
+
+    def estimate_name(self, quantity: str) -> Name:
+        """The name of one quantity of this term, such as its coefficient or its mean."""
+        return Name(quantity, self.meaning, self.name, note=self.note)
+
+
+#: A finished term, or the columns of one predictor: one for each of its plausible values.
+Predictor = Term | list[str]
+
+
+def background_term(sample: Sample, name: str) -> Term | None:
+    """The term for one of `BACKGROUND`, if the sample has it and it is not the outcome."""
+    if name == "male":
+        boy = sample.boy
+        return None if boy is None else Term("male", "Boy", boy[None])
+    escs = sample.escs
+    if escs is None or sample.outcome == sample.roles.escs:
+        return None
+    return Term("ESCS", "ESCS", escs[None])
+
+
+class Coding:
+    """The ``terms`` that stand for some predictors, and the rows that are ``complete`` in them all.
+
+    A category is set against its first value that is large enough to report, which is the reference
+    category. ``rare`` marks the rows of those too small. ``left_out`` says why a predictor is no term.
+    """
+
+    def __init__(self, population: Population, predictors: Sequence[Predictor]) -> None:
+        self.population = population
+        self.complete = np.ones(len(population.weight), bool)
+        for predictor in predictors:
+            self.complete &= ~self._is_missing(predictor)
+        self.rare = np.zeros(len(population.weight), bool)
+        self.left_out: dict[str, str] = {}
+        self.terms: list[Term] = []
+        for predictor in predictors:
+            self.terms += self._code(predictor)
+
+    def _is_missing(self, predictor: Predictor) -> Array:
+        if isinstance(predictor, Term):
+            return np.isnan(predictor.values).any(axis=0)
+        frame = self.population.sample.frame
+        return np.any([frame[column].isna().to_numpy() for column in predictor], axis=0)
+
+    def _code(self, predictor: Predictor) -> list[Term]:
+        if isinstance(predictor, Term):
+            return [predictor]
+        sample = self.population.sample
+        name = predictor[0]
+        # A number with two values makes two groups of rows, either of which may be too small.
+        if sample.is_categorical(name) or sample.frame[name][self.complete].nunique() <= 2:
+            return self._contrasts(name)
+        values = sample.frame[predictor].to_numpy(float).T
+        return [Term(_unreserved(name), sample.label(name), values)]
+
+    def _contrasts(self, name: str) -> list[Term]:
+        """A term for each value of this column but the reference category."""
+        population = self.population
+        sample = population.sample
+        column = sample.frame[name]
+        levels = sample.levels(name)
+        members = {value: self.complete & (column == value).to_numpy() for value in levels}
+        members = {value: rows for value, rows in members.items() if rows.any()}
+        large = [
+            value for value in members if not too_few(sample, members[value], population.groups)
+        ]
+        if len(members) == 1:
+            self.left_out[name] = "is constant"
+            return []
+        if not large:
+            self.left_out[name] = "has no value that enough rows share"
+            return []
+
+        reference = large[0]
+        label = sample.label(name)
+        terms = []
+        for value, rows in members.items():
+            if value not in large:
+                self.rare |= rows
+            if value == reference:
+                continue
+            note = population.suppression_reason(rows, members[reference])
+            if sample.is_categorical(name):
+                meaning = f"{label}: {_brief(levels[value])}, against {_brief(levels[reference])}"
+                terms.append(Term(f"{name}={as_text(value)}", meaning, rows[None] * 1.0, note))
+            else:
+                terms.append(Term(_unreserved(name), label, column.to_numpy(float)[None], note))
+        return terms
+
+
+def _unreserved(name: str) -> str:
+    return f"{name}_" if name in RESERVED else name
+
+
+def _brief(label: str) -> str:
+    """A value's label without a long explanation in brackets.
+
+    >>> _brief("A public school (Managed by a public education authority)"), _brief("Yes (all)")
+    ('A public school', 'Yes (all)')
+    """
+    return re.sub(r"(?<=\S) \(.{30,}\)$", "", label)
