@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from pisalab.display import correlation_matrix, interval, listing, number
+from pisalab.display import correlation_matrix, counted, interval, listing, number
 from pisalab.presentation import Layout, Result, Table
 
 #: The row of the missing values that counts a gap in whichever predictor.
@@ -33,7 +33,7 @@ class SampleFlow(Result):
         """The size of the sample, and how much of it is complete."""
         size = f"The sample is {self.n:,} {self.cases}"
         if self.n_groups:
-            size += f" in {self.n_groups:,} {self.clusters}"
+            size += f" in {counted(self.n_groups, self.clusters.removesuffix('s'))}"
         if not self.has_predictors:
             return f"{size}."
         complete = self.table.n.iloc[-1]
