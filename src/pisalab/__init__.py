@@ -44,6 +44,8 @@ _HOMES = {
     "CountryPanel": "countries.panel",
     "Trends": "countries.trends",
     "forecast_means": "countries.forecasts",
+    "Survey": "survey.analyses",
+    "SampleDescription": "survey.description",
     "InputError": "errors",
     "NotApplicable": "errors",
 }

@@ -8,6 +8,7 @@ from pisalab.plots.countries import country_changes, country_means, country_path
 from pisalab.plots.drawings import band, intervals, margin, regression
 from pisalab.plots.models import confusion, dependence, group_intervals, importance, network, roc
 from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wrap
+from pisalab.plots.survey import survey_panel
 from pisalab.plots.sweeps import printed_on_runs, qq, toolbox_confusion, toolbox_regressions
 from pisalab.plots.trainers import training_errors
 
@@ -37,6 +38,7 @@ __all__ = [
     "qq",
     "regression",
     "roc",
+    "survey_panel",
     "toolbox_confusion",
     "toolbox_regressions",
     "training_errors",
