@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 from pisalab import InputError, NetworkClassifier, NetworkRegressor, load_sample, rivals, sweep
 from pisalab.compute import workers
 from pisalab.compute.digest import digest
-from pisalab.evaluate.groups import judge
+from pisalab.evaluate.groups import cross_predict_groups
 from pisalab.evaluate.sweep import _fit_and_score, whole_groups
 from pisalab.network import layers
 
@@ -155,7 +155,8 @@ def test_a_function_under_a_librarys_decorator_is_cached_by_its_own_code(fitted)
 def test_keys_are_the_same_in_every_process():
     code = """from pisalab import load_sample, rivals
 from pisalab.compute import digest; from pisalab.evaluate import groups
-print(digest.digest((groups.judge, load_sample("stand-in"), rivals(), rivals(classify=True))))"""
+models = rivals(), rivals(classify=True)
+print(digest.digest((groups.cross_predict_groups, load_sample("stand-in"), models)))"""
     runs = [os.environ | {"PYTHONHASHSEED": seed} for seed in "12"]
     first, second = (subprocess.check_output([sys.executable, "-c", code], env=env) for env in runs)
     assert first == second
@@ -174,6 +175,6 @@ def test_workers_start_only_for_work_that_pays_for_them(fitted, monkeypatch):
 
 def test_work_that_was_done_changes_no_key(fresh, monkeypatch):
     monkeypatch.setattr(workers._alone(), "seconds", 0.0)
-    before = digest([judge, rivals()])
+    before = digest([cross_predict_groups, rivals()])
     fresh(rivals(), jobs=-1)
-    assert digest([judge, rivals()]) == before
+    assert digest([cross_predict_groups, rivals()]) == before
