@@ -243,7 +243,7 @@ def _record_in(cells: Iterable[Any]) -> dict[str, Any]:
 
 
 def _hidden_tags(record: dict[str, Any]) -> set[str]:
-    tags = {"parameters", "injected-parameters"}
+    tags = {"parameters", "injected-parameters", "notebook-only"}
     if record.get("own_data"):
         tags.add("paper")
     if not record.get("pisa", True):
