@@ -101,6 +101,39 @@ def test_a_copy_of_the_outcome_is_refused(planted):
         contest(points)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_copy_of_the_schools_means_is_refused(planted, weighted):
+    weight = planted.w if weighted else 1 + 0 * planted.w
+    sums = (
+        pd.DataFrame({"y": planted.y * weight, "w": weight})
+        .groupby(planted.school)
+        .transform("sum")
+    )
+    with pytest.raises(InputError, match="noise copies the groups' means"):
+        contest(planted.assign(noise=(50 + 10 * sums.y / sums.w).round(2)))
+    assert (
+        contest(planted.assign(noise=planted.groupby("school").line.transform("mean"))).folds == 3
+    )
+
+
+def test_a_typo_withholds_the_verdict_on_classes_too(planted):
+    def accuracy(frame):
+        sample = load_sample(frame, **ROLES).classes(0)
+        return cross_predict(rivals(["splines"], classify=True), sample, **SMALL).classification()
+
+    assert not accuracy(planted.assign(noise=np.exp(planted.noise))).cautions()
+    result = accuracy(planted.assign(line=planted.line.mask(planted.index == 7, 4500)))
+    assert "first in line" in result.cautions()[0] and "no verdict" in result.sentence("splines")
+
+
+def test_a_class_that_is_hardly_found_puts_the_roc_area_first(planted):
+    sample = load_sample(planted, **ROLES).classes(planted.y.quantile(0.92))
+    held = cross_predict(rivals(["regression"], classify=True), sample, **SMALL)
+    text = held.classification().sentence("regression")
+    assert text.startswith("Logistic regression ranks the rows with a ROC area of")
+    assert f"finds only {held.scores().sensitivity[0]:.1%} of the class “Above" in text
+
+
 def test_rotated_forms_are_filled_and_a_kept_pipeline_reads_raw_columns(planted):
     gaps = {n: planted[n].mask(planted.index % 3 == i) for i, n in enumerate(planted.columns[:2])}
     frame = planted.assign(**gaps, noise=np.where(planted.noise > 0, "up", "down"))
@@ -159,7 +192,7 @@ def test_a_confusion_cell_of_a_few_rows_is_withheld(planted):
     held = cross_predict(
         rivals(["regression"], classify=True), load_sample(frame, **ROLES).classes(0), **SMALL
     )
-    assert held.confusion().table.share.isna().tolist() == [False, False, True, False]
+    assert held.confusion().table.share.isna().tolist() == [True, False, True, False]
     assert held.classification().table.filter(like="false_pass").isna().all(axis=None)
 
 

@@ -159,3 +159,10 @@ def test_one_fit_recovers_a_planted_line_and_describes_what_was_fitted(pupils):
 def test_one_fits_sentence(scores, end):
     nobody = np.empty(0)
     assert SingleFit(LinearRegression(), 100, nobody, nobody, scores).sentence().endswith(end)
+
+
+def test_stalls_are_counted_over_runs_and_not_over_cells():
+    fits = pd.DataFrame(
+        {"subset": "test", "n": [250] * 2 + [500] * 8, "stalled": np.arange(10) < 2}
+    )
+    assert Runs(fits).stall_sentence() == "In all, 2 of the 10 runs stalled (20.0%)."

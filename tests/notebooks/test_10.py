@@ -117,3 +117,18 @@ def test_a_typo_in_one_group_withholds_its_verdict(run, pupils):
         track == pupils.track[5] for track in own(done).index
     ]
     assert "first in hours" in done.text and "clearly above" not in done.text
+
+
+def test_among_many_predictors_of_noise_none_matters_most(run):
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(200, 16))).add_prefix("x").assign(arm=["a", "b"] * 100)
+    done = run(noise, outcome="x15", predictors=list(noise.columns[:15]), by="arm")
+    assert "No predictor clearly matters" in done.text
+
+
+def test_the_mean_difference_is_named_as_it_is_computed(run, students):
+    few_girls = students[(students.ST004D01T == 2) | (students.index < 20)].assign(CNT="AAA")
+    done = run(pd.concat([few_girls, students.assign(CNT="BBB"), students.assign(CNT="CCC")]))
+    gain, row = own(done).gain, done.average.table.iloc[-1]
+    assert row.group == "Boys minus Girls"
+    assert row.gain == pytest.approx(gain["BBB: Boys"] - gain["BBB: Girls"])

@@ -43,8 +43,8 @@ def classification(held: Predictions, baseline: str = "regression") -> pd.DataFr
         return rows
 
     table = held.estimate(statistic, se=["accuracy_gain"])
-    is_small = _small_cells(held).reshape(len(table), -1)
-    for cell, models in zip(cell_names, is_small.T):
+    is_withheld = _withheld_cells(held).reshape(len(table), -1)
+    for cell, models in zip(cell_names, is_withheld.T):
         table.loc[models, table.filter(like=cell).columns] = np.nan
     return table
 
@@ -62,7 +62,7 @@ def by_class(held: Predictions) -> pd.DataFrame:
 
 
 def confusion(held: Predictions) -> pd.DataFrame:
-    """The share of each predicted and actual class. That of one to four rows is withheld."""
+    """The share of each predicted and actual class. That of a few rows is withheld."""
     classes = _classes(held)
 
     def statistic(value: PlausibleValue, W: Array) -> dict:
@@ -74,7 +74,7 @@ def confusion(held: Predictions) -> pd.DataFrame:
         return rows
 
     table = held.estimate(statistic, ["model", "predicted", "actual"])
-    table.loc[_small_cells(held).ravel(), table.filter(like="share").columns] = np.nan
+    table.loc[_withheld_cells(held).ravel(), table.filter(like="share").columns] = np.nan
     return table
 
 
@@ -93,6 +93,15 @@ def roc_curves(held: Predictions) -> pd.DataFrame:
     return held.estimate(statistic, ["model", "actual", "false_rate"])
 
 
+def sensitivities(held: Predictions) -> dict[Any, Array]:
+    """For each model, the share of each class that it finds."""
+    matrices = _mean_confusion(held, held.weightings.weights[:, 0])
+    return {
+        model: matrix.diagonal() / matrix.sum(axis=0)
+        for model, matrix in zip(held.predicted, matrices)
+    }
+
+
 def _classes(held: Predictions) -> range:
     return range(int(held.y.max()) + 1)
 
@@ -103,15 +112,27 @@ def _positives(held: Predictions) -> Sequence[int]:
     return [1] if len(classes) == 2 else classes
 
 
-def _small_cells(held: Predictions) -> Array:
-    """For each model, the cells of its confusion matrix that hold too few rows to be shown."""
-    n = held.y.shape[1]
-    shares = [
-        [_confusion(value, model, np.ones(n)) for model in held.predicted]
+def _withheld_cells(held: Predictions) -> Array:
+    """For each model, the cells of its confusion matrix that are not shown.
+
+    Those are the cells of one to four rows. If one alone is withheld among the rows of an actual
+    class, the next smallest is too, or the class's total would give it away.
+    """
+    counts = (held.y.shape[1] * _mean_confusion(held, np.ones(held.y.shape[1]))).round(6)
+    withheld = (counts > 0) & (counts < FEWEST_SHOWN)
+    others = np.where(withheld | (counts == 0), np.inf, counts)
+    for model, actual in np.argwhere(withheld.sum(axis=1) == 1):
+        withheld[model, others[model, :, actual].argmin(), actual] = True
+    return withheld
+
+
+def _mean_confusion(held: Predictions, weight: Array) -> Array:
+    """The shares of the rows as models × predicted × actual, averaged over the plausible values."""
+    matrices = [
+        [_confusion(value, model, weight) for model in held.predicted]
         for value in held.plausible_values()
     ]
-    counts = (n * np.mean(shares, axis=0)).round(6)
-    return (counts > 0) & (counts < FEWEST_SHOWN)
+    return np.mean(matrices, axis=0)
 
 
 def _confusion(value: PlausibleValue, model: Any, W: Array) -> Array:

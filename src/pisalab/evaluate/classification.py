@@ -1,17 +1,21 @@
 """The results of a comparison of classifiers, as tables and sentences."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pisalab.display import capitalized, interval
+from pisalab.errors import choose
 from pisalab.evaluate.comparison import judged_gain
 from pisalab.evaluate.context import Context
 from pisalab.presentation import Layout, Result, Table
 from pisalab.stats.equivalence import MARGIN
 
 FORMATS = {"majority": "%", "sensitivity": "%", "specificity": "%", "f1": 3, "brier": 3}
+HARDLY_FOUND = 0.25  # a sensitivity
 
 
 @dataclass(repr=False)
@@ -22,6 +26,7 @@ class Classification(Result):
     context: Context = field(default_factory=Context)
     baseline: str = "regression"
     margin: float = MARGIN
+    sensitivities: Mapping[str, Any] = field(default_factory=dict)  # of each class, by model
 
     def layout(self) -> Layout:
         return Layout(
@@ -48,14 +53,27 @@ class Classification(Result):
         return Table(rates, Layout(caption, note, formats=FORMATS))
 
     def sentence(self, model: str) -> str:
-        """How often this model is right, beside naming the largest class and beside the baseline."""
+        """How often this model is right, beside naming the largest class and beside the baseline.
+
+        If it hardly ever finds a class, accuracy flatters it, and the ROC area comes first.
+        """
+        choose("The classifier", model, list(self.table.model))
         context = self.context
         row = self.table.set_index("model").loc[model]
-        sentences = [
+        name = capitalized(context.model(model))
+        sentences = []
+        sensitivities = np.asarray(self.sensitivities.get(model, [1]))
+        if sensitivities.min() < HARDLY_FOUND:
+            missed = context.class_names[sensitivities.argmin()]
+            sentences.append(
+                f"{name} ranks the {context.cases} with a ROC area of {interval(row, 'auc')}, where "
+                f"0.5 is guessing. Its accuracy says little, because it finds only "
+                f"{sensitivities.min():.1%} of the class “{missed}”."
+            )
+        sentences += [
             f"The largest of the {len(context.class_names)} classes of {context.subject} holds "
             f"{row.majority:.1%} of the {context.cases}.",
-            f"{capitalized(context.model(model))} classifies {interval(row, 'accuracy')} correctly "
-            f"on held-out {context.clusters}.",
+            f"{name} classifies {interval(row, 'accuracy')} correctly on held-out {context.clusters}.",
         ]
         if model != self.baseline:
             gain = judged_gain(row, "accuracy_gain", self.margin, context)

@@ -9,6 +9,7 @@ from pisalab.evaluate.comparison import BRIER_NOTE
 from pisalab.evaluate.context import Context
 from pisalab.evaluate.explain import NON_RESPONSE
 from pisalab.presentation import Layout, Result
+from pisalab.stats.intervals import is_clearly_positive
 
 HEADINGS = {"loss": "R² lost when shuffled", "refit": "R² lost when dropped"}
 
@@ -48,7 +49,10 @@ class Importance(Result):
     def sentence(self, model: str) -> str:
         """Which predictor this model leans on most, if any clearly matters."""
         context = self.context
-        clear = self._of(model).query("loss_low > 0")
+        if context.outliers:
+            return ""
+        rows = self._of(model)
+        clear = rows[is_clearly_positive(rows, "loss", tests=len(context.predictors))]
         predictors = clear[clear.variable.isin(context.predictors)]
         non_response = clear[clear.variable == NON_RESPONSE]
         if predictors.empty:

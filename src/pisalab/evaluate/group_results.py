@@ -9,6 +9,7 @@ from pisalab.display import capitalized, counted, interval, listing
 from pisalab.evaluate.context import Context
 from pisalab.presentation import Layout, Result
 from pisalab.stats.equivalence import ALPHA, MARGIN
+from pisalab.stats.intervals import is_clearly_positive
 
 DETAILS = ["r2_se", "r2_df", "gain_se", "gain_df"]
 MOST_LISTED = 3  # groups in a sentence; of more, it gives the range
@@ -185,7 +186,7 @@ class GroupImportance(GroupResult):
             return ""
         rows = self._of_predictors()
         leaders = rows.loc[rows.groupby("group", sort=False).loss.idxmax()]
-        clear = leaders[leaders.loss_low > 0]
+        clear = leaders[is_clearly_positive(leaders, "loss", tests=len(rows))]
         if clear.empty:
             return "No predictor clearly matters in any group."
         sentences = []

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
+from pisalab.errors import choose
 from pisalab.evaluate import classes, explain
 from pisalab.evaluate.between import BetweenWithin, between_and_within
 from pisalab.evaluate.classification import FORMATS, Classification, with_class_names
@@ -57,6 +58,8 @@ class HeldOut(Predictions):
 
     def only(self, *names: str) -> Self:
         """The same predictions without the other models."""
+        for name in names:
+            choose("The model", name, self.models)
         models = {name: self.models[name] for name in names}
         return replace(
             self,
@@ -104,15 +107,17 @@ class HeldOut(Predictions):
         self, baseline: str = "regression", margin: float = MARGIN
     ) -> Classification:
         """Each classifier's accuracy, its gain over the baseline, and its other scores."""
-        return Classification(
-            classes.classification(self, baseline), self.context, baseline, margin
-        )
+        table = classes.classification(self, baseline)
+        return Classification(table, self.context, baseline, margin, classes.sensitivities(self))
 
     def confusion(self) -> Table:
         """The share of the rows in each predicted and actual class."""
         cells = with_class_names(classes.confusion(self), self.sample.class_names)
         caption = "Confusion matrices, as shares of all held-out rows"
-        return Table(cells, Layout(caption, f"Cells of under {FEWEST_SHOWN} rows are withheld."))
+        note = (
+            f"A cell of under {FEWEST_SHOWN} rows is withheld, and with it a second of its class."
+        )
+        return Table(cells, Layout(caption, note))
 
     def by_class(self) -> Table:
         """Sensitivity, specificity, F1 and the ROC area of each class against all the others."""

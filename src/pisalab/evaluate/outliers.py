@@ -11,19 +11,53 @@ from pisalab.words import name as in_title
 Array = np.ndarray
 #: The worst rows dominate if their share of the squared error is this much above the normal one.
 EXCESS_SHARE = 0.25
+#: A value is wild if it lies this many times the range of the ordinary ones beyond them.
+WILD_DISTANCE = 5
 
 
 def outlier_warning(
     sample: Sample, y: Array, predicted: Mapping[str, Array], unlimited: Mapping[str, Array]
 ) -> str:
-    """A warning if the worst 1% of the rows, and at least five, hold too much of a model's error.
+    """A warning if a few rows decide the comparison, or nothing.
 
     ``unlimited`` are the predictions before they were held within the range of the outcome.
     """
     if sample.class_names:
-        return ""
+        return _wild_value(sample)
+    return _dominating_errors(sample, y, predicted, unlimited)
+
+
+def _wild_value(sample: Sample) -> str:
+    """A classifier's errors are bounded and so hide a typo, which must be sought in the predictors."""
+    for name in sample.predictors:
+        if sample.is_categorical(name):
+            continue
+        values = np.sort(sample.frame[name].dropna())
+        count = _few(len(values))
+        ordinary = values[count:-count]
+        if len(ordinary) < count or not np.ptp(ordinary):
+            continue
+        distance = max(values[-1] - ordinary[-1], ordinary[0] - values[0]) / np.ptp(ordinary)
+        if distance > WILD_DISTANCE:
+            return (
+                f"A few rows dominate the fit. A value of {name} lies beyond the others by over "
+                f"{WILD_DISTANCE} times their whole range, which flattens a regression's line. "
+                f"Look for a mistyped value or an undeclared missing code, first in {name}."
+            )
+    return ""
+
+
+def _few(n_rows: int) -> int:
+    """One row in a hundred, and at least five."""
+    return max(FEWEST_SHOWN, n_rows // 100)
+
+
+def _dominating_errors(
+    sample: Sample, y: Array, predicted: Mapping[str, Array], unlimited: Mapping[str, Array]
+) -> str:
+    """A warning if the worst few rows hold too much of a model's squared error."""
     weight = sample.weights()
-    count = max(FEWEST_SHOWN, len(weight) // 100)
+    count = _few(len(weight))
     # Squared normal errors above the cut-off c hold the share P(χ² with 3 df > c) of their sum.
     normal_share = chdtrc(3, chdtri(1, count / len(weight)))
 

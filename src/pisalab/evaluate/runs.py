@@ -102,6 +102,11 @@ class Runs(Result):
             f"{failed} diverged or failed. The methods were {listing(map(words.word, self.methods))}."
         )
 
+    def stall_sentence(self) -> str:
+        """How many of all the runs stalled."""
+        stalled = self.held_out.stalled.eq(True)
+        return f"In all, {stalled.sum():,} of the {len(stalled):,} runs stalled ({stalled.mean():.1%})."
+
     def differences(
         self, reference: str, by: Sequence[str] = ("protocol", "trainer", "n")
     ) -> Differences:

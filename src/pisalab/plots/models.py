@@ -56,7 +56,7 @@ def confusion(ax: Axes, cells: pd.DataFrame) -> Axes:
     shares = cells.share.to_numpy().reshape(len(classes), len(classes))
     ax.imshow(np.nan_to_num(shares), cmap="Blues", vmin=0, aspect="auto")
     for (row, column), share in np.ndenumerate(shares):
-        text = "< 5 rows" if np.isnan(share) else f"{share:.1%}"
+        text = "withheld" if np.isnan(share) else f"{share:.1%}"
         colour = "white" if share > 0.6 * np.nanmax(shares) else style.INK
         ax.text(column, row, text, ha="center", va="center", color=colour)
     labels = [style.wrap(name, 14) for name in classes]

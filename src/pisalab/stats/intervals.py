@@ -35,6 +35,18 @@ def p_value(estimate: Any, se: Any, df: Any = np.inf) -> Any:
     return 2 * stdtr(df, -abs(estimate / se))
 
 
+def is_clearly_positive(rows: pd.DataFrame, column: str, tests: int) -> pd.Series:
+    """Whether each row's interval is above zero, once it is widened for so many tests (Bonferroni).
+
+    >>> rows = pd.DataFrame({"loss": [0.03, 0.1], "loss_low": [0.005, 0.075]})
+    >>> is_clearly_positive(rows, "loss", tests=15).tolist()
+    [False, True]
+    """
+    widening = critical_value(level=1 - 0.05 / tests) / critical_value()
+    half_width = rows[column] - rows[f"{column}_low"]
+    return rows[column] > widening * half_width
+
+
 def holm(p: pd.Series) -> pd.Series:
     """The p-values adjusted for their number (Holm 1979). A missing one counts, and stays missing.
 
