@@ -15,7 +15,7 @@ FORMATS: dict[str, Any] = {
     **dict.fromkeys(["r", "r2", "squared_r", "gain", "ks_d", "shapiro_w", "kappa", "auc"], 3),
     **dict.fromkeys(["p", "ks_p", "shapiro_p", "equivalence_p"], "p"),
     **dict.fromkeys(["accuracy", "share", "converged", "accuracy_gain", "dropped", "printed"], "%"),
-    **dict.fromkeys(["over_splines", "loss", "network", "regression"], 3),
+    **dict.fromkeys(["over_splines", "over_ridge", "loss", "network", "regression"], 3),
     **dict.fromkeys(["minus_regression", "minus_carry_forward", "epochs", "scaled"], 0),
     "gain_se": 4,
     **dict.fromkeys(["skewness", "kurtosis", "z"], 2),

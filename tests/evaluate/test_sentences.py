@@ -221,3 +221,14 @@ def test_the_leading_predictor_of_each_group_is_named_if_it_is_clear():
     assert sentence(status, status) == "“Status” matters most for Girls and Boys."
     assert sentence(noise, {"ESCS": 0, "age": 0.1}) == "age matters most for Boys."
     assert sentence(noise, noise) == "No predictor clearly matters in any group."
+
+
+@pytest.mark.parametrize(("ridge", "is_baseline"), [(0.045, True), (0.002, False)])
+def test_the_gain_is_over_ridge_where_that_is_the_better_line(ridge, is_baseline):
+    table = comparison(0.05, 0.002, splines=ridge).table.replace("splines", "ridge")
+    table = table.assign(**estimate("over_ridge", 0.05 - ridge, 0.002))
+    text = Comparison(table, SCIENCE).sentence("network")
+    assert (
+        text.endswith("gains 0.005 [0.001, 0.009], so the two are as good as equal.") == is_baseline
+    )
+    assert text.endswith("by enough to matter.") != is_baseline

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pisalab.display import capitalized, counted, interval, number
+from pisalab.display import capitalized, interval, number
 from pisalab.evaluate.context import Context
 from pisalab.evaluate.predictions import PlausibleValue, Predictions, baseline_among
 from pisalab.presentation import Layout, Result
@@ -31,11 +31,12 @@ def gains(held: Predictions, baseline: str = "regression") -> pd.DataFrame:
                 row["mse"] = (1 - row["r2"]) * total
                 row["rmse"] = np.sqrt(row["mse"])
                 row["mae"] = value.mae(model, W)
-            if "splines" in rows:
-                row["over_splines"] = row["r2"] - rows["splines"]["r2"]
+            for other in ("splines", "ridge"):
+                if other in rows:
+                    row[f"over_{other}"] = row["r2"] - rows[other]["r2"]
         return rows
 
-    table = held.estimate(statistic, se=["gain"])
+    table = held.estimate(statistic, se=["gain", "over_ridge"])
     return table.assign(gain_p=adjusted_p(table, "gain", baseline_among(held.predicted, baseline)))
 
 
@@ -89,7 +90,7 @@ class Comparison(Result):
         return Layout(
             caption=f"R² on held-out {self.context.clusters}",
             note=" ".join(notes),
-            hide=["mse", "rmse", "mae", "gain_se", "gain_df"],
+            hide=["mse", "rmse", "mae", "gain_se", "gain_df", "over_ridge_se", "over_ridge_df"],
             headings={"gain": f"Gain over {self.baseline} [95% CI]", "gain_p": "p"},
             formats={"gain_p": "p"},
         )
@@ -104,11 +105,17 @@ class Comparison(Result):
         context = self.context
         row = self._row(model)
         sentences = [
-            f"With {counted(len(context.predictors), 'predictor')} of {context.subject}, "
-            f"{context.model(model)} reaches an R² of {interval(row, 'r2')} "
+            f"{context.basis()}, {context.model(model)} reaches an R² of {interval(row, 'r2')} "
             f"on held-out {context.clusters}."
         ]
-        if model != self.baseline:
+        if self._ridge_is_better() and model not in (self.baseline, "ridge"):
+            sentences.append(
+                f"Ridge regression is the better straight line here: it gains "
+                f"{interval(self._row('ridge'), 'gain')} over {context.model(self.baseline)}."
+            )
+            gain = judged_gain(row, "over_ridge", self.margin, context)
+            sentences.append(f"Over ridge regression, {context.model(model)} gains {gain}")
+        elif model != self.baseline:
             gain = judged_gain(row, "gain", self.margin, context)
             sentences.append(f"Its gain over {context.model(self.baseline)} is {gain}")
         if not (self.table.r2_low > 0).any():
@@ -140,9 +147,11 @@ class Comparison(Result):
             return ""
         network = self._row("network")
         splines = self._row("splines")
-        gain = Difference(network.gain, network.gain_se, network.gain_df)
-        verdict = equivalence.verdict(network.gain, network.gain_p, gain.equivalence_p(self.margin))
-        if verdict != equivalence.BETTER or splines.gain <= network.gain / 2 or splines.r2_low <= 0:
+        if (
+            not self._is_better("network")
+            or splines.gain <= network.gain / 2
+            or splines.r2_low <= 0
+        ):
             return ""
         return (
             "Let regression bend before you reach for a network: "
@@ -157,6 +166,18 @@ class Comparison(Result):
                 pd.DataFrame(), self.context, "The outcome is a class, which has no units."
             )
         return Errors(self.table.filter(regex="model|mse|mae"), self.context)
+
+    def _is_better(self, model: str) -> bool:
+        """Whether this model clearly beats the baseline."""
+        row = self._row(model)
+        gain = Difference(row.gain, row.gain_se, row.gain_df)
+        verdict = equivalence.verdict(row.gain, row.gain_p, gain.equivalence_p(self.margin))
+        return verdict == equivalence.BETTER
+
+    def _ridge_is_better(self) -> bool:
+        """Among many predictors plain regression overfits, and beating it proves little."""
+        has_ridge = self.baseline == "regression" and "ridge" in set(self.table.model)
+        return has_ridge and self._is_better("ridge")
 
     def _row(self, model: str) -> pd.Series:
         return self.table.set_index("model").loc[model]

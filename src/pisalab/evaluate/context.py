@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from pisalab.datasets.sample import Sample
+from pisalab.display import counted
 from pisalab.words import word
 
 
@@ -20,6 +21,7 @@ class Context:
     class_names: tuple[str, ...] = ()
     outliers: str = ""  # a warning that a few rows decide the result
     design_problem: str = ""  # why the intervals do not follow the survey's own rules
+    selected: int = 0  # how many predictors each fold chose for itself, if it did
 
     @classmethod
     def of(cls, sample: Sample, outliers: str = "") -> Self:
@@ -49,11 +51,20 @@ class Context:
             return "logistic regression" if self.class_names else "linear regression"
         if name == "splines":
             return "regression with splines"
+        if name == "ridge":
+            return "ridge regression"
         if name == "boosting":
             return word(name)
         if name in ("constant", "network", "forest", "rbf"):
             return f"the {word(name)}"
         return f"the model “{name}”"
+
+    def basis(self) -> str:
+        """What the models had to go on, as the start of a sentence."""
+        predictors = f"{counted(len(self.predictors), 'predictor')} of {self.subject}"
+        if self.selected:
+            return f"With {self.selected} of the {predictors}, chosen inside each training fold"
+        return f"With {predictors}"
 
     def variable(self, name: str) -> str:
         """A predictor inside a sentence: by its label, if it has one."""

@@ -11,6 +11,7 @@ from pisalab.compute.workers import run, seed_for
 from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError, NotApplicable
 from pisalab.evaluate.heldout import HeldOut
+from pisalab.evaluate.selection import SelectingPreparer, select_predictors, with_predictors
 from pisalab.models.checks import check_predictable
 from pisalab.models.fitted import (
     Fitted,
@@ -18,7 +19,7 @@ from pisalab.models.fitted import (
     has_plausible_predictor,
     joined_outcomes,
 )
-from pisalab.models.prepare import Columns, raw_columns
+from pisalab.models.prepare import raw_columns
 
 Array = np.ndarray
 FEWEST_ROWS = 40  # for a study of students
@@ -42,6 +43,7 @@ def cross_predict(
     assignments: int = 3,
     seed: int = 0,
     *,
+    select: int | None = None,
     each_draw: bool = False,
     limited: bool = True,
     keep: bool | Collection[str] = False,
@@ -53,7 +55,8 @@ def cross_predict(
     The groups are assigned to ``folds`` anew for each of the ``assignments``. A model is fitted
     once to all plausible values together, unless ``each_draw`` is set or a predictor has plausible
     values too. Its predictions are ``limited`` to the range of its training outcomes. With
-    ``keep``, the result holds the fitted pipelines: all, or those of the models named.
+    ``keep``, the result holds the fitted pipelines: all, or those of the models named. With
+    ``select``, each training fold first chooses that many predictors for itself.
 
     >>> from sklearn.linear_model import LinearRegression
     >>> from pisalab import load_sample
@@ -77,17 +80,34 @@ def cross_predict(
     groups = sample.groups()
     fold_of_row = [assign_folds(groups, folds, seed_for(seed, a)) for a in range(assignments)]
 
-    fits_of_a_model = list(product(range(len(training_sets)), range(assignments), range(folds)))
+    splits = list(product(range(len(training_sets)), range(assignments), range(folds)))
+    data = [training_sets[number] for number, _, _ in splits]
+    selected = []
+    if select and select < len(sample.predictors):
+        choices = [
+            (training_sets[number], fold_of_row[assignment] != fold, select)
+            for number, assignment, fold in splits
+        ]
+        selected = run(select_predictors, choices, "selection", jobs, scheduler)
+        data = list(map(with_predictors, data, selected))
+
     tasks = []
     for name, model in models.items():
-        for number, assignment, fold in fits_of_a_model:
-            own_seed = seed_for(seed, 1 + number, assignment, fold)
+        for arrays, (number, assignment, fold) in zip(data, splits):
+            fold_seed = seed_for(seed, 1 + number, assignment, fold)
             is_first = number == assignment == 0
-            kept_columns = columns[number] if name in keep else None
-            data = training_sets[number], fold_of_row[assignment], fold
-            tasks.append((model, *data, own_seed, is_first, kept_columns))
+            tasks.append(
+                (model, arrays, fold_of_row[assignment], fold, fold_seed, is_first, name in keep)
+            )
     results = iter(run(_fit_fold, tasks, "models", jobs, scheduler))
-    fits = {name: [next(results) for _ in fits_of_a_model] for name in models}
+    fits = {name: [next(results) for _ in splits] for name in models}
+
+    fitted = {name: [fit.fitted for fit in fits[name]] for name in models if name in keep}
+    for pipelines in fitted.values():  # each is to take the raw columns of all the predictors
+        for pipeline, (number, _, _) in zip(pipelines, splits):
+            pipeline.columns = columns[number]
+        for pipeline, places in zip(pipelines, selected):
+            pipeline.prepare = SelectingPreparer(places, pipeline.prepare)
 
     return HeldOut(
         y=y,
@@ -104,7 +124,8 @@ def cross_predict(
         each_draw=each_draw,
         limited=limited,
         unlimited={name: _pooled(fits[name], fold_of_row, len(y), False) for name in models},
-        fitted={name: [fit.fitted for fit in fits[name]] for name in models if name in keep},
+        fitted=fitted,
+        selected=selected,
         workers={"jobs": jobs, "scheduler": scheduler},
         refit=refit,
     )
@@ -139,7 +160,7 @@ def _fit_fold(
     fold: int,
     seed: int,
     predict_all_rows: bool,
-    kept_columns: Columns | None,
+    keep: bool,
 ) -> Fold:
     training = arrays.rows(fold_of_row != fold)
     is_classes = arrays.y.dtype.kind != "f"
@@ -148,12 +169,12 @@ def _fit_fold(
             "All rows of one class lie in one fold, so its model cannot learn that class. Move "
             "the cut nearer the median, join the class to another, or set group to none."
         )
-    fitted = Fitted(model, training, seed, kept_columns)
+    fitted = Fitted(model, training, seed)
     held_out = fitted.outputs(fitted.prepare(arrays.X[fold_of_row == fold]), limited=False)
     all_rows = None
     if predict_all_rows:
         all_rows = fitted.outputs(fitted.prepare(arrays.X), limited=False)
-    return Fold(held_out, all_rows, fitted.limits, fitted if kept_columns else None)
+    return Fold(held_out, all_rows, fitted.limits, fitted if keep else None)
 
 
 def _pooled(fits: list[Fold], fold_of_row: list[Array], n_values: int, limited: bool) -> Array:

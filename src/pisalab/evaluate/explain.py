@@ -11,6 +11,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from pisalab.compute.workers import run
 from pisalab.datasets.sample import FEWEST_SHOWN, Arrays, Sample
 from pisalab.evaluate.predictions import PlausibleValue
+from pisalab.evaluate.selection import with_predictors
 from pisalab.models.fitted import Fitted
 from pisalab.stats.intervals import confidence_interval
 
@@ -23,6 +24,7 @@ Places = tuple[int, ...]
 NON_RESPONSE = "Non-response"
 OVERLAP = 0.5  # the mean size of the rank correlations that makes predictors a group
 FEWEST_PAIRS = 20  # for such a correlation
+SCREENING_ROWS = 100  # of each fold, to find the leading predictors
 GRID_POINTS = 15  # of a partial dependence curve
 GRID_ROWS = 300  # over which it is averaged
 
@@ -32,12 +34,15 @@ def with_roles(sample: Sample, **roles: Any) -> Sample:
     return replace(sample, roles=replace(sample.roles, **roles))
 
 
-def importance(held: "HeldOut", names: Sequence[str], refits: int = 10) -> pd.DataFrame:
+def importance(
+    held: "HeldOut", names: Sequence[str], refits: int = 10, leading: int = 20
+) -> pd.DataFrame:
     """The held-out R² that each of these models loses, on the first assignment.
 
     ``loss`` is what shuffling a predictor among those who answered costs. Non-response and each
     group of overlapping predictors have rows of their own. For the rows on which the last model
     leans most, ``refit`` is what is lost when the models are fitted again without them.
+    Of many predictors, only the ``leading`` ones, which move its predictions most, get a row.
 
     >>> from pisalab import cross_predict, load_sample, rivals
     >>> sample = load_sample("stand-in", predictors=["ESCS", "IMMIG"])
@@ -47,20 +52,52 @@ def importance(held: "HeldOut", names: Sequence[str], refits: int = 10) -> pd.Da
     """
     held = _first_assignment(held, names)
     sample = held.sample
-    variables = _variables(sample)
+    variables = _variables(sample, leading_predictors(held, names[-1], leading))
     table = _shuffling_losses(held, variables).sort_values("loss", ascending=False, kind="stable")
 
     ranked = table.variable[table.model == names[-1]]
     droppable = [name for name in ranked if 0 < len(variables[name]) < len(sample.predictors)]
-    leading = {name: variables[name] for name in droppable[:refits]}
-    if leading:
-        table = table.merge(_dropping_losses(held, leading), how="left")
+    to_drop = {name: variables[name] for name in droppable[:refits]}
+    if to_drop:
+        table = table.merge(_dropping_losses(held, to_drop), how="left")
 
     single_losses = table.loss.where(table.variable.isin(sample.predictors))
     largest = single_losses.groupby(table.model).transform("max")
     table["scaled"] = 100 * single_losses / largest.where(largest > 0)
     table["label"] = table.variable.map(sample.label)
     return pd.concat([table[table.model == name] for name in held.models], ignore_index=True)
+
+
+def leading_predictors(held: "HeldOut", model: str, count: int) -> list[int]:
+    """The places of the predictors whose shuffling moves this model's predictions most.
+
+    A few held-out rows of each fold are enough for that. Their outcomes play no part, so the
+    choice does not flatter the losses that are then measured.
+    """
+    X = held.sample.arrays().X
+    if X.shape[1] <= count:
+        return list(range(X.shape[1]))
+    tasks = []
+    rng = np.random.default_rng(held.seed)
+    for fold, fitted in enumerate(held.fitted[model][: held.folds]):
+        rows = rng.permutation(np.flatnonzero(held.fold_of_row[0] == fold))[:SCREENING_ROWS]
+        tasks.append((fitted, X[rows]))
+    movement = np.sum(run(_movements, tasks, "leading predictors", **held.workers), axis=0)
+    largest_first = np.argsort(-movement, kind="stable")[:count]
+    return sorted(largest_first.tolist())
+
+
+def _movements(fitted: Fitted, X: Array) -> Array:
+    """For each predictor, the squared change in predictions if rows get the next row's value."""
+    prepared = fitted.prepare(X)
+    outputs = fitted.outputs(prepared)
+    neighbours = np.roll(prepared, 1, axis=0)
+    sources = fitted.prepare.sources()
+    movement = np.zeros(X.shape[1])
+    for place in np.unique(sources):
+        moved = fitted.outputs(np.where(sources == place, neighbours, prepared))
+        movement[place] = np.sum((moved - outputs) ** 2)
+    return movement
 
 
 def overlapping(arrays: Arrays) -> list[Places]:
@@ -129,12 +166,13 @@ def _first_assignment(held: "HeldOut", names: Sequence[str]) -> "HeldOut":
     return held.refit(models=models, sample=sample, assignments=1, keep=True)
 
 
-def _variables(sample: Sample) -> dict[str, Places]:
-    """The rows of the importance table: each predictor, each overlapping group, and non-response."""
+def _variables(sample: Sample, places: list[int]) -> dict[str, Places]:
+    """The rows of the importance table: these predictors, their overlapping groups, and non-response."""
     arrays = sample.arrays()
-    variables: dict[str, Places] = {name: (i,) for i, name in enumerate(sample.predictors)}
-    for group in overlapping(arrays):
-        variables[" + ".join(sample.predictors[i] for i in group)] = group
+    variables: dict[str, Places] = {sample.predictors[place]: (place,) for place in places}
+    for members in overlapping(with_predictors(arrays, places)):
+        group = tuple(places[member] for member in members)
+        variables[" + ".join(sample.predictors[place] for place in group)] = group
     if np.isnan(arrays.X).any():
         variables[NON_RESPONSE] = ()
     return variables

@@ -20,6 +20,7 @@ class Importance(Result):
 
     table: pd.DataFrame
     context: Context = field(default_factory=Context)
+    reason: str = "Importance was not asked for."
 
     def layout(self) -> Layout:
         caption = f"Importance for predicting {self.context.subject}"
@@ -43,13 +44,15 @@ class Importance(Result):
 
     def predictors(self, model: str, count: int) -> list[str]:
         """The names of the single predictors on which this model leans most."""
+        if not self:
+            return []
         variables = self._of(model).variable
         return [name for name in variables if name in self.context.predictors][:count]
 
     def sentence(self, model: str) -> str:
         """Which predictor this model leans on most, if any clearly matters."""
         context = self.context
-        if context.outliers:
+        if context.outliers or not self:
             return ""
         rows = self._of(model)
         clear = rows[is_clearly_positive(rows, "loss", tests=len(context.predictors))]

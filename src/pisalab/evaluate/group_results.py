@@ -65,10 +65,8 @@ class GroupComparison(GroupResult):
         """This model's gain in the groups, and in how many it is clear."""
         context = self.context
         rows = self.table[self.table.model == model]
-        opening = (
-            f"With {counted(len(context.predictors), 'predictor')} of {context.subject}, the gain "
-            f"in R² of {context.model(model)} over regression {self._gains(rows)}."
-        )
+        gain = f"the gain in R² of {context.model(model)} over regression"
+        opening = f"{context.basis()}, {gain} {self._gains(rows)}."
         if context.outliers:
             return f"{opening} We give no verdict, because a few rows decide it."
         above = (rows.gain_low > 0).sum()
@@ -177,7 +175,7 @@ class GroupImportance(GroupResult):
         """The losses, with a row for each group and a column for each of the leading predictors."""
         rows = self._of_predictors()
         losses = rows.pivot(index="group", columns="variable", values="loss")
-        leading = losses.mean().nlargest(count).index
+        leading = (losses.sum() / len(losses)).nlargest(count).index  # a group may lack a predictor
         return losses.loc[rows.group.unique(), leading].rename(index=self._label)
 
     def sentence(self) -> str:

@@ -58,6 +58,7 @@ def cross_predict_groups(
     folds: int = DEFAULT_FOLDS,
     assignments: int = 3,
     seed: int = 0,
+    select: int | None = None,
     each_draw: bool = False,
     jobs: int = -1,
     scheduler: str = "",
@@ -76,15 +77,22 @@ def cross_predict_groups(
         raise NotApplicable("There is no model to set against regression. Add one to models.")
     groups = split(sample, by)
     n_classes = max(len(group.sample.class_names) for group in groups.values())
-    options = {"folds": folds, "assignments": assignments, "seed": seed, "each_draw": each_draw}
+    options = {
+        "folds": folds,
+        "assignments": assignments,
+        "seed": seed,
+        "select": select,
+        "each_draw": each_draw,
+    }
     largest_first = sorted(groups, key=lambda name: -len(groups[name].sample.frame))
     tasks = [(dict(models), groups[n].sample, explain, n_classes, options) for n in largest_first]
     results = dict(zip(largest_first, run(_fit_group, tasks, "groups", jobs, scheduler)))
     fits = {name: results[name] for name in groups if isinstance(results[name], GroupFit)}
     left_out = {name: results[name] for name in groups if name not in fits}
+    selected = select if select and select < len(sample.predictors) else 0
     if not fits:
         raise NotApplicable(" ".join(_why_left_out(left_out)))
-    return HeldOutGroups(sample, dict(models), groups, fits, left_out, seed)
+    return HeldOutGroups(sample, dict(models), groups, fits, left_out, seed, selected)
 
 
 def split(sample: Sample, by: str = "") -> dict[str, Group]:
@@ -118,6 +126,7 @@ class HeldOutGroups:
     fits: dict[str, GroupFit]
     left_out: dict[str, str]  # the groups without a fit, each with the reason
     seed: int
+    selected: int  # how many predictors each fold chose for itself, or 0
 
     def __repr__(self) -> str:
         return f"<Held-out predictions of {self.sample.subject} for {', '.join(self.fits)}>"
@@ -130,7 +139,12 @@ class HeldOutGroups:
             for name, fit in self.fits.items()
             if fit.outliers
         ]
-        return replace(Context.of(self.sample), outliers=" ".join(warnings), design_problem="")
+        return replace(
+            Context.of(self.sample),
+            outliers=" ".join(warnings),
+            design_problem="",
+            selected=self.selected,
+        )
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -193,6 +207,10 @@ class HeldOutGroups:
             on_the_folds(self.sample, fold_of_row.max() + 1, len(fold_of_row)),
             f"Intervals come from {source}, widened for the noise of training.",
         ]
+        if self.selected:
+            sentences.append(
+                f"Each training fold chose {self.selected} predictors by forward selection."
+            )
         if self.sample.class_names:
             sentences.append("R² is Brier's skill score.")
         return " ".join(sentences)

@@ -21,6 +21,7 @@ from pisalab.evaluate.ladder import Ladder, ladder
 from pisalab.evaluate.methods import methods
 from pisalab.evaluate.outliers import outlier_warning
 from pisalab.evaluate.predictions import Predictions
+from pisalab.evaluate.selection import Selection, selection_shares
 from pisalab.models.descriptions import sources
 from pisalab.models.fitted import Fitted, fit
 from pisalab.presentation import Layout, Table
@@ -44,6 +45,7 @@ class HeldOut(Predictions):
     limited: bool  # whether predictions were held within the range of the training outcomes
     unlimited: dict[Any, Array]  # the predictions before that
     fitted: dict[str, list[Fitted]]  # if kept: by plausible value, then assignment, then fold
+    selected: list[list[int]]  # with ``select``: the places of the predictors that each fold chose
     workers: dict[str, Any]
     refit: Callable[..., "HeldOut"]  # `cross_predict` with the same arguments, but for those given
 
@@ -54,7 +56,10 @@ class HeldOut(Predictions):
     def context(self) -> Context:
         """What the results' sentences and cautions need to know."""
         warning = outlier_warning(self.sample, self.y, self.predicted, self.unlimited)
-        return Context.of(self.sample, warning)
+        context = Context.of(self.sample, warning)
+        if self.selected:
+            return replace(context, selected=len(self.selected[0]))
+        return context
 
     def only(self, *names: str) -> Self:
         """The same predictions without the other models."""
@@ -89,6 +94,10 @@ class HeldOut(Predictions):
     def sources(self) -> list[str]:
         """The publications to cite for the models."""
         return sources(self.models.values())
+
+    def selection(self) -> Selection:
+        """How often each predictor was chosen, if the folds chose some."""
+        return Selection(selection_shares(self.sample.predictors, self.selected), self.context)
 
     def against_observed(self, model: str) -> tuple[Array, Array, dict[str, float]]:
         """The first plausible value, its predictions in the first assignment, and the line through them."""
@@ -129,12 +138,18 @@ class HeldOut(Predictions):
         curves = with_class_names(classes.roc_curves(self), self.sample.class_names)
         return Table(curves, Layout("ROC curves"))
 
-    def importance(self, models: Sequence[str], refits: int = 10) -> Importance:
-        """The R² lost when each predictor is shuffled, and when each of the leading ones is dropped."""
-        return Importance(explain.importance(self, models, refits), self.context)
+    def importance(self, models: Sequence[str], leading: int = 20, refits: int = 10) -> Importance:
+        """The R² lost when each ``leading`` predictor is shuffled, and when the first few are dropped."""
+        if not leading:
+            return Importance(pd.DataFrame(), self.context)
+        return Importance(explain.importance(self, models, refits, leading), self.context)
 
     def dependence(self, models: Sequence[str], predictors: Sequence[str]) -> Dependence:
         """The partial dependence of these models on these predictors."""
+        if not predictors:
+            return Dependence(
+                pd.DataFrame(), reason="No predictor was named, so there is no curve."
+            )
         return Dependence(explain.dependence(self, models, predictors), self.context)
 
     def ladder(self, baseline: str, model: str) -> Ladder:

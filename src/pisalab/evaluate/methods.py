@@ -10,6 +10,8 @@ from pisalab.models.descriptions import describe
 if TYPE_CHECKING:
     from pisalab.evaluate.heldout import HeldOut
 
+MOST_NAMED = 30  # predictors
+
 
 def methods(held: "HeldOut") -> str:
     """What was done, in words that can be pasted into a paper."""
@@ -46,7 +48,10 @@ def _on_the_data(sample: Sample) -> Iterator[str]:
         yield f"We predicted the likeliest class of {outcome} ({classes})"
     else:
         yield f"We predicted {outcome}"
-    yield f"from {listing(sample.predictors)}."
+    if len(sample.predictors) > MOST_NAMED:
+        yield f"from {len(sample.predictors)} predictors."
+    else:
+        yield f"from {listing(sample.predictors)}."
 
     answers = sample.recipe.get("answers")
     if answers:
@@ -59,12 +64,19 @@ def _on_the_data(sample: Sample) -> Iterator[str]:
     elif "With every predictor" in dict(sample.flow):
         yield "Incomplete rows were deleted."
     categories = [name for name in sample.predictors if sample.is_categorical(name)]
-    if categories:
+    if len(categories) > MOST_NAMED:
+        yield f"Dummy variables stood for the {len(categories)} that are categories."
+    elif categories:
         yield f"Dummy variables stood for {listing(categories)}."
 
 
 def _on_the_folds(held: "HeldOut") -> Iterator[str]:
     yield on_the_folds(held.sample, held.folds, held.assignments)
+    if held.selected:
+        yield (
+            f"Each training fold chose {len(held.selected[0])} of the predictors for itself, by "
+            "forward selection for linear regression, and every model got those."
+        )
     yield "Any tuning and early stopping used the training folds alone."
     if held.limited and not held.sample.class_names:
         yield "Every model's predictions were limited to the range of its training outcomes."

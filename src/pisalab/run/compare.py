@@ -38,6 +38,7 @@ def compare_models(extra: Mapping[str, Any] | None = None, **parameters: Any) ->
         settings.folds,
         settings.assignments,
         settings.seed,
+        select=settings.select,
         each_draw=settings.each_draw,
         **settings.workers,
     )

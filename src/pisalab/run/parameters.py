@@ -36,6 +36,7 @@ RANGES = {
     "repeats": (1, 10_000),
     "assignments": (1, 100),
     "folds": (2, 1000),
+    "select": (1, 10_000),
     "epochs": (1, 100_000),
     "hidden": (1, 10_000),
     "seed": (0, 2**32 - 1),
