@@ -6,6 +6,7 @@ from html import escape
 from typing import Any
 
 MOST_ROWS = 60
+_FORBIDDEN_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # The tints are translucent, so that they suit a dark theme too.
 _FINDING = "padding:0.5em 0.9em;border-left:3px solid #0072b2;background-color:rgba(0,114,178,0.09)"
 _WARNING = "padding:0.5em 0.9em;border:2px solid #d55e00;background-color:rgba(213,94,0,0.1)"
@@ -22,8 +23,8 @@ _LOOKS = {
 
 
 def legal(plain: str) -> str:
-    """Without the control characters that XML forbids, and so SVG and Word."""
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "", plain)
+    """Without the characters that XML forbids, and so SVG, Word and Excel."""
+    return _FORBIDDEN_IN_XML.sub("", plain)
 
 
 def text(plain: str) -> str:

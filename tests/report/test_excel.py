@@ -1,11 +1,13 @@
 import io
+import zipfile
+from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
-from pisalab.report import excel
+from pisalab.report import excel, word
 from pisalab.report.tables import pack
 
 WORDS = ["=1+1", "{=A1}", " 007", '<b> & "so"', "two\nlines", "True", "<r>Çağrı &</r>", "-5"]
@@ -41,6 +43,26 @@ def test_a_long_table_that_was_only_saved_is_named_with_its_file():
     assert {name: len(sheet) for name, sheet in sheets.items()} == {"runs": 5000, "shown": 5001}
     assert contents.Caption["sweep"] == "More than 5,000 rows: see tables/sweep.csv"
     assert contents.Table["shown"] == "4.10"
+
+
+@pytest.mark.parametrize("character", ["\uffff", "\ufffe", "\x07"])
+def test_a_character_that_xml_forbids_breaks_neither_the_workbook_nor_word(character):
+    text = f"a{character}b"
+    table = pack("t", pd.DataFrame({text: [text]})) | {"kind": "table", "number": "1"}
+    table |= {"caption": text, "note": text, "header": [text], "rows": [[text]], "numeric": [False]}
+    workbook = excel.write([table], [text])
+    for content in (workbook, word.write([text], [table], [], [text])):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        for name in archive.namelist():
+            if name.endswith(".xml"):
+                ElementTree.fromstring(archive.read(name))
+    assert list(openpyxl.load_workbook(io.BytesIO(workbook))["t"].values) == [("ab",), ("ab",)]
+
+
+def test_an_id_that_excel_would_round_is_written_as_text():
+    frame = pd.DataFrame({"id": [123456789012345, 1234567890123456789]})
+    sheet = openpyxl.load_workbook(io.BytesIO(excel.write_sheet(pack("t", frame))))["t"]
+    assert list(sheet.values) == [("id",), (123456789012345,), ("1234567890123456789",)]
 
 
 def test_long_names_that_start_alike_get_a_sheet_each():
