@@ -13,7 +13,7 @@ from typing import Any
 
 from pisalab.coerce import coerce
 from pisalab.errors import InputError, RunFailed
-from pisalab.paths import bundled
+from pisalab.paths import bundled, named_files
 
 INTERRUPTED = 130  # the exit status that shells give for Ctrl-C
 MOST_CODES = 12  # value labels that are listed for one variable
@@ -26,6 +26,15 @@ READING_OPTIONS = {
     "sheet": "of a workbook",
     "encoding": "of a text file, such as cp1254",
 }
+
+
+class _Once(argparse.Action):
+    """An option that takes one value. Given two, argparse would keep the last in silence."""
+
+    def __call__(self, parser: Any, arguments: Any, value: Any, option: str | None = None) -> None:
+        if getattr(arguments, self.dest) is not None:
+            parser.error(f"{option} takes one value, and is given twice. Leave one out.")
+        setattr(arguments, self.dest, value)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -94,32 +103,38 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar=("NAME", "VALUE"),
-        help="set a parameter; a list is comma-separated",
+        help="set a parameter; a list is comma-separated, or given in several -p",
     )
     run.add_argument(
         "-f",
         dest="parameter_file",
+        action=_Once,
         type=Path,
         metavar="PARAMS.yaml",
         help="a file of them; -p overrides it",
     )
     run.add_argument("--quick", action="store_true", help="few repeats, to see that all works")
-    run.add_argument("--out", metavar="DIR", help="the run's folder (default: runs/default)")
+    run.add_argument(
+        "--out", action=_Once, metavar="DIR", help="the run's folder (default: runs/default)"
+    )
     run.set_defaults(command=_run)
 
     report = commands.add_parser("report", help="write the report of executed notebooks")
     report.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK.ipynb")
-    report.add_argument(
-        "--out", type=Path, default="runs/report", metavar="DIR", help="default: runs/report"
-    )
+    report.add_argument("--out", action=_Once, metavar="DIR", help="default: runs/report")
     report.set_defaults(command=_report)
 
     predict = commands.add_parser("predict", help="apply a saved model to the rows of a file")
     predict.add_argument("model", metavar="MODEL", help="model.json, or the run's folder")
     predict.add_argument("file", metavar="FILE", help="a path or a registered name")
-    predict.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+    predict.add_argument(
+        "--out", action=_Once, type=Path, required=True, metavar="FILE", help="a .csv or .xlsx file"
+    )
     for name, meaning in READING_OPTIONS.items():
-        predict.add_argument(f"--{name}", help=meaning)
+        if name == "missing":
+            predict.add_argument("--missing", action="append", help=meaning)
+        else:
+            predict.add_argument(f"--{name}", action=_Once, help=meaning)
     predict.set_defaults(command=_predict)
 
     fetch = commands.add_parser("fetch", help="download and verify a registered data set")
@@ -136,7 +151,7 @@ def _parser() -> argparse.ArgumentParser:
     variables.add_argument("file", metavar="FILE", help="a path or a registered name")
     variables.add_argument("word", nargs="?", default="", metavar="WORD")
     for name in ("encoding", "sheet"):
-        variables.add_argument(f"--{name}", help=READING_OPTIONS[name])
+        variables.add_argument(f"--{name}", action=_Once, help=READING_OPTIONS[name])
     variables.set_defaults(command=_variables)
 
     init = commands.add_parser("init", help="write DIR/notebooks/, never overwriting")
@@ -146,7 +161,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from pisalab.run.plan import choose_notebooks, read_parameters
+    from pisalab.run.plan import choose_notebooks, join_repeated, read_parameters
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     values: dict[str, Any] = {}  # each source overrides the one before
@@ -154,10 +169,12 @@ def _run(arguments: argparse.Namespace) -> None:
         values["quick"] = True
     if arguments.parameter_file:
         values.update(read_parameters(arguments.parameter_file))
-    values.update(arguments.parameters)
+    names = [name for name, _ in arguments.parameters]
+    for_notebooks = [name for name in [*values, *names] if name != "out"]
+    notebooks = choose_notebooks(arguments.notebooks, for_notebooks)
+    values.update(join_repeated(arguments.parameters, notebooks))
     out_parameter = coerce("out", values.pop("out", ""), str)
     out = Path(arguments.out or out_parameter or "runs/default").expanduser()
-    notebooks = choose_notebooks(arguments.notebooks, values)
 
     from pisalab.run.batch import run  # only here, so that a misspelt name is refused at once
 
@@ -170,7 +187,8 @@ def _report(arguments: argparse.Namespace) -> None:
     paths = []
     for pattern in arguments.notebooks:
         paths += _matching_files(pattern)
-    print(report(paths, arguments.out.expanduser()))
+    out = Path(arguments.out or "runs/report").expanduser()
+    print(report(paths, out))
 
 
 def _matching_files(pattern: Path) -> list[Path]:
@@ -183,18 +201,18 @@ def _matching_files(pattern: Path) -> list[Path]:
 
 def _predict(arguments: argparse.Namespace) -> None:
     from pisalab.models.saved import load_model
-    from pisalab.report.tables import csv_of, pack
+    from pisalab.run.prediction_file import check_destination, write_predictions
 
     out = arguments.out.expanduser()
-    inputs = [arguments.model, arguments.file, arguments.schools]
-    if out.suffix.lower() != ".csv" or any(_is_same_file(out, name) for name in inputs if name):
-        raise InputError(f"--out must name a .csv file other than those to be read, and not {out}.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    check_destination(out, reads=named_files([arguments.model, arguments.file, arguments.schools]))
     given = vars(arguments)
     options = {name: given[name] for name in READING_OPTIONS if given[name]}
+    if arguments.missing:
+        options["missing"] = ",".join(arguments.missing)
     model = load_model(arguments.model)
     table = model.predict(arguments.file, **options)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(csv_of(pack("predicted", table)))
+    write_predictions(table, out)
     incomplete = (table.gaps > 0).sum()
     out_of_range = table.out_of_range.sum()
     print(
@@ -203,11 +221,6 @@ def _predict(arguments: argparse.Namespace) -> None:
     )
     if model.content["synthetic"]:
         print("The model was fitted to synthetic students.")
-
-
-def _is_same_file(path: Path, other_name: str) -> bool:
-    other = Path(other_name).expanduser()
-    return path.exists() and other.exists() and other.samefile(path)
 
 
 def _fetch(arguments: argparse.Namespace) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,27 @@ def sha256(path: Path) -> str:
     """The checksum of the whole file, in hexadecimal digits."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def named_files(values: Iterable[Any]) -> list[Path]:
+    """The existing files that these parameter values name, alone, in a list or between commas."""
+    files = []
+    for value in values:
+        if isinstance(value, list | tuple):
+            files += named_files(value)
+        elif isinstance(value, str | Path):
+            files += _files_in_text(str(value))
+    return list(dict.fromkeys(files))
+
+
+def _files_in_text(text: str) -> list[Path]:
+    # pathlib would raise an error for a text that is too long to be a file's name.
+    whole = os.path.expanduser(text.strip())  # noqa: PTH111
+    if os.path.isfile(whole):  # noqa: PTH113
+        return [Path(whole).absolute()]
+    if "," in text:
+        return named_files(text.split(","))
+    return []
 
 
 def shareable(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,17 +5,20 @@ import os
 import shutil
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
+import nbformat
 import openpyxl
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from pisalab import InputError, resolve
+from pisalab import InputError
 from pisalab.cli import main
-from pisalab.results import Results
-from pisalab.run.folder import staged
+from pisalab.run.folder import check_replaceable, staged
 
 FORMAT_1 = Path(__file__).parent / "format_1"  # notebook 01 on the stand-in, by version 0.1
+FORMAT_2 = Path(__file__).parent / "format_2"  # notebook 01 on 60 invented rows
 
 
 @pytest.fixture(autouse=True)
@@ -56,9 +59,90 @@ def test_a_second_run_replaces_the_first_and_nothing_else():
     Path("out/tables/mine.csv").write_text("mine")
     fake_run("report.html")
     assert (before := files()).keys() == {"report.html", "run.json", "tables/mine.csv"}
-    with pytest.raises(InputError, match="would overwrite it"):
+    with pytest.raises(InputError, match=r"would overwrite it\. The new results are in .*out-new"):
         fake_run("report.html", "tables/mine.csv")
-    assert files() == before
+    assert files() == before and Path("out-new/tables/mine.csv").exists()
+
+
+def test_a_folder_of_the_users_that_is_named_like_ours_stays():
+    fake_run("report.html")
+    Path("out/.staging").mkdir()
+    Path("out/.staging/notes.txt").write_text("mine")
+    fake_run("report.html")
+    assert files().keys() == {"report.html", "run.json", ".staging/notes.txt"}
+
+
+def test_the_check_at_the_start_leaves_nothing_behind():
+    check_replaceable(Path("runs/first"))
+    assert not Path("runs").exists()
+
+
+def test_a_run_never_replaces_a_file_that_it_reads():
+    fake_run("report.html", "tables/means.csv")
+    Path("out/mine.csv").write_text("mine")
+    check_replaceable(Path("out"), reads=[Path("out/mine.csv")])
+    reads = [Path("out/tables/../tables/means.csv").absolute()]
+    with pytest.raises(InputError, match="this run reads"):
+        check_replaceable(Path("out"), reads)
+    with pytest.raises(InputError, match="this run reads"), staged(Path("out"), {}, reads=reads):
+        pass
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "11 -p means out/tables/country_means.csv",
+        "11 -p means ~/out/tables/country_means.csv",
+        "01 -p data other.csv,out/tables/country_means.csv",
+        "11 -f p.yaml",
+        "edited.ipynb",
+        "out/notebooks/01_data.ipynb",
+    ],
+)
+def test_the_command_knows_what_it_reads(words, monkeypatch, capsys):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(Path.cwd()))
+    with staged(Path("out"), {}) as staging:
+        shutil.copytree(FORMAT_2 / "notebooks", staging / "notebooks")
+        (staging / "tables").mkdir()
+        (staging / "tables/country_means.csv").write_text("country,year,mean")
+    Path("p.yaml").write_text("means: out/tables/country_means.csv")
+    cell = new_code_cell(
+        'means = "out/tables/country_means.csv"', metadata={"tags": ["parameters"]}
+    )
+    nbformat.write(new_notebook(cells=[cell]), "edited.ipynb")
+    before = files()
+    assert main(["run", *words.split(), "--out", "out"]) == 1 and files() == before
+    assert "this run reads" in capsys.readouterr().err
+
+
+def test_a_report_replaces_a_run_only_if_it_is_of_all_its_notebooks(capsys):
+    item = {"kind": "note", "text": "Saved.", "files": {"model.json": sha256(b"{}").hexdigest()}}
+    output = new_output("display_data", metadata={"pisalab": item})
+    cell = new_code_cell("pass", execution_count=1, outputs=[output])
+    with staged(Path("out"), {}) as staging:
+        shutil.copytree(FORMAT_2 / "notebooks", staging / "notebooks")
+        nbformat.write(new_notebook(cells=[cell]), staging / "notebooks/09_models.ipynb")
+        (staging / "model.json").write_bytes(b"{}")
+    before = files()
+    assert main(["report", "out/notebooks/01*.ipynb", "--out", "out"]) == 1 and files() == before
+    assert "09_models, which this report would delete" in capsys.readouterr().err
+    assert main(["report", "out/notebooks/*.ipynb", "--out", "out"]) == 0
+    del before["run.json"]
+    assert before.items() < files().items()
+
+
+@pytest.mark.parametrize(
+    "damage", [{"files": None}, {"files": [1]}, {"files": "a"}, {"sha256": None}, {"parameters": 3}]
+)
+def test_a_damaged_record_is_refused_in_one_line(damage, capsys):
+    fake_run("report.html")
+    record = json.loads(files()["run.json"])
+    Path("out/run.json").write_text(json.dumps(record | damage))
+    before = files()
+    assert main(["run", "01", "--out", "out"]) == 1 and files() == before
+    [line] = capsys.readouterr().err.splitlines()
+    assert "run.json is damaged" in line
 
 
 def test_an_edited_file_is_kept_beside_the_new_one(capsys):
@@ -70,9 +154,11 @@ def test_an_edited_file_is_kept_beside_the_new_one(capsys):
     assert "kept as tables-edited.docx" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("fault", [PermissionError, KeyboardInterrupt])
+@pytest.mark.parametrize(
+    ("fault", "raised"), [(OSError, InputError), (KeyboardInterrupt, KeyboardInterrupt)]
+)
 @pytest.mark.parametrize("step", range(5))
-def test_a_swap_that_fails_at_any_step_is_rolled_back(monkeypatch, fault, step):
+def test_a_swap_that_fails_at_any_step_is_rolled_back(monkeypatch, fault, raised, step):
     fake_run("report.html", "tables.docx")
     before, rename, steps = files(), Path.rename, iter(range(99))
 
@@ -82,7 +168,7 @@ def test_a_swap_that_fails_at_any_step_is_rolled_back(monkeypatch, fault, step):
         return rename(path, target)
 
     monkeypatch.setattr(Path, "rename", failing)
-    with pytest.raises(fault):
+    with pytest.raises(raised):
         fake_run("report.html")
     assert files() == before
 
@@ -112,19 +198,21 @@ def test_a_second_writer_is_refused():
     assert files()["report.html"] == b"first"
 
 
-def test_a_notebook_never_mixes_its_results_with_others(pupils):
-    def show(stem):
-        return Results(resolve(stem, {"data": "stand-in", "out": "out"}))
-
-    first = show("20_mine")
-    first.save("old", pupils.describe())
-    first.report()
-    show("20_mine").save("new", pupils.describe())
-    assert files().keys() == {"run.json", "tables/new.csv"}
-    with pytest.raises(InputError, match="another run has written"):
-        first.save("late", pupils.describe())
-    with pytest.raises(InputError, match="holds the results of 20_mine"):
-        show("21_other")
+def test_a_folder_of_format_2_is_reported_whole_and_replaced_with_its_edits_kept():
+    shutil.copytree(FORMAT_2, "out")
+    before = files()
+    assert json.loads(before["run.json"])["pisalab_format"] == 2
+    assert main(["report", "out/notebooks/01_data.ipynb", "--out", "out"]) == 0
+    after = files()
+    assert after.keys() == before.keys()
+    assert all(after[name] == before[name] for name in before if "/" in name)
+    assert "60 rows" in after["report.html"].decode()
+    sheets = openpyxl.load_workbook("out/tables.xlsx").sheetnames
+    assert set(sheets) == set(openpyxl.load_workbook(FORMAT_2 / "tables.xlsx").sheetnames)
+    shutil.copytree(FORMAT_2, "out", dirs_exist_ok=True)
+    Path("out/tables.docx").write_text("edited")
+    fake_run("report.html")
+    assert files().keys() == {"report.html", "run.json", "tables-edited.docx"}
 
 
 def test_a_folder_of_format_1_is_reported_and_replaced_with_its_edits_kept():

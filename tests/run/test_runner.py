@@ -42,6 +42,11 @@ def files(folder="out"):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+def running_processes():
+    processes = psutil.process_iter(["status"])
+    return {process.pid for process in processes if process.info["status"] != psutil.STATUS_ZOMBIE}
+
+
 def test_values_arrive_by_their_declared_type_in_our_own_interpreter(monkeypatch):
     (stale := Path("jupyter/kernels/python3")).mkdir(parents=True)
     spec = {"argv": ["no-such-python"], "display_name": "Stale", "language": "python"}
@@ -77,6 +82,36 @@ def test_a_file_that_is_saved_during_the_run_stops_it(capsys):
         == 1
     )
     assert "marks.csv was changed" in capsys.readouterr().err and not Path("runs").exists()
+
+
+def test_a_file_whose_times_and_permissions_change_does_not_stop_the_run():
+    Path("marks.csv").write_text("a")
+    code = "import os\nos.chmod(name, 0o444)\nos.utime(name, (1, 1))"
+    assert main(["run", notebook("mine.ipynb", code), "-p", "name", "marks.csv"]) == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="st_ctime is the time of creation on Windows")
+def test_a_change_deep_in_a_file_is_noticed_though_its_size_and_time_are_the_same(capsys):
+    Path("marks.csv").write_bytes(b"a" * 3_000_000)
+    code = """import os
+before = os.stat(name)
+with open(name, "r+b") as file:
+    file.seek(2_000_000)
+    file.write(b"b")
+os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))"""
+    assert main(["run", notebook("mine.ipynb", code), "-p", "name", "marks.csv"]) == 1
+    assert "marks.csv was changed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("code", "status"), [("", 0), ("1 / 0", 1), ("os._exit(9)", 1)])
+def test_no_worker_stays_without_process_groups_as_on_windows(code, status, monkeypatch):
+    monkeypatch.delattr(os, "killpg", raising=False)
+    assert main(["run", notebook("mine.ipynb", WORKERS + code)]) == status
+    started = set(map(int, Path("pids").read_text().split()))
+    deadline = time.monotonic() + 2  # a killed process takes a moment to go
+    while started & running_processes() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert len(started) > 1 and not started & running_processes()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -116,10 +151,7 @@ def test_a_failed_run_names_its_notebook_and_leaves_the_last_report(code, stop, 
     assert process.returncode != 0 and not printed and "Traceback" not in errors, errors
     assert f"mine {message}" in errors and "still that of the earlier run" in errors
     assert files() == before and len(list(Path("out").iterdir())) == 2
-    alive = {
-        p.pid for p in psutil.process_iter(["status"]) if p.info["status"] != psutil.STATUS_ZOMBIE
-    }
-    assert not alive & set(map(int, Path("pids").read_text().split()))
+    assert not running_processes() & set(map(int, Path("pids").read_text().split()))
 
 
 def test_plain_papermill_and_then_a_report_of_plain_outputs_that_names_no_folder(save, students):

@@ -1,22 +1,23 @@
 """The two commands that end in a report: one runs notebooks, the other takes them as they are."""
 
-import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
+from pisalab.cache import Store
 from pisalab.display import counted
 from pisalab.errors import InputError, NotApplicable, RunFailed
 from pisalab.files.registry import STAND_IN
-from pisalab.paths import fingerprint, sha256
+from pisalab.paths import fingerprint, named_files, sha256
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
 from pisalab.run.declared import Notebook
-from pisalab.run.folder import staged
-from pisalab.run.plan import Plan, make_plan
+from pisalab.run.disk import is_among
+from pisalab.run.folder import check_replaceable, recorded_files, staged
+from pisalab.run.plan import Plan, files_read, make_plan
 
 NOTEBOOKS_AT_ONCE = 2  # one can fit while the other imports or draws
 POLL_SECONDS = 0.2  # waits are short, since Ctrl-C cannot end a long one on Windows
@@ -30,7 +31,9 @@ def run(notebooks: Sequence[Notebook], values: Mapping[str, Any], out: Path, nam
     """
     page = out / "report.html"
     record: dict[str, Any] = {}
-    with staged(out, record) as staging:
+    reads = files_read(notebooks, values)
+    check_replaceable(out, reads)
+    with staged(out, record, reads=reads) as staging:
         plan = make_plan(notebooks, values, named)
         try:
             _execute(plan, staging)
@@ -52,14 +55,27 @@ def report(paths: Sequence[Path], out: Path) -> Path:
     """Write the report of notebooks that were executed elsewhere, and return its path."""
     chapters = read_chapters(paths)
     record: dict[str, Any] = {}
+    check_replaceable(out, shared=True)
     with staged(out, record, shared=True) as staging:
+        _keep_executed_notebooks(out, paths, staging)
         for path, chapter in zip(paths, chapters):
-            notebook_folder = path.resolve().parent
-            if notebook_folder == out.resolve() / "notebooks":  # or it would go with the old run
-                _copy(path, staging / "notebooks" / path.name)
-            _copy_saved_files(chapter, [notebook_folder.parent, out], staging)
+            run_folder = path.resolve().parent.parent
+            _copy_saved_files(chapter, [run_folder, out], staging)
         record.update(_write_report(chapters, staging, skipped={}))
     return out / "report.html"
+
+
+def _keep_executed_notebooks(out: Path, reported: Sequence[Path], staging: Path) -> None:
+    """A report runs nothing, so it may replace a run only if it is of all that run's notebooks."""
+    executed = [name for name in recorded_files(out) if name.startswith("notebooks/")]
+    left_out = [Path(name).stem for name in executed if not is_among(out / name, reported)]
+    if left_out:
+        raise InputError(
+            f"out: {out} holds the results of {', '.join(left_out)}, which this report would "
+            "delete. Choose another folder."
+        )
+    for name in executed:
+        _copy(out / name, staging / name)
 
 
 def _execute(plan: Plan, staging: Path) -> None:
@@ -67,14 +83,14 @@ def _execute(plan: Plan, staging: Path) -> None:
     # papermill and nbformat take a second to import, which a refused value should not wait for.
     from pisalab.run.execute import Runner
 
-    fingerprints = {path: fingerprint(path) for path in _input_files(plan)}
+    checksums = {path: _checksum(path) for path in named_files(_given_values(plan))}
     _announce(plan)
     runner = Runner(staging)
     single_process = any(step.given.get("jobs") == 1 for step in plan.steps)
     with ThreadPoolExecutor(1 if single_process else NOTEBOOKS_AT_ONCE) as pool:
         stems = {pool.submit(runner.execute, step): step.stem for step in plan.steps}
         try:
-            for count, future in enumerate(_as_finished(stems), 1):
+            for count, future in enumerate(_as_finished(stems, runner.watch), 1):
                 stem = stems[future]
                 try:
                     future.result()
@@ -84,7 +100,7 @@ def _execute(plan: Plan, staging: Path) -> None:
                     _print_status(f"Leaving out {stem}. {reason}")
                 except RunFailed as error:
                     raise RunFailed(f"{stem} {error}") from None
-                _check_unchanged(fingerprints)
+                _check_unchanged(checksums)
         except KeyboardInterrupt:
             running = next(iter(runner.kernels), "The run")
             raise KeyboardInterrupt(f"{running} was interrupted.") from None
@@ -93,27 +109,30 @@ def _execute(plan: Plan, staging: Path) -> None:
             runner.stop()
 
 
-def _text_values(plan: Plan) -> set[str]:
-    texts = set()
+def _given_values(plan: Plan) -> list[Any]:
+    values: list[Any] = []
     for step in plan.steps:
-        texts |= {value for value in step.given.values() if isinstance(value, str)}
-    return texts
+        values += step.given.values()
+    return values
 
 
-def _input_files(plan: Plan) -> list[Path]:
-    # Unlike Path.is_file, this does not fail on text that is too long to be a file's name.
-    return [Path(text) for text in _text_values(plan) if os.path.isfile(text)]  # noqa: PTH113
+def _checksum(path: Path) -> str:
+    """The file is read only if its fingerprint is new. The notebooks' records share this entry."""
+    return Store("tables").remember(lambda: sha256(path), "checksum", fingerprint(path))
 
 
-def _check_unchanged(fingerprints: Mapping[Path, tuple]) -> None:
-    """The notebooks of one report must all have read the same data."""
-    for path, before in fingerprints.items():
-        if fingerprint(path) != before:
+def _check_unchanged(checksums: Mapping[Path, str]) -> None:
+    """The notebooks of one report must all have read the same data.
+
+    Only the content counts: OneDrive and backup programs change a file's times and permissions.
+    """
+    for path, before in checksums.items():
+        if not path.is_file() or _checksum(path) != before:
             raise RunFailed(f"{path.name} was changed while the notebooks ran. Run them again.")
 
 
 def _announce(plan: Plan) -> None:
-    if STAND_IN in _text_values(plan):
+    if STAND_IN in _given_values(plan):
         _print_status(
             "The students are synthetic, so nothing about them is a result about PISA. "
             "`pisalab fetch` gets the real file."
@@ -123,9 +142,10 @@ def _announce(plan: Plan) -> None:
     _print_status(f"Running {counted(len(plan.steps), 'notebook')}.")
 
 
-def _as_finished(futures: Iterable[Future]) -> Iterator[Future]:
+def _as_finished(futures: Iterable[Future], meanwhile: Callable[[], None]) -> Iterator[Future]:
     waiting = set(futures)
     while waiting:
+        meanwhile()
         finished, waiting = wait(waiting, POLL_SECONDS, FIRST_COMPLETED)
         yield from finished
 

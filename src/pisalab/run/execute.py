@@ -30,6 +30,7 @@ class Runner:
         self.staging = staging.absolute()
         self.stopped = False
         self.kernels: dict[str, int] = {}  # the process of each notebook that is running
+        self._workers: dict[str, set[psutil.Process]] = {}  # all that each was seen to start
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
     def execute(self, step: Step) -> None:
@@ -61,6 +62,12 @@ class Runner:
         self.stopped = True
         for stem in list(self.kernels):
             self._kill_kernel(stem)
+
+    def watch(self) -> None:
+        """Note each kernel's workers, where they cannot be found once it has died: on Windows."""
+        if not hasattr(os, "killpg"):
+            for stem in list(self.kernels):
+                self._note_workers(stem)
 
     def _run_papermill(self, step: Step) -> Any:
         parameters = dict(step.given)
@@ -104,18 +111,31 @@ class Runner:
                 if runner.stopped:  # while this kernel was starting
                     runner.stop()
 
+            async def shutdown_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                """End the kernel, once the runner knows of all its workers."""
+                runner._note_workers(step.stem)
+                await super().shutdown_kernel(**options)
+
         return Manager
+
+    def _note_workers(self, stem: str) -> None:
+        pid = self.kernels.get(stem)
+        if pid:
+            with suppress(psutil.Error):
+                workers = psutil.Process(pid).children(recursive=True)
+                self._workers.setdefault(stem, set()).update(workers)
 
     def _kill_kernel(self, stem: str) -> None:
         """Kill a kernel with its workers, which would otherwise live on."""
+        self._note_workers(stem)
         pid = self.kernels.pop(stem, None)
         if not pid:
             return
         with suppress(psutil.Error):
-            kernel = psutil.Process(pid)
-            for process in [*kernel.children(recursive=True), kernel]:
-                with suppress(psutil.Error):
-                    process.kill()
+            psutil.Process(pid).kill()
+        for worker in list(self._workers.pop(stem, ())):
+            with suppress(psutil.Error):  # psutil spares a process that has since got this id
+                worker.kill()
         # A dead kernel's workers are found by their group, which Windows does not have.
         with suppress(OSError, AttributeError):
             os.killpg(pid, signal.SIGKILL)

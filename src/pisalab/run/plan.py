@@ -1,15 +1,17 @@
 """Which notebooks run, and with which values. Everything is checked before anything runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args, get_origin
 
 import yaml
 
+from pisalab.coerce import coerce
 from pisalab.errors import InputError, NotApplicable, suggest
-from pisalab.run.declared import Notebook, shipped
+from pisalab.paths import named_files
+from pisalab.run.declared import Notebook, known, shipped
 
 
 class Step(NamedTuple):
@@ -42,7 +44,8 @@ class Plan:
 def read_parameters(path: Path) -> dict[str, Any]:
     """A YAML file as text only: YAML's types would make NO false and 00123 the number 83."""
     try:
-        values = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        content = path.read_bytes()
+        values = yaml.load(content, yaml.BaseLoader) or {}
     except FileNotFoundError:
         raise InputError(f"There is no parameter file {path}.") from None
     except yaml.YAMLError as error:
@@ -53,10 +56,42 @@ def read_parameters(path: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold one parameter on each line, as in `country: FIN`.")
+    if values:
+        _refuse_repeated_keys(yaml.compose(content, yaml.BaseLoader), path)
     return values
 
 
-def choose_notebooks(names: Sequence[str], given: Mapping[str, Any]) -> list[Notebook]:
+def join_repeated(pairs: Sequence[Sequence[str]], notebooks: Sequence[Notebook]) -> dict[str, Any]:
+    """The value for each name after ``-p``. Only a list may be given more than once.
+
+    >>> join_repeated([("missing", "98"), ("missing", "99,G")], choose_notebooks(["01"], {}))
+    {'missing': ['98', '99', 'G']}
+    """
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if name not in values:
+            values[name] = value
+        elif _takes_list(name, notebooks):
+            values[name] = coerce(name, values[name], list[str]) + coerce(name, value, list[str])
+        else:
+            raise InputError(
+                f"{name} takes one value, and is given twice: {values[name].strip()} and "
+                f"{value.strip()}. Leave one out."
+            )
+    return values
+
+
+def files_read(notebooks: Sequence[Notebook], given: Mapping[str, Any]) -> list[Path]:
+    """The notebooks' own files, and any that a parameter names, as given or in its cell."""
+    files = []
+    for notebook in notebooks:
+        declared = notebook.parameters
+        values = [given.get(name, parameter.default) for name, parameter in declared.items()]
+        files += [notebook.path, *named_files(values)]
+    return files
+
+
+def choose_notebooks(names: Sequence[str], given: Collection[str]) -> list[Notebook]:
     """The notebooks with these names, or else all. Refuses a parameter that none of them has."""
     available = _available_notebooks()
     named = [_find_notebook(name, available) for name in names]
@@ -106,6 +141,36 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
             has_users_data = True
         plan.steps.append(step)
     return plan
+
+
+def _refuse_repeated_keys(mapping: yaml.MappingNode, path: Path) -> None:
+    """PyYAML would keep the last value in silence."""
+    first_lines: dict[str, int] = {}
+    for key, _ in mapping.value:
+        line = key.start_mark.line + 1
+        if key.value in first_lines:
+            raise InputError(
+                f"{path} gives {key.value} twice, in lines {first_lines[key.value]} and {line}. "
+                "Give it once; a list is written as in `predictors: [ESCS, IMMIG]`."
+            )
+        first_lines[key.value] = line
+
+
+def _takes_list(name: str, notebooks: Sequence[Notebook]) -> bool:
+    """Whether the parameter is a list in each of the notebooks that have it."""
+    kinds = []
+    for notebook in notebooks:
+        if name in notebook.parameters:
+            parameter = notebook.parameters[name]
+            if not parameter.kind:  # without an annotation, it has the type of the package's
+                parameter = known().get(name, parameter)
+            kinds.append(parameter.kind)
+    return bool(kinds) and all(_is_list_type(kind) for kind in kinds)
+
+
+def _is_list_type(kind: Any) -> bool:
+    """True of ``list[str]`` and of ``list[str] | None``."""
+    return any(get_origin(part) is list for part in (kind, *get_args(kind)))
 
 
 def _student_parameters(notebooks: Sequence[Notebook]) -> set[str]:
@@ -159,7 +224,7 @@ def _check_defaults(notebooks: list[Notebook]) -> None:
             )
 
 
-def _check_parameter_names(notebooks: list[Notebook], given: Mapping[str, Any]) -> None:
+def _check_parameter_names(notebooks: list[Notebook], given: Collection[str]) -> None:
     declared = {"quick"}
     for notebook in notebooks:
         declared.update(notebook.parameters)
