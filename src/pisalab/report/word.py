@@ -37,7 +37,7 @@ def write(
 ) -> bytes:
     """The document. Each figure comes with its PNG, and the warnings stand on top of every page."""
     document = _new_document()
-    document.sections[0].header.paragraphs[0].text = " ".join(warnings)
+    document.sections[0].header.paragraphs[0].text = legal(" ".join(warnings))
     if methods:
         document.add_paragraph().add_run("Method").bold = True
     for paragraph in methods:
