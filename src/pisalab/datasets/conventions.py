@@ -47,6 +47,8 @@ class Conventions:
     country: str
     school: str
     student: list[str]  # the columns that identify a student within a country
+    teacher: list[str]  # the columns that link a student to a teacher
+    teacher_weights: list[str]  # those that divide a student's weight among such links
     genders: list[str]  # the columns that hold the gender
     design: str  # a pattern for weights and ids, which say nothing about the student
     categories: str  # a pattern for variables whose numbers are names, even without their labels

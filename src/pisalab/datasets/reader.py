@@ -81,16 +81,24 @@ class Reader:
         frame = self._file.read(columns, (self.country, code))
         if len(frame) == 0:
             all_rows = self._file.read([self.country], None)
-            present = sorted(map(as_text, all_rows[self.country].dropna().unique()))
+            values = all_rows[self.country].dropna().unique()
+            present = sorted(self._country_name(value) for value in values)
             raise InputError(
                 f"country: {self.name} has no rows of {country}.{suggest(code, present)} "
                 f"It has {', '.join(present)}."
             )
         return frame
 
+    def _country_name(self, value: float | str) -> str:
+        """What the user may type for a value of the column of countries."""
+        text = as_text(value)
+        if not self.country or not text.isdigit():
+            return text
+        return self.variables[self.country].codes.get(int(text), text)
+
 
 def _with_country_codes(variable: Variable) -> Variable:
-    """The IEA's column of countries with labels, such as TUR for 792."""
+    """The IEA's column of countries with labels, such as TUR for 792 and England for 926."""
     labels = dict(published("country_numbers").to_numpy())
     return variable._replace(codes=variable.codes | labels)
 

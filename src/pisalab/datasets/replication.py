@@ -72,6 +72,19 @@ def variance_factor(method: str, replicates: Array) -> float:
     return FACTORS[method](replicates.shape[1])
 
 
+def n_variances(method: str, assessment: str) -> int | None:
+    """How many plausible values give the sampling variance, where None is all of them.
+
+    With their jackknife of one replicate a zone, up to 2011, TIMSS and PIRLS took the first alone.
+
+    >>> n_variances("jk2", "TIMSS"), n_variances("jk2-full", "TIMSS"), n_variances("jk2", "")
+    (1, None, None)
+    """
+    if assessment in ("TIMSS", "PIRLS") and method == "jk2":
+        return 1
+    return None
+
+
 def problem_with_count(count: int, conventions: Conventions, is_other_survey: bool) -> str:
     """Why this many replicate weights will not do, or nothing.
 
@@ -84,7 +97,10 @@ def problem_with_count(count: int, conventions: Conventions, is_other_survey: bo
         return ""
     if count == expected or (is_other_survey and count >= 2):
         return ""
-    return f"The file has {count} of the {expected} replicate weights."
+    problem = f"The file has {count} of the {expected} replicate weights."
+    if count == 0:
+        problem += " If it has them under another name, set replicates."
+    return problem
 
 
 def problem_with_values(replicates: Array, weight: Array, weight_name: str) -> str:

@@ -40,7 +40,8 @@ def held_out_estimates(
     values = _replicated(statistic, plausible_values, weights)
     estimates = values[:, :, 0]
 
-    sampling = sampling_variance(values, weightings.factor).mean(axis=0)
+    variances = sampling_variance(values, weightings.factor)
+    sampling = variances[: weightings.n_variances].mean(axis=0)
     if jackknife:
         training = weightings.factor * _training_noise(_replicated(statistic, jackknife, weights))
         sampling += np.fmin(sampling, training)
