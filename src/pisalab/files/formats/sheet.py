@@ -14,7 +14,7 @@ from pisalab.errors import InputError
 from pisalab.files.cells import Style, as_text, proven_mark
 from pisalab.files.formats.header import Row, count_descriptions, find_header
 from pisalab.files.formats.source import Filter, Variable, matches
-from pisalab.files.formats.summaries import footnote_rows, summary_rows, without
+from pisalab.files.formats.summaries import footnote_rows, maximum_marks_rows, summary_rows, without
 
 HEAD_ROWS = 200  # the rows in which the header, the separator and the decimal mark are looked for
 CELLS_FOR_DECIMAL_MARK = 10_000  # so a wide file needs few of those rows
@@ -102,9 +102,10 @@ class Sheet:
         return self.cells(sorted(positions), only).apply(_floats_or_cells)
 
     def _rows_that_are_no_cases(self, frame: pd.DataFrame) -> list[int]:
-        """The numbers of repeated headers, of footnotes and of totals."""
+        """The numbers of repeated headers, of footnotes, of maximum marks and of totals."""
         numbers = self._repeated_headers(frame)
         numbers += footnote_rows(without(frame, numbers))
+        numbers += maximum_marks_rows(without(frame, numbers), self.style.decimal_mark)
         if not self._is_table_of_means():  # in which a total is a row like any other
             numbers += summary_rows(without(frame, numbers), self.style.decimal_mark)
         return numbers

@@ -1,4 +1,4 @@
-"""Finding the rows of a sheet that are no cases: totals, means and footnotes.
+"""Finding the rows of a sheet that are no cases: totals, means, maximum marks and footnotes.
 
 A row is a summary if both its label and its numbers say so. Where only one of them does, near the
 end of the sheet, the file is refused: a guess could drop a case, or count a total as one.
@@ -26,6 +26,13 @@ TOTAL_LABEL = re.compile(
 DISPERSION_LABEL = re.compile(
     r"(?i)^(min(imum)?|max(imum)?|n|s\.?d|st(andard|d)?\.? ?(dev(iation)?)?)\W*$"
 )
+#: Labels of the marks that could be earned, as gradebooks such as Canvas put them above the pupils.
+MAXIMUM_MARKS_LABEL = re.compile(
+    r"(?i)(total )?((points|marks) (possibles?|available)|(possible|available) (points|marks))"
+    r"|max(imum|imale|\.)? ?(possible )?(points?|marks?|scores?|grades?|punkte|punktzahl|puan)"
+    r"|(marked )?out of|barème|note maximale|puntos posibles|puntuación máxima|tam puan"
+    r"|höchstpunktzahl|(mögliche|erreichbare) punkte"
+)
 #: Several words, or punctuation alone.
 FOOTNOTE = re.compile(r"\S\s+\S|^\W+$")
 
@@ -33,6 +40,7 @@ FOOTNOTE = re.compile(r"\S\s+\S|^\W+$")
 TOTAL_STATISTICS = ["sum", "mean", "median", "count"]
 DISPERSION_STATISTICS = ["std", "min", "max", "count"]
 
+FIRST_ROWS = 3  # the rows at the top among which maximum marks are expected
 LAST_ROWS = 4  # the rows at the end among which a summary is expected
 MAX_LABEL_SPACES = 4  # a longer text is a sentence
 MIN_CASES_WITHOUT_LABEL = 5  # a row may equal the sum or the mean of fewer cases by chance
@@ -60,6 +68,33 @@ def summary_rows(frame: pd.DataFrame, mark: str) -> list[int]:
     return summaries
 
 
+def maximum_marks_rows(frame: pd.DataFrame, mark: str) -> list[int]:
+    """The number of any row of maximum marks, after those of the notes on the columns above it.
+
+    >>> sheet = pd.DataFrame([["Out of", 20.0], ["Ada", 12.0], ["Bo", 20.0]], [2, 3, 4])
+    >>> maximum_marks_rows(sheet, ".")
+    [2]
+    """
+    for number in frame.index[:FIRST_ROWS].union(frame.index[-LAST_ROWS:]):
+        label = _maximum_marks_label(frame, number)
+        if label is None:
+            continue
+        values = frame.apply(_as_numbers, mark=mark)
+        marks = values.loc[number].dropna()
+        # Extra credit lifts some pupils above the maximum, but not half of them.
+        is_exceeded = values.drop(number)[marks.index].median() > marks
+        if is_exceeded.sum() > len(marks) / 2:
+            raise InputError(
+                f"Row {number} is labelled {label!r}, but most rows have higher values. "
+                "If it holds the maximum marks, delete it. If it is a case, rename it."
+            )
+        above = values.loc[:number].iloc[:-1]
+        if len(above) < FIRST_ROWS and above.isna().all(axis=None):
+            return [*above.index, number]
+        return [number]
+    return []
+
+
 def footnote_rows(frame: pd.DataFrame) -> list[int]:
     """The numbers of the last rows, as far as they hold only a phrase in the first column."""
     if len(frame.columns) <= 1:
@@ -77,6 +112,19 @@ def without(frame: pd.DataFrame, rows: list[int]) -> pd.DataFrame:
     if not rows:
         return frame  # pandas would copy the table to drop nothing
     return frame.drop(rows)
+
+
+def _maximum_marks_label(frame: pd.DataFrame, number: int) -> str | None:
+    """The row's first cell, if that announces maximum marks and is no category of the cases."""
+    cells = frame.loc[number].dropna()
+    if cells.empty:
+        return None
+    text = str(cells.iloc[0]).strip(" :")
+    if not MAXIMUM_MARKS_LABEL.fullmatch(text):
+        return None
+    column = cells.index[0]
+    is_repeated = (frame[column] == cells.iloc[0]).sum() > 1
+    return None if is_repeated else text
 
 
 def _is_footnote(row: pd.Series) -> bool:
