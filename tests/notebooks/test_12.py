@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pisalab.run.declared import shipped
+
 pytestmark = pytest.mark.xdist_group("12")
 
 
@@ -76,6 +78,38 @@ def test_an_accuracy_on_a_split_in_two(audit, cut, trainer):
     assert tested.mean() > 1 / (len(cut) + 1) + 0.1 and "beyond the reach" in run.text
     assert "too few runs to rely on" in run.text
     assert ("also stopped the training" in run.text) == (trainer != "br")
+
+
+def test_the_audit_names_the_study_and_its_largest_class(audit, save):
+    row = np.arange(400)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["hours", "sleep"])
+    frame["dropout"] = np.where(row % 20, "no", "yes")
+    frame["track"] = np.where(row < 300, "arts", "science")
+    data = {"data": save(frame, "school.csv"), "outcome": "dropout", "where": "track=arts"}
+    run = audit(printed="accuracy=96%", predictors=["hours", "sleep"], repeats=3, **data)
+    opening = "We audit a network that predicts dropout, with data from the file school.csv."
+    assert run.text.index(f"{opening} Taken at its label") < run.text.index("Single runs")
+    review = run.text.splitlines()[-1]
+    assert review.startswith(f"{opening} Its predictors are hours and sleep.")
+    assert "We kept the rows with track = arts." in review
+    assert 'The largest class, "no", holds 95.0% of the rows' in review
+
+
+def test_a_score_on_all_rows_that_no_run_comes_near(audit):
+    run = audit(printed="r2=0.99", subset="all", hidden=[1], repeats=5)
+    best = run.tables["audit_runs"].query("subset == 'overall'").r2.max()
+    assert f"no run comes near it: the nearest is {best:.3f}" in run.text
+
+
+def test_an_edited_network_is_fitted_and_described(audit, monkeypatch):
+    notebook = shipped()["12_audit"]
+    edit = ("hidden_layer_sizes=tuple(settings.hidden)", "hidden_layer_sizes=(3, 2), max_epochs=4")
+    monkeypatch.setattr(notebook, "code", [source.replace(*edit) for source in notebook.code])
+    run = audit(printed="r=0.5", repeats=3)
+    assert run.tables["audit_runs"].epochs.max() == 4
+    assert "3 and 2 TANSIG neurons" in run.text
+    assert "also had max_epochs=4" in run.text
+    assert run.models["the paper's network"].hidden_layer_sizes == (3, 2)
 
 
 def test_the_example_reads_as_r(play, microdata):

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pisalab.papers.audit_results import Audit, Design, HeldOutScores
+from pisalab.papers.audit_results import Audit, Design, HeldOutScores, Study
 from pisalab.papers.printed import read_printed
+
+STUDY = Study("the file marks.csv", "grade", ("hours", "sleep"))
 
 
 def planted(printed, subset="test", repeats=41, stalled=False, **design):
@@ -18,7 +20,7 @@ def planted(printed, subset="test", repeats=41, stalled=False, **design):
     runs = runs.assign(squared_r=runs.r**2, rmse=runs.mse**0.5, scaled_mse=runs.mse / 100)
     runs = runs.assign(stalled=stalled, diverged=False)
     design = Design("a network", repeats, size=1000, split=(0.7, 0.3), predictors=2, **design)
-    return Audit(runs, read_printed(printed), subset, design)
+    return Audit(runs, read_printed(printed), subset, design, STUDY)
 
 
 def rivals(result, models=("the paper's network", "regression", "forest")):
@@ -56,6 +58,7 @@ def test_the_verdict(printed, subset, by_runs, is_beyond_reach):
 
 def test_the_verdict_comes_with_the_runs_and_their_design():
     assert planted("r=0.599").sentence() == (
+        "We audit a network that predicts grade, with data from the file marks.csv. "
         "Taken at its label, the printed r of 0.599 on the test rows is better than the design "
         "usually gives. In 41 runs, the median r on the test rows was 0.500, with the central 95% "
         "from 0.405 to 0.595, and 1 of them did at least as well as 0.599. Each run took 1,000 "
@@ -79,12 +82,40 @@ def test_the_readings_that_fit_are_named(printed, expected):
     assert expected in sentence and bool(sentence) == bool(expected)
 
 
+@pytest.mark.parametrize(
+    ("printed", "verdict"),
+    [
+        ("r=0.95", "better than every run, and no run comes near it: the nearest is 0.700."),
+        ("r=0.10", "worse than every run, and no run comes near it: the nearest is 0.500."),
+        ("mse=5.0", "better than every run, and no run comes near it: the nearest is 30"),
+        ("r=0.75", "better than the design usually gives."),
+    ],
+)
+def test_a_score_far_from_every_run_is_called_so(printed, verdict):
+    result = planted(printed, "overall")
+    assert verdict in result.sentence()
+    assert verdict in result.review(rivals(result))
+
+
+@pytest.mark.parametrize(
+    ("printed", "comparison"), [("96%", "1.0 percentage points higher."), ("95%", "no higher.")]
+)
+def test_an_accuracy_is_set_beside_the_largest_class(printed, comparison):
+    runs = pd.DataFrame({"subset": "overall", "accuracy": [0.95] * 40})
+    design = Design("a network", 40, size=1000, split=(0.7, 0.3), predictors=1)
+    study = Study("a file", "dropout", ("hours",), largest_class="no", largest_share=0.95)
+    text = Audit(runs, read_printed(f"accuracy={printed}"), "overall", design, study).sentence()
+    assert 'The largest class, "no", holds 95.0% of the rows' in text
+    assert f"The printed accuracy is {comparison}" in text
+    assert "no run comes near" not in text
+
+
 def test_cautions():
     assert planted("r=0.5").cautions() == []
     few = planted("r=0.5", repeats=5, stalled=True)
     assert few.cautions() == [
-        "With 5 runs, the spread is too rough to judge a paper by.",
-        "5 of the runs stalled or diverged, which widens the spread.",
+        "With 5 runs, the range of scores is too rough to judge a paper by.",
+        "5 of the runs stalled or diverged, which widens the range.",
     ]
     assert "is plausible (on too few runs to rely on)." in few.sentence()
 

@@ -5,6 +5,8 @@ much the predictors allow any model.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from pisalab.compute.workers import seed_for
+from pisalab.datasets.conventions import DOMAINS
+from pisalab.datasets.origin import data_name
 from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError
 from pisalab.evaluate.sweep import Rows, sweep
@@ -20,7 +24,7 @@ from pisalab.models.rivals import OnesAndTwos
 from pisalab.network import NetworkClassifier, NetworkRegressor
 from pisalab.normalize import make_normalizer
 from pisalab.papers import aksu
-from pisalab.papers.audit_results import PAPERS_NETWORK, Audit, Design, HeldOutScores
+from pisalab.papers.audit_results import PAPERS_NETWORK, Audit, Design, HeldOutScores, Study
 from pisalab.papers.audited_paper import Paper, describe, is_aksus_network, read_paper
 from pisalab.stats.metrics import average, variance
 
@@ -78,10 +82,12 @@ def rerun(
         ratios = _variance_ratios(sample, rows, method, paper.size, repeats, seed)
         runs["scaled_mse"] = runs.mse * runs["repeat"].map(ratios)
 
+    study = _study(paper.sample)
     if not paper.is_example:
-        return Audit(runs, paper.printed, paper.subset, design)
+        return Audit(runs, paper.printed, paper.subset, design, study)
     warning = _warning_about_example(paper, network, design)
-    return Audit(runs, paper.printed, paper.subset, design, "Aksu, Güzeller and Eser's", warning)
+    whose = "Aksu, Güzeller and Eser's"
+    return Audit(runs, paper.printed, paper.subset, design, study, whose, warning)
 
 
 def contestants(network: Any, others: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,6 +177,24 @@ def _variance_ratios(
         normalizer = make_normalizer(method) if isinstance(method, str) else clone(method)
         ratios[repeat] = normalizer.fit_transform(y).var() / y.var()
     return ratios
+
+
+def _study(sample: Sample) -> Study:
+    """The sample in words, with its largest class if the outcome has classes."""
+    outcome = sample.label(sample.outcome)
+    if sample.domain in DOMAINS:
+        outcome = f"the {sample.subject} score"
+    selection = []
+    for (_, rows_before), (step, rows_after) in pairwise(sample.flow):
+        if rows_after < rows_before:
+            selection.append(step[0].lower() + step[1:])
+    predictors = tuple(sample.label(name) for name in sample.predictors)
+    study = Study(data_name(sample), outcome, predictors, tuple(selection))
+    if not sample.class_names:
+        return study
+    shares = np.bincount(sample.y()) / len(sample.frame)
+    largest_class = sample.class_names[shares.argmax()]
+    return replace(study, largest_class=largest_class, largest_share=shares.max())
 
 
 def _design(paper: Paper, network: Any, repeats: int) -> Design:

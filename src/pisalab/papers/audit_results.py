@@ -18,10 +18,35 @@ MIXED_UP = {
     "accuracy": {},
 }
 HELD_OUT_SUBSETS = ("test", "validation")
+ALWAYS_NEAR = 0.05  # of the nearest run's score, since the runs may all score alike
 TRIES = 10  # of which a paper may have printed the best
 QUANTILES = 1001  # that stand for the distribution of that best
 PAPERS_NETWORK = "the paper's network"
 BEYOND_REACH = "is beyond the reach of the design, and of every model that we tried"
+
+
+@dataclass(frozen=True)
+class Study:
+    """What the audited network predicts, from what, and on which data. All of it is in words."""
+
+    data: str
+    outcome: str
+    predictors: tuple[str, ...]
+    selection: tuple[str, ...] = ()  # the steps that left rows out, such as "with IMMIG = 1"
+    largest_class: str = ""
+    largest_share: float = np.nan  # of the rows, unweighted as in a run
+
+    def sentence(self) -> str:
+        """What is audited."""
+        return f"We audit a network that predicts {self.outcome}, with data from {self.data}."
+
+    def details(self) -> str:
+        """The predictors, and the rows that were kept."""
+        verb = "predictor is" if len(self.predictors) == 1 else "predictors are"
+        text = f"Its {verb} {listing(self.predictors)}."
+        if self.selection:
+            text += f" We kept the rows {listing(self.selection)}."
+        return text
 
 
 @dataclass(frozen=True)
@@ -186,6 +211,7 @@ class Audit(Result):
         score: Printed,
         subset: str,
         design: Design,
+        study: Study,
         whose: str = "the printed",
         warning: str = "",
     ) -> None:
@@ -193,6 +219,7 @@ class Audit(Result):
         self.score = score
         self.subset = subset
         self.design = design
+        self.study = study
         self.whose = whose
         self.warning = warning
         self.scores = runs.loc[runs.subset == subset, score.statistic].dropna()
@@ -239,19 +266,25 @@ class Audit(Result):
         cautions = []
         if self.design.repeats < FEWEST_REPEATS:
             runs = counted(self.design.repeats, "run")
-            cautions.append(f"With {runs}, the spread is too rough to judge a paper by.")
+            cautions.append(f"With {runs}, the range of scores is too rough to judge a paper by.")
         stated_rows = self.runs[self.runs.subset == self.subset]
         failures = (stated_rows.stalled | stated_rows.diverged).sum()
         if failures:
-            cautions.append(f"{failures} of the runs stalled or diverged, which widens the spread.")
+            cautions.append(f"{failures} of the runs stalled or diverged, which widens the range.")
         if self.warning:
             cautions.append(self.warning)
         return cautions
 
     def sentence(self) -> str:
-        """The verdict by the runs alone, with their scores and their design."""
-        verdict = self._verdict_sentence(self._verdict_by_runs())
-        return f"{verdict} {self._runs_sentence()} {self.design.sentence()}"
+        """What is audited and the verdict by the runs alone, then their scores and their design."""
+        sentences = [
+            self.study.sentence(),
+            self._verdict_sentence(self._verdict_by_runs()),
+            self._guessing_sentence(),
+            self._runs_sentence(),
+            self.design.sentence(),
+        ]
+        return " ".join(filter(None, sentences))
 
     def reach_sentence(self, held_out: HeldOutScores) -> str:
         """That neither a run nor a rival comes up to the score, if so."""
@@ -263,12 +296,15 @@ class Audit(Result):
         """A paragraph for a referee's report: what was run, the verdict, its limits, a request."""
         verdict = self.reach_sentence(held_out) or self._verdict_sentence(self._verdict_by_runs())
         sentences = [
+            self.study.sentence(),
+            self.study.details(),
             f"We ran the design as we understand it {counted(self.design.repeats, 'time')}.",
             self.design.sentence(),
             self.design.choices(),
             self._runs_sentence(),
             held_out.sentence(),
             verdict,
+            self._guessing_sentence(),
             self.readings.sentence(),
             self._limits_sentence(),
             self._request_sentence(),
@@ -284,9 +320,29 @@ class Audit(Result):
     def _verdict_by_runs(self) -> str:
         if self.is_plausible:
             return "is plausible"
-        if self.score.is_better_than(self.table["median"].item()):
-            return "is better than the design usually gives"
-        return "is worse than the design usually gives"
+        is_better = self.score.is_better_than(self.table["median"].item())
+        side = "better" if is_better else "worse"
+        nearest = np.clip(self.score.value, self.scores.min(), self.scores.max())
+        distance = abs(self.score.value - nearest) - self.score.rounding
+        central_width = self.table.high.item() - self.table.low.item()
+        if distance > max(central_width, ALWAYS_NEAR * abs(nearest)):
+            score = self.score.format(nearest)
+            return f"is {side} than every run, and no run comes near it: the nearest is {score}"
+        return f"is {side} than the design usually gives"
+
+    def _guessing_sentence(self) -> str:
+        """An accuracy means little without that of always guessing the largest class."""
+        if not self.study.largest_class:
+            return ""
+        share = self.study.largest_share
+        text = (
+            f'The largest class, "{self.study.largest_class}", holds {self.score.format(share)} of '
+            f"the {self.design.cases}, so always guessing it would score that much."
+        )
+        lead = self.score.value - share
+        if lead <= self.score.rounding:
+            return f"{text} The printed accuracy is no higher."
+        return f"{text} The printed accuracy is {100 * lead:.1f} percentage points higher."
 
     def _verdict_sentence(self, verdict: str) -> str:
         text = f"Taken at its label, {self.whose} {_claim(self.score, self.subset)} {verdict}"
@@ -317,7 +373,7 @@ class Audit(Result):
 
     def _request_sentence(self) -> str:
         if self.is_plausible:
-            return "Even so, the spread over several runs would help readers."
+            return "Even so, the range of scores over several runs would help readers."
         return "We would be grateful to learn how the score was computed, or to see the code."
 
 
