@@ -102,7 +102,9 @@ def timss():
     return pd.DataFrame(design | draws | others)
 
 
-@pytest.mark.parametrize(("name", "year", "count"), [("a", None, 40), ("bsgturm5", 2011, 20)])
+@pytest.mark.parametrize(
+    ("name", "year", "count"), [("bsgturm7", 2019, 40), ("bsgturm5", 2011, 20)]
+)
 def test_the_ieas_jackknife_is_built_from_its_zones(save, timss, mean, name, year, count):
     sample = load_sample(save(timss, f"{name}.csv"), outcome="MATH", country="TUR")
     y = timss.BSMMAT01

@@ -70,7 +70,7 @@ def test_the_ieas_jackknife_and_benchmarks_by_hand(run, year):
     [
         (["W_FSTURWT80"], {}, "79 of the 80 replicate weights"),
         ([f"PV{i}SCIE" for i in range(5, 11)], {}, "4 of the 10 plausible values"),
-        (["W_FSTUWT"], {}, "no student weight"),
+        (["W_FSTUWT", "SENWT"], {}, "no student weight"),
         ([], {"outcome": "PV1SCIE"}, "1 of the 10 plausible values"),
         ([], {"weight": "SENWT"}, "do not belong to the weight"),
     ],

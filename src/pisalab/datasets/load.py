@@ -8,6 +8,7 @@ import pandas as pd
 from pisalab.coerce import coerce
 from pisalab.datasets import selection
 from pisalab.datasets.checks import check_sample
+from pisalab.datasets.design_checks import with_checked_design
 from pisalab.datasets.gather import Files
 from pisalab.datasets.missing_codes import parse_declared_missing
 from pisalab.datasets.new_rows import make_recipe
@@ -51,6 +52,7 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
     # Keep those of them that can be analysed.
     sample = with_outcome_classes(sample, request.answers)
     sample = selection.keep_analysable(sample, require_group=bool(request.group))
+    sample = with_checked_design(sample, request, files.names)
     check_sample(sample, request)
     if request.listwise:
         sample = selection.keep_complete(sample)

@@ -318,7 +318,9 @@ class Sample:
         problem = self._problem_with_replicates(replicates)
         if problem:
             return Weightings(weight[:, None], np.nan), problem
-        return Weightings(np.column_stack([weight, replicates]), factor), ""
+        n_variances = replication.n_variances(self.replication_method, self.assessment)
+        weights = np.column_stack([weight, replicates])
+        return Weightings(weights, factor, n_variances=n_variances), ""
 
     def weightings(self, seed: int) -> Weightings:
         """The survey's replicate weights if they are usable, or else resamples of whole groups."""

@@ -104,3 +104,5 @@ def _on_the_survey(held: "HeldOut") -> Iterator[str]:
         "predictions, plus a jackknife over the training folds. Intervals use Student's t with "
         "Satterthwaite's degrees of freedom."
     )
+    if held.weightings.n_variances:
+        yield "The first plausible value gives the sampling variance."

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pisalab.cache import Store
+from pisalab.datasets.origin import survey_name
 from pisalab.datasets.papers_data import is_papers_data
-from pisalab.datasets.published import published
 from pisalab.datasets.sample import Sample
 from pisalab.display import listing
 from pisalab.files.registry import checksum, locate
@@ -27,7 +27,6 @@ LIBRARIES = [
     "papermill",
 ]
 FILE_PARAMETERS = ["data", "schools", "means"]
-MOST_COUNTRIES_NAMED = 6  # more are only counted
 
 
 def provenance(settings: Settings) -> dict[str, Any]:
@@ -65,29 +64,10 @@ def describe_population(sample: Sample, where: str) -> str:
         cluster_count = sample.groups().max() + 1
         sentence += f" in {cluster_count:,} {sample.clusters}"
     if sample.assessment:
-        sentence += f" from {_survey_name(sample)}"
+        sentence += f" from {survey_name(sample)}"
     if where:
         sentence += f", only those with {_condition(sample, where)}"
     return f"{sentence}."
-
-
-def _survey_name(sample: Sample) -> str:
-    """The assessment with its cycles and countries, as in "PISA 2018 in Türkiye"."""
-    if sample.synthetic:
-        return "the synthetic stand-in"
-    populations = sample.populations().values()
-    years = sorted({population.year for population in populations if population.year})
-    codes = {population.country_code for population in populations} - {"all"}
-    country_names = published("countries").set_index("country")["name"]
-    countries = sorted({country_names.get(code, code) for code in codes} - {""})
-    name = sample.assessment
-    if years:
-        name += f" {listing(years)}"
-    if len(countries) > MOST_COUNTRIES_NAMED:
-        name += f" in {len(countries)} countries"
-    elif countries:
-        name += f" in {listing(countries)}"
-    return name
 
 
 def _condition(sample: Sample, where: str) -> str:

@@ -55,7 +55,6 @@ class Population:
         floor = SMALLEST_WEIGHT * self.weight[:, None]
         self.weightings = weightings._replace(
             weights=np.maximum(weightings.weights, floor, order="C"),
-            n_variances=1 if _is_early_iea(sample) else None,
         )
         problems = [text for text in (problem, sample.missing_plausible_values()) if text]
         self.problem = " ".join([NO_ERROR, *problems]) if problems else ""
@@ -109,11 +108,6 @@ class Population:
             low, high = np.clip(confidence_interval(value, se, df), *name.limits)
             estimates.append(Estimate(name, value, se, low, high, n, note=note, df=df))
         return estimates
-
-
-def _is_early_iea(sample: Sample) -> bool:
-    """Up to 2011, TIMSS and PIRLS took the sampling variance from the first plausible value."""
-    return sample.assessment in ("TIMSS", "PIRLS") and sample.replication_method == "jk2"
 
 
 def _withholds_estimate(note: str) -> bool:

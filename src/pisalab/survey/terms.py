@@ -57,12 +57,18 @@ class Coding:
     def __init__(self, population: Population, predictors: Sequence[Predictor]) -> None:
         self.population = population
         self.complete = np.ones(len(population.weight), bool)
-        for predictor in predictors:
-            self.complete &= ~self._is_missing(predictor)
-        self.rare = np.zeros(len(population.weight), bool)
         self.left_out: dict[str, str] = {}
-        self.terms: list[Term] = []
+        with_values = []
         for predictor in predictors:
+            is_missing = self._is_missing(predictor)
+            if is_missing.all() and not isinstance(predictor, Term):
+                self.left_out[predictor[0]] = "has no values"  # as where a country omits a scale
+            else:
+                with_values.append(predictor)
+                self.complete &= ~is_missing
+        self.rare = np.zeros(len(population.weight), bool)
+        self.terms: list[Term] = []
+        for predictor in with_values:
             self.terms += self._code(predictor)
 
     def _is_missing(self, predictor: Predictor) -> Array:
