@@ -45,11 +45,11 @@ def test_nothing_is_said_of_one_row(run, pupils):
     assert "too few rows: hours" in done.figures["missingness"].caption
 
 
-def test_nothing_is_said_of_one_school(play, students):
-    kind = np.where(students.CNTSCHID == 1, "alone", "usual")
+def test_nothing_is_said_of_one_school_nor_of_the_next_smallest_category(play, students):
+    kind = np.select([students.CNTSCHID == 1, students.CNTSCHID < 10], ["alone", "few"], "most")
     done = play("01_data", data=students.assign(kind=kind), predictors="kind")
     means = done.tables["categories"]
-    assert means.mean_outcome.isna().tolist() == [True, False]
+    assert means.mean_outcome.isna().tolist() == [True, True, False]
 
 
 def test_a_text_outcome_is_described_by_shares(play, pupils):

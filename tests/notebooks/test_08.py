@@ -148,9 +148,16 @@ def test_a_level_that_did_not_exist_is_not_reported(run, students):
     assert not done.rows.index.str.contains("level2").any() and "no proficiency levels" in done.text
 
 
-def test_predictors_that_repeat_each_other_get_a_note(run, students):
-    table = run(students.assign(twice=2 * students.ESCS), predictors="ESCS,twice").rows
-    assert np.isnan(table.estimate["linear:ESCS"]) and "repeats others" in table.note["linear:ESCS"]
+def test_a_predictor_that_repeats_another_is_named_and_the_rest_is_kept(run, students):
+    done = run(students.assign(twice=2 * students.ESCS), predictors="ESCS,twice,SMINS")
+    table = done.rows
+    without = run(students, predictors="ESCS,SMINS").rows
+    for model in ("linear", "logistic_below_level2", "two_level"):
+        assert np.isnan(table.estimate[f"{model}:twice"])
+        assert "twice repeats ESCS," in table.note[f"{model}:twice"]
+        kept = [f"{model}:ESCS", f"{model}:SMINS"]
+        np.testing.assert_allclose(table.loc[kept, VALUES], without.loc[kept, VALUES], rtol=1e-4)
+    assert "twice repeats ESCS, so it is left out" in done.text
     assert table.estimate["correlation:ESCS:twice"] == pytest.approx(1)
 
 
@@ -207,3 +214,63 @@ def test_a_text_outcome_gets_shares_and_odds_ratios(run, pupils):
     assert done.tables["survey_logistic"].vif[1] == pytest.approx(1)
     assert "the odds of “pass” rise with hours (p < .05)." in done.text
     assert "survey_regression" not in done.tables and "mean" not in done.rows.index
+
+
+def test_negative_coefficients_are_saved_as_numbers(run, save, pupils):
+    frame = pupils.assign(result=np.where(pupils.grade > 60, "pass", "fail"))
+    table = run(save(frame), outcome="result", predictors="hours").tables["survey_logistic"]
+    assert table.estimate.dtype == float and table.estimate[0] < 0
+
+
+def test_a_class_is_named_wherever_its_percent_is_compared_whatever_its_text(run, save, pupils):
+    level = pd.cut(pupils.grade, [0, 55, 70, 200], labels=["a | low", "b | middle", "c | high"])
+    frame = pupils.assign(level=level, sex=1 + pupils.index % 2)
+    done = run(save(frame), outcome="level", predictors="hours", gender="sex")
+    assert "In percentage points of “c | high”, boys minus girls is" in done.text
+    assert "“c | high”" in done.rows.meaning["boys_minus_girls"]
+    table = done.tables["survey_logistic"].set_index(["event", "statistic"])
+    fit = smf.logit("I(1 * (grade > 70)) ~ hours", pupils).fit(disp=0)
+    assert table.estimate["“c | high”", "hours"] == pytest.approx(fit.params["hours"])
+
+
+def test_the_chosen_reference_category_holds_in_every_regression(run, pupils):
+    frame = pupils.assign(school=pupils.index % 10)
+    values = {"outcome": "grade", "predictors": "track", "group": "school", "cut": [60]}
+    first = run(frame, **values).rows.estimate
+    chosen = run(frame, reference="track=science", **values).rows.estimate
+    for model in ("linear", "logistic_above_60", "two_level"):
+        expected = -first[f"{model}:track=science"]
+        assert chosen[f"{model}:track=arts"] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_reference_category_that_is_too_small_is_named(run, students):
+    kind = np.where(students.CNTSCHID == 1, "a", np.where(students.CNTSCHID % 2, "b", "c"))
+    done = run(students.assign(kind=kind), predictors="kind", reference="kind=a")
+    assert "kind = a to set the others against it, so the reference category is b." in done.text
+
+
+def test_a_subgroup_is_not_saved_as_its_countrys_mean(run, students):
+    assert "country_means" not in run(students, where="ST004D01T=1").tables
+
+
+def test_the_methods_are_true_of_every_country(run, students):
+    without_replicates = students.assign(CNT="BBB", W_FSTURWT80=np.nan)
+    done = run(pd.concat([students.assign(CNT="AAA"), without_replicates]), year=2022)
+    methods = done.all_estimates.methods()
+    assert methods.startswith("Estimates are weighted by W_FSTUWT. In AAA: Standard errors come")
+    assert "In BBB: No standard error." in methods and "scaled anew" not in done.text
+
+
+def test_stacked_cycles_get_a_caution_about_the_scales_of_indices(run, students):
+    done = run(pd.concat(students.assign(YEAR=year) for year in (2015, 2018)))
+    assert done.text.count("are scaled anew in each cycle") == 1
+
+
+def test_a_class_that_a_country_lacks_is_0_percent_and_costs_no_other_model(run, students):
+    place = np.arange(len(students))
+    first = students.assign(CNT="AAA", track=np.array(["a", "b", "c"])[place % 3])
+    second = students.assign(CNT="BBB", track=np.array(["b", "c"])[place % 2])
+    done = run(pd.concat([first, second]), outcome="track", predictors="ESCS", year=2018)
+    rows = done.rows.query("country == 'BBB'")
+    assert rows.estimate["percent_a"] == 0 and rows.se["logistic_b:ESCS"] > 0
+    assert "complete rows count as “a”" in rows.note["logistic_a:ESCS"]

@@ -56,7 +56,9 @@ def test_two_level_standard_errors_match_the_spread_over_samples():
     rng, fits = np.random.default_rng(2), []
     for _ in range(300):
         groups, x, y = nested(rng, 150)
-        fits.append(RandomIntercepts(rng.uniform(1, 3, 150)[groups], groups).fit(x, y))
+        fits.append(
+            RandomIntercepts(rng.uniform(1, 3, 150)[groups], groups, by_total=True).fit(x, y)
+        )
     estimates, variances = np.transpose(fits, (1, 0, 2))
     assert estimates.mean(axis=0) == pytest.approx([5, 2, 4, 9, 4 / 13], rel=0.03)
     assert np.sqrt(variances.mean(axis=0)) == pytest.approx(estimates.std(axis=0), rel=0.12)

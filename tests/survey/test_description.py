@@ -37,7 +37,7 @@ def test_only_codes_that_occur_are_counted():
         (9, "in any predictor have a higher outcome than the rest"),
         (-9, "lower outcome than the rest: the difference is −9.0 [−11.0, −7.0] points."),
         (1, "That gives no sign"),
-        (np.nan, "are too few to compare."),
+        (np.nan, "are too few to compare"),
     ],
 )
 def test_rows_with_missing_values_against_the_rest(difference, words):

@@ -226,5 +226,7 @@ def test_the_intraclass_correlation_is_stated_and_not_tested():
     ],
 )
 def test_the_methods_describe_what_ran(design, section, words, absent):
-    methods = Collection(pd.DataFrame({"section": [section]}), design).methods()
+    methods = Collection(
+        pd.DataFrame({"country": "TUR", "section": [section]}), {"TUR": design}
+    ).methods()
     assert words in methods and absent not in methods

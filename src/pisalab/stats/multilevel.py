@@ -28,8 +28,9 @@ class _Solution(NamedTuple):
 class RandomIntercepts:
     """Rows in groups, ready to be fitted to one outcome after another.
 
-    A group's weight is the sum of its rows' weights, and those are then scaled to sum to the number
-    of its rows. If all rows weigh the same, so do all groups: that is the ordinary mixed model.
+    A group's weight is the mean of its rows' weights, or ``by_total`` their sum, as the OECD has it.
+    Those are then scaled to sum to the number of its rows. If all rows weigh the same, so do all
+    groups: that is the ordinary mixed model.
 
     >>> groups, y = np.arange(6).repeat(2), np.array([1, 3, 2, 4, 5, 7, 4, 6, 8, 10, 4, 6])
     >>> estimates, _ = RandomIntercepts(np.ones(12), groups).fit(np.empty((12, 0)), y)
@@ -37,11 +38,11 @@ class RandomIntercepts:
     array([5.   , 4.   , 2.   , 0.667])
     """
 
-    def __init__(self, weight: Array, groups: Array) -> None:
+    def __init__(self, weight: Array, groups: Array, by_total: bool = False) -> None:
         _, self.groups, self.sizes = np.unique(groups, return_inverse=True, return_counts=True)
         totals = np.bincount(self.groups, weight)
         self.share_of_group = weight / totals[self.groups]
-        self.group_weights = totals if np.ptp(weight) else np.ones(len(totals))
+        self.group_weights = totals if by_total and np.ptp(weight) else totals / self.sizes
         # Its product with any columns gives their weighted means in each group.
         self.averaging = csr_array((self.share_of_group, (self.groups, np.arange(len(weight)))))
 

@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 Array = np.ndarray
-SMALLEST_EIGENVALUE = 1e-10  # of a correlation matrix whose columns do not repeat each other
+SMALLEST_TOLERANCE = 1e-10  # 1 − R² on the other predictors, of one that does not repeat them
+SMALLEST_BETA = 1e-4  # of a predictor that has a part in such a repetition
 MOST_NEWTON_STEPS = 15
 TOLERANCE = 1e-5  # of Newton's last step; the error that it leaves is below its square
 REPLICATE_TOLERANCE = 1e-2
@@ -34,13 +35,24 @@ class Moments(NamedTuple):
         chosen = list(columns)
         return type(self)(self.mean[chosen], self.sd[chosen], self.r[:, chosen][:, :, chosen])
 
-    def is_solvable(self) -> bool:
-        """Whether no column but the last is constant, or a combination of the others."""
-        among_predictors = self.r[:, :-1, :-1]
-        if not np.isfinite(among_predictors).all():
-            return False
-        eigenvalues = np.linalg.eigvalsh(among_predictors[0])
-        return bool((eigenvalues > SMALLEST_EIGENVALUE).all())
+    def repeats(self) -> dict[int, list[int]]:
+        """Each predictor that is a combination of earlier ones, with those. A constant has none.
+
+        The last column is the outcome, and only the first weighting counts.
+        """
+        r = self.r[0]
+        kept: list[int] = []
+        repeats: dict[int, list[int]] = {}
+        for column in range(len(r) - 1):
+            if not np.isfinite(r[column, column]):
+                repeats[column] = []
+                continue
+            betas = np.linalg.solve(r[np.ix_(kept, kept)], r[kept, column])
+            if 1 - betas @ r[kept, column] > SMALLEST_TOLERANCE:
+                kept.append(column)
+            else:
+                repeats[column] = [kept[i] for i in np.flatnonzero(abs(betas) > SMALLEST_BETA)]
+        return repeats
 
     def regression(self) -> tuple[Array, Array, Array]:
         """Of the last column on the others: the intercept and slopes, the betas, and R².
@@ -81,7 +93,7 @@ def with_intercept(X: Array) -> Array:
 
 
 def logistic(X: Array, event: Array, weights: Array) -> Array:
-    """The intercept and slopes in log odds, or NaN where no finite ones exist.
+    """The intercept and slopes in log odds, or NaN where a few of Newton's steps do not find them.
 
     The replicates start from the first weighting's solution. They move so little from there that
     single precision serves, on orthonormal columns.
@@ -116,6 +128,28 @@ def textbook_errors(X: Array, precision: Array) -> Array:
     weighted = with_intercept(X) * np.sqrt(precision)[:, None]
     triangle = np.linalg.qr(weighted, "r")
     return np.linalg.norm(np.linalg.inv(triangle), axis=1)
+
+
+def sandwich_errors(X: Array, precision: Array, residuals: Array, groups: Array) -> Array:
+    """The cluster-robust standard errors (CR1) of the intercept and slopes.
+
+    The variance is A⁻¹ (Σ s sᵀ) A⁻¹ × G/(G − 1) × (n − 1)/(n − k), where A is Xᵀ diag(precision) X
+    and s is a group's sum of x × residual. ``precision`` and ``residuals`` both carry the weights.
+
+    >>> x, residuals = np.array([[-1], [-1], [1], [1]]), np.array([1, -1, 1, -1])
+    >>> sandwich_errors(x, np.ones(4), residuals, np.arange(4)).round(3)
+    array([0.707, 0.707])
+    """
+    design = with_intercept(X)
+    n, k = design.shape
+    n_groups = len(np.unique(groups))
+    if n_groups < 2:
+        return np.full(k, np.nan)
+    inverse = np.linalg.inv(np.linalg.qr(design * np.sqrt(precision)[:, None], "r"))
+    row_influences = (design * residuals[:, None]) @ inverse @ inverse.T
+    influences = np.array([np.bincount(groups, column) for column in row_influences.T])
+    correction = n_groups / (n_groups - 1) * (n - 1) / (n - k)
+    return np.sqrt(correction * np.sum(influences**2, axis=1))
 
 
 def _newton(Z: Array, event: Array, weights: Array, start: Array, tolerance: float) -> Array:

@@ -18,7 +18,14 @@ from pisalab.stats.intervals import p_value
 from pisalab.stats.survey import Statistic
 from pisalab.survey import outcome
 from pisalab.survey.collection import Collection, SamplingDesign, long_table
-from pisalab.survey.estimates import FEWEST_SCHOOLS, Estimate, Name, estimates_table, is_survey
+from pisalab.survey.estimates import (
+    FEWEST_SCHOOLS,
+    PENALIZED,
+    Estimate,
+    Name,
+    estimates_table,
+    is_survey,
+)
 from pisalab.survey.model_results import (
     Correlations,
     Descriptives,
@@ -54,7 +61,8 @@ class Survey:
     """A sample with its sampling design. Each method covers every country and cycle, each alone.
 
     Standard errors come from the survey's replicate weights, or in any other table from bootstrap
-    resamples of whole groups, which ``seed`` decides. A result that does not apply is empty.
+    resamples of whole groups, which ``seed`` decides, and for coefficients from a formula. A result
+    that does not apply is empty.
 
     >>> from pisalab import load_sample
     >>> survey = Survey(load_sample("stand-in", predictors=["ESCS"]))
@@ -77,6 +85,7 @@ class Survey:
             is_score=bool(sample.domain),
             is_weighted=bool(sample.roles.weight),
             several=self.several,
+            several_cycles=len({each.sample.year for each in self.populations.values()}) > 1,
         )
         # The analyses of one list of predictors share its coding and its moments.
         self._models: dict[tuple[str, ...], dict[str, SurveyRegression]] = {}
@@ -132,6 +141,8 @@ class Survey:
         """The means of all, of girls and of boys, in the form of a file of country means."""
         if not is_survey(self.sample) or self.sample.class_names:
             return CountryMeans(pd.DataFrame(), "Only a survey's scores give country means.")
+        if self.sample.where:
+            return CountryMeans(pd.DataFrame(), "A subgroup's means are not those of its country.")
         total = self._distribution[self._distribution.quantity == "mean"].assign(term="total")
         by_gender = self._groups[self._groups.term.isin(["girls", "boys"])]
         rows = pd.concat([total, by_gender])
@@ -218,7 +229,7 @@ class Survey:
         if not models:
             raise InputError(self._why_no_model(predictors))
         (model,) = models.values()
-        X = pd.DataFrame(model.matrix(), columns=[term.name for term in model.terms])
+        X = pd.DataFrame(model.matrix(), columns=[term.name for term in model.fitted_terms])
         X.insert(0, "intercept", 1.0)
         y = pd.Series(model.population.outcome[0, model.rows], name=self.sample.outcome)
         return y, X
@@ -254,9 +265,14 @@ class Survey:
 
     def collect(self, *results: Estimates) -> Collection:
         """The estimates of these results in one long table, with the methods that made them."""
-        last = list(self.populations.values())[-1]
         table = long_table(results, outcome_term(self.sample))
-        return Collection(table, SamplingDesign.of(last))
+        designs = {name: SamplingDesign.of(each) for name, each in self.populations.items()}
+        penalized = set()
+        for result in results:
+            for country, cautions in zip(result.estimates.country, result.estimates.cautions):
+                if any(PENALIZED in caution for caution in cautions):
+                    penalized.add(country)
+        return Collection(table, designs, tuple(sorted(penalized)))
 
     @cached_property
     def _distribution(self) -> pd.DataFrame:
@@ -297,8 +313,8 @@ class Survey:
         if not self.sample.roles.group:
             return "The rows are not in groups. Set group to the column of schools or classes."
         return (
-            f"A two-level model needs {FEWEST_SCHOOLS} {self.sample.clusters}, an outcome that "
-            "varies within them, and no predictor that repeats others."
+            f"A two-level model needs {FEWEST_SCHOOLS} {self.sample.clusters}, and an outcome that "
+            "varies within them beyond what the predictors explain."
         )
 
     def _why_no_model(self, predictors: Names) -> str:

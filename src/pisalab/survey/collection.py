@@ -1,11 +1,12 @@
 """All the estimates of a survey in one long table, and an account of how they were made."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import pandas as pd
 
+from pisalab.display import listing
 from pisalab.presentation import Layout, Result
 from pisalab.survey.estimates import is_survey
 from pisalab.survey.population import Population
@@ -15,6 +16,7 @@ COLUMNS = ["country", "statistic", "estimate", "se", *WITH_INTERVAL[1:]]
 COLUMNS += ["section", "meaning", "n", "dropped", "note"]
 REPLICATION = {"fay": "Fay's balanced", "brr": "balanced"}  # any other is a jackknife
 ON_COMPLETE_ROWS = {"linear", "descriptives", "logistic", "two_level"}
+WITH_COEFFICIENTS = {"escs", "logit", "linear", "logistic"}
 WITH_TWO_LEVELS = {"null", "two_level"}
 
 
@@ -52,20 +54,35 @@ class Collection(Result):
     """A row for each estimate of several results, each under a name such as ``linear:ESCS``."""
 
     table: pd.DataFrame
-    design: SamplingDesign
+    designs: Mapping[str, SamplingDesign]  # of each population
+    penalized: tuple[str, ...] = ()  # the populations in which a logistic model was separated
 
     def layout(self) -> Layout:
         return Layout("All estimates")
 
     def methods(self) -> str:
         """How the estimates in this table were made, for a paper's methods section."""
-        design = self.design
-        sections = set(self.table.section)
+        populations_of: dict[str, list[str]] = {}
+        for name in self.designs:
+            for sentence in self._sentences(name):
+                populations_of.setdefault(sentence, []).append(name)
+        sentences = []
+        for sentence, names in populations_of.items():
+            if len(names) == len(self.designs):
+                sentences.append(sentence)
+            else:
+                sentences.append(f"In {listing(names)}: {sentence}")
+        return " ".join(sentences)
+
+    def _sentences(self, name: str) -> list[str]:
+        """What was done in one population."""
+        design = self.designs[name]
+        sections = set(self.table.section[self.table.country == name])
         has_predictors = bool(sections & ON_COMPLETE_ROWS)
         sentences = []
         if design.weight:
             sentences.append(f"Estimates are weighted by {design.weight}.")
-        sentences.append(self._standard_errors(has_predictors))
+        sentences.append(self._standard_errors(design, bool(sections & WITH_COEFFICIENTS)))
         if design.n_plausible_values > 1:
             sentences.append(
                 "Each plausible value was analysed on its own, and the results pooled by "
@@ -75,6 +92,11 @@ class Collection(Result):
             sentences.append(
                 "Regressions, correlations and the predictors' means use the complete rows."
             )
+        if name in self.penalized:
+            sentences.append(
+                "Where predictors separated the event, the logistic regression was fitted with "
+                "Firth's penalty."
+            )
         if sections & WITH_TWO_LEVELS:
             sentences.append(
                 f"Two-level models have a random intercept for {design.clusters}, and were fitted "
@@ -82,10 +104,9 @@ class Collection(Result):
             )
             if design.weight:
                 sentences.append("Weights were scaled to sum to the size of each group.")
-        return " ".join(sentences)
+        return sentences
 
-    def _standard_errors(self, has_predictors: bool) -> str:
-        design = self.design
+    def _standard_errors(self, design: SamplingDesign, has_coefficients: bool) -> str:
         if design.problem:
             return design.problem
         count = design.n_replicates
@@ -98,9 +119,14 @@ class Collection(Result):
                 text += " The first plausible value gives the sampling variance."
             return text
         text = f"Standard errors come from {count} bootstrap resamples of the {design.clusters}."
-        if design.is_plain and has_predictors:
-            text += " Those of regression coefficients are the classical ones."
-        return text
+        if not has_coefficients:
+            return text
+        if design.is_plain:
+            return f"{text} Those of regression coefficients are the classical ones."
+        return (
+            f"{text} Those of regression coefficients are cluster-robust (CR1), with Student's t "
+            f"on the number of {design.clusters} less one."
+        )
 
 
 def long_table(results: Iterable[Estimates], outcome: str) -> pd.DataFrame:
@@ -133,6 +159,6 @@ def _statistic(row: Any, outcome: str) -> str:
 
 
 def _meaning(row: Any) -> str:
-    if row.section == "logistic":
+    if row.event_meaning and row.section in ("logistic", "groups"):
         return f"{row.event_meaning} | {row.meaning}"
     return row.meaning

@@ -1,6 +1,7 @@
 """`SampleDescription`, which describes the rows of a sample as they are, without its weights."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -12,14 +13,15 @@ from threadpoolctl import threadpool_limits
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
 from pisalab.presentation import Layout, Table
 from pisalab.stats.survey import bootstrap, tabulate
+from pisalab.survey import disclosure
 from pisalab.survey.description_results import (
-    ANY_PREDICTOR,
     MissingValues,
     SampleCorrelations,
     SampleDescriptives,
     SampleFlow,
     Variables,
 )
+from pisalab.survey.disclosure import ANY_PREDICTOR
 from pisalab.survey.estimates import too_few
 
 Array = np.ndarray
@@ -38,7 +40,8 @@ class SampleDescription:
     """
 
     def __init__(self, sample: Sample, seed: int = 0) -> None:
-        self.sample = sample.single_population()
+        sample = sample.single_population()
+        self.sample = sample
         self.groups = sample.groups()
         self.n_groups = self.groups.max() + 1
         # A resample weighs whole groups, so every sum is first taken within each group.
@@ -48,7 +51,7 @@ class SampleDescription:
         self._outcome = sample.y()
         self._unit = sample.unit
         if sample.class_names:
-            self._outcome = 100.0 * (self._outcome == self._outcome.max())
+            self._outcome = 100.0 * (self._outcome == len(sample.class_names) - 1)
             self._unit = f"percentage points of “{sample.class_names[-1]}”"
 
     def flow(self) -> SampleFlow:
@@ -80,7 +83,7 @@ class SampleDescription:
                 rows.append((column, sample.label(column), role, "sampling design"))
         table = pd.DataFrame(rows, columns=["variable", "meaning", "role", "kind"])
         constant = [name for name in sample.predictors if sample.frame[name].nunique() == 1]
-        return Variables(table, constant, is_pisa=sample.assessment == "PISA")
+        return Variables(table, constant, sample.assessment == "PISA", self._nearly_constant)
 
     def missing_values(self) -> MissingValues:
         """For each predictor, the mean outcome of the rows that lack it minus that of the rest."""
@@ -93,6 +96,8 @@ class SampleDescription:
             return self._mean_outcome(rows, weights) - self._mean_outcome(~rows, weights)
 
         table = self._tabulate("difference", difference, masks, ["variable"])
+        revealing = list(masks) if disclosure.is_last_class_withheld(sample) else self._revealing
+        _withhold(table, table.variable.isin(revealing), "difference")
         table.insert(1, "missing", [rows.sum() for rows in masks.values()])
         table.insert(2, "share", table.missing / len(sample.frame))
         if not sample.predictors:
@@ -104,17 +109,20 @@ class SampleDescription:
         return MissingValues(table, self._unit, sample.cases, sample.clusters, reason)
 
     def numbers(self) -> pd.DataFrame:
-        """The numeric predictors and outcome, less those that are constant or nearly empty."""
+        """The numeric predictors and outcome, less those that are nearly constant or nearly empty."""
         frame = self.sample.frame
         names = [
             name
             for name in self.sample.variables
             if frame[name].count() >= FEWEST_SHOWN and frame[name].nunique() > 1
         ]
-        return frame[names]
+        return frame[[name for name in names if name not in self._nearly_constant]]
 
     def descriptives(self, **more: pd.Series) -> SampleDescriptives:
-        """The count, mean and SD of each of the `numbers`, and ``more`` columns by variable."""
+        """The count, mean and SD of each of the `numbers`, and ``more`` columns by variable.
+
+        A value that is a variable's minimum or maximum is rounded outward, unless many rows share it.
+        """
         numbers = self.numbers()
 
         def mean(column: pd.Series, weights: Array) -> Array:
@@ -122,8 +130,12 @@ class SampleDescription:
 
         table = self._tabulate("mean", mean, dict(numbers.items()), ["variable"])
         table.insert(1, "n", numbers.count().to_numpy())
-        for name, values in {"sd": numbers.std(), **more}.items():
-            table[name] = table.variable.map(values)
+        table["sd"] = table.variable.map(numbers.std())
+        for heading, values in more.items():
+            shown = {
+                name: _without_extreme(values.get(name, np.nan), numbers[name]) for name in numbers
+            }
+            table[heading] = table.variable.map(shown)
         return SampleDescriptives(
             table, self.sample.clusters, "No variable is a number that varies."
         )
@@ -131,21 +143,32 @@ class SampleDescription:
     def categories(self) -> Table:
         """The size and the mean outcome of each value of each category."""
         sample = self.sample
-        members = {}
+        members: dict[tuple[str, str], Array] = {}
+        without_mean: dict[tuple[str, str], str] = {}
+        without_count: dict[tuple[str, str], str] = {}
         for name in filter(sample.is_categorical, [sample.outcome, *sample.predictors]):
+            cells = {}
             for value, words in sample.levels(name).items():
-                members[name, words] = (sample.frame[name] == value).to_numpy()
+                rows = (sample.frame[name] == value).to_numpy()
+                if rows.any() or name == sample.outcome:
+                    cells[name, words] = rows
+            members |= cells
+            if name in self._revealing:  # with a regression's differences, one mean gives the rest
+                without_mean |= dict.fromkeys(cells, disclosure.missing_reason(name))
+            without_mean |= disclosure.withheld_means(sample, cells, self.groups)
+            without_count |= disclosure.withheld_counts(cells)
         table = self._tabulate(
             "mean_outcome", self._mean_outcome, members, ["variable", "category"]
         )
-        counts = pd.Series([rows.sum() for rows in members.values()], dtype="Int64")
-        table.insert(2, "n", counts.where(counts >= FEWEST_SHOWN))
+        _withhold(table, [key in without_mean for key in members], "mean_outcome")
+        counts = [None if key in without_count else rows.sum() for key, rows in members.items()]
+        table.insert(2, "n", pd.Series(counts, dtype="Int64"))
         table.insert(3, "share", table.n.astype(float) / len(sample.frame))
 
-        reasons = {too_few(sample, rows, self.groups) for rows in members.values()}
+        reasons = " ".join(dict.fromkeys(without_mean.values()))
         note = (
             f"The mean outcome is in {self._unit}. Unweighted. "
-            f"Intervals resample {sample.clusters}. {''.join(reasons)}"
+            f"Intervals resample {sample.clusters}. {reasons}"
         )
         return Table(table, Layout("The categories", note), "No variable is a category.")
 
@@ -165,6 +188,21 @@ class SampleDescription:
         table = self._tabulate("r", lambda values, _: values, pairs, ["variable", "other"])
         labels = {name: self.sample.label(name) for name in names}
         return SampleCorrelations(table, self.sample.outcome, labels)
+
+    @cached_property
+    def _revealing(self) -> list[str]:
+        """The predictors whose rows with missing values must get no mean outcome, by any table."""
+        return disclosure.revealing_cells(self.sample, disclosure.missing_rows(self.sample))
+
+    @cached_property
+    def _nearly_constant(self) -> list[str]:
+        """The numbers whose correlation with another would give a handful of rows' values."""
+        columns = {name: self.sample.frame[name].dropna() for name in self.sample.variables}
+        return [
+            name
+            for name, column in columns.items()
+            if len(column) >= FEWEST_SHOWN and disclosure.is_nearly_constant(column.to_numpy(float))
+        ]
 
     def _tabulate(
         self, column: str, statistic: Callable[[Any, Array], Array], items: Mapping, keys: list[str]
@@ -211,3 +249,16 @@ class SampleDescription:
             by_group = self._sum_by_group @ (second * column[:, None])
             sums.append(by_group.T @ self._resamples.weights)
         return np.array(sums)
+
+
+def _withhold(table: pd.DataFrame, rows: Any, column: str) -> None:
+    """Blank a column and its interval in these rows."""
+    if len(table):
+        table.loc[rows, [column, f"{column}_low", f"{column}_high"]] = np.nan
+
+
+def _without_extreme(value: Any, column: pd.Series) -> Any:
+    values = column.dropna().to_numpy(float)
+    if value in (values.min(), values.max()):
+        return disclosure.rounded_outward(value, values)
+    return value

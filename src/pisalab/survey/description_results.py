@@ -7,9 +7,8 @@ import pandas as pd
 
 from pisalab.display import correlation_matrix, counted, interval, listing, number
 from pisalab.presentation import Layout, Result, Table
+from pisalab.survey.disclosure import ANY_PREDICTOR
 
-#: The row of the missing values that counts a gap in whichever predictor.
-ANY_PREDICTOR = "Any predictor"
 #: Scales whose SDs differ by no more than this factor count as alike.
 SIMILAR_SD_RATIO = 3
 
@@ -56,6 +55,7 @@ class Variables(Result):
     table: pd.DataFrame
     constant: Sequence[str] = ()
     is_pisa: bool = False
+    nearly_constant: Sequence[str] = ()
 
     def layout(self) -> Layout:
         caption = "The variables and their roles"
@@ -65,10 +65,16 @@ class Variables(Result):
         return Layout(caption, note)
 
     def cautions(self) -> list[str]:
-        return [
+        cautions = [
             f"{name} is constant: every row that has a value has the same one."
             for name in self.constant
         ]
+        cautions += [
+            f"{name} is the same in all but a few rows. It is not described, since that would give "
+            "those rows away."
+            for name in self.nearly_constant
+        ]
+        return cautions
 
 
 @dataclass(repr=False)
@@ -92,6 +98,8 @@ class MissingValues(Result):
             f"The difference is in {self.unit}, with a missing value minus without. "
             f"Intervals resample {self.clusters}."
         )
+        if len(self.compared()) < len(self.table):
+            note += " A blank rests on too few rows, or would give a few away by subtraction."
         return Layout("Missing values, and the outcome with them", note)
 
     def figure_caption(self) -> str:
@@ -110,7 +118,7 @@ class MissingValues(Result):
         predictor = "any predictor" if row.variable == ANY_PREDICTOR else row.variable
         who = f"The {self.cases} with a missing value in {predictor}"
         if pd.isna(row.difference_low):
-            return f"{who}, or those without, are too few to compare."
+            return f"{who}, or those without, are too few to compare without giving some away."
         size = f"{interval(row, 'difference')} {self.unit}"
         warning = "The missing values are not random, so complete rows describe a different group."
         if row.difference_low > 0:
@@ -132,7 +140,11 @@ class SampleDescriptives(Result):
     reason: str = ""
 
     def layout(self) -> Layout:
-        return Layout("Descriptive statistics", f"Unweighted. Intervals resample {self.clusters}.")
+        note = (
+            f"Unweighted. Intervals resample {self.clusters}. A minimum or maximum that few rows "
+            "share is rounded outward."
+        )
+        return Layout("Descriptive statistics", note)
 
     def sentence(self) -> str:
         """How the widest scale compares with the narrowest."""

@@ -14,6 +14,8 @@ Array = np.ndarray
 FEWEST_STUDENTS = 30
 FEWEST_SCHOOLS = 5
 
+PENALIZED = "The model is fitted with Firth's penalty, which keeps its coefficients finite."
+
 
 class Name(NamedTuple):
     """What is estimated."""
@@ -38,12 +40,14 @@ class Estimate(NamedTuple):
     estimate_high: float
     n: int | None  # the rows that it rests on, unless they are too few to show
     dropped: float = 0.0  # the weighted share of the rows that were left out for missing values
-    note: str = ""  # why the estimate or its standard error is withheld
+    note: str = ""  # why the estimate or its standard error is withheld, or how it was made
     df: float = np.inf  # of Student's t
+    cautions: tuple[str, ...] = ()  # reasons to read its whole table with care
 
 
 _NAME_COLUMNS = ["quantity", "meaning", "term", "other", "event", "event_meaning"]
 _VALUE_COLUMNS = ["estimate", "se", "estimate_low", "estimate_high", "n", "dropped", "note", "df"]
+_VALUE_COLUMNS += ["cautions"]
 _FLOATS = ["estimate", "se", "estimate_low", "estimate_high", "dropped", "df"]
 
 

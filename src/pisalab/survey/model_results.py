@@ -24,8 +24,10 @@ class ModelEstimates(Estimates):
     #: For each population, why a predictor is no term, as in ``{"TUR": {"age": "is constant"}}``.
     left_out: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
+    has_predictors = True
+
     def cautions(self) -> list[str]:
-        cautions = []
+        cautions = super().cautions()
         for country, reasons in self.left_out.items():
             for predictor, reason in reasons.items():
                 if self.context.several:
@@ -41,7 +43,7 @@ class ModelEstimates(Estimates):
         return ["se", ratio, "p", "note"]
 
     def _size_note(self) -> str:
-        if self.context.several or self.estimates.empty:
+        if self.context.several or not self.estimates.n.count():
             return ""
         return f"n = {number(self.estimates.n.iloc[0], 0)}. "
 
@@ -225,6 +227,7 @@ class Gradient(Estimates):
     index: str = "ESCS"
 
     section = "escs"
+    has_predictors = True
 
     def layout(self) -> Layout:
         return Layout(f"Linear regression of the score on {self.index}")
@@ -247,6 +250,7 @@ class Risk(Estimates):
     """The logistic regression of falling below Level 2 on a student's background."""
 
     section = "logit"
+    has_predictors = True
 
     def layout(self) -> Layout:
         caption = "Logistic regression of falling below Level 2"
@@ -283,7 +287,7 @@ class Logistic(ModelEstimates):
             f"{listing(events, 'or')}: logistic regression",
             f"{self._size_note()}B is in log odds.",
             hide=["term", "event"] if len(events) == 1 else ["term"],
-            headings={"estimate": "B", "odds": "Odds ratio [95% CI]", "vif": "VIF"},
+            headings={"estimate": "B", "t": "t", "odds": "Odds ratio [95% CI]", "vif": "VIF"},
             formats=self._formats(),
         )
 
@@ -298,9 +302,11 @@ class Logistic(ModelEstimates):
         return self._directions(f"the odds of being {event}", "rise", "fall")
 
     def _tabulate(self) -> pd.DataFrame:
-        rows = _with_odds_ratios(_with_tests(self.estimates, ratio="z"))
+        is_normal = np.isinf(self.estimates.df[self.estimates.se.notna()]).all()
+        ratio = "z" if is_normal else "t"
+        rows = _with_odds_ratios(_with_tests(self.estimates, ratio))
         rows["event"] = rows.event_meaning
-        columns = ["estimate", *self._test_columns("z"), "odds", "odds_low", "odds_high"]
+        columns = ["estimate", *self._test_columns(ratio), "odds", "odds_low", "odds_high"]
         if self.vif is not None:
             rows = _with_column(rows, "vif", self.vif)
             columns.append("vif")
@@ -366,11 +372,12 @@ def _with_tests(rows: pd.DataFrame, ratio: str = "t") -> pd.DataFrame:
 
 
 def _with_odds_ratios(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(
-        odds=np.exp(rows.estimate),
-        odds_low=np.exp(rows.estimate_low),
-        odds_high=np.exp(rows.estimate_high),
-    )
+    with np.errstate(over="ignore"):  # beyond the largest float, an odds ratio is infinite
+        return rows.assign(
+            odds=np.exp(rows.estimate),
+            odds_low=np.exp(rows.estimate_low),
+            odds_high=np.exp(rows.estimate_high),
+        )
 
 
 def _with_column(rows: pd.DataFrame, name: str, source: pd.DataFrame) -> pd.DataFrame:

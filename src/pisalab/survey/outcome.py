@@ -1,6 +1,7 @@
 """The outcome of one population: its distribution, its levels, and the means of its groups."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from pisalab.datasets.sample import Sample
 from pisalab.stats.metrics import average
 from pisalab.stats.survey import percentiles, standard_deviation
+from pisalab.survey import disclosure
 from pisalab.survey.estimates import Estimate, Name
 from pisalab.survey.population import Population
 
@@ -21,6 +23,7 @@ class Event(NamedTuple):
     name: str
     meaning: str
     occurs: Callable[[Array], Array]  # given one plausible value
+    note: str = ""  # any reason to withhold its estimates
 
 
 def distribution(population: Population) -> list[Estimate]:
@@ -35,17 +38,23 @@ def distribution(population: Population) -> list[Estimate]:
         values = [average(y, weights), sd, *percentiles(y, weights, PERCENTILES / 100)]
         return dict(zip(names, values))
 
-    return population.estimates(statistic)
+    mean, sd, *at_percentiles = population.estimates(statistic)
+    if len(population.outcome) == 1:  # an average over plausible values is no row's value
+        at_percentiles = [_without_extreme(row, population.outcome[0]) for row in at_percentiles]
+    return [mean, sd, *at_percentiles]
 
 
 def levels(population: Population) -> list[Estimate]:
     """The percent at each of PISA's levels, at or above each benchmark, or in each class."""
     sample = population.sample
     events = [*_levels(sample), *_benchmarks(sample)]
-    events += [_in_class(code, name, name) for code, name in enumerate(sample.class_names)]
+    events += [event._replace(meaning=event.name) for event in _classes(sample)]
     if not events:
         return []
-    names = [Name("percent", event.meaning, event.name, limits=(0, 100)) for event in events]
+    names = [
+        Name("percent", event.meaning, event.name, note=event.note, limits=(0, 100))
+        for event in events
+    ]
 
     def statistic(y: Array, weights: Array) -> dict[Name, Array]:
         members = np.array([event.occurs(y) for event in events], float)
@@ -60,27 +69,37 @@ def groups(population: Population) -> list[Estimate]:
     estimates = []
     boy = sample.boy
     if boy is not None:
-        estimates += _group_mean(population, boy == 0, Name("mean", "Girls", "girls"))
-        estimates += _group_mean(population, boy == 1, Name("mean", "Boys", "boys"))
-        estimates += _gender_gap(population, girls=boy == 0, boys=boy == 1)
+        girls = boy == 0
+        boys = boy == 1
+        cells = {Name("mean", "Girls", "girls"): girls, Name("mean", "Boys", "boys"): boys}
+        estimates += _group_means(population, cells, "a gender", has_differences=True)
+        estimates += _gender_gap(population, girls, boys)
     by = sample.roles.by
     if by:
+        cells = {}
         for value, words in sample.levels(by).items():
             rows = (sample.frame[by] == value).to_numpy()
-            name = Name("mean", f"{sample.label(by)}: {words}", f"{by}={words}")
-            estimates += _group_mean(population, rows, name)
-    return estimates
+            if rows.any():
+                cells[Name("mean", f"{sample.label(by)}: {words}", f"{by}={words}")] = rows
+        has_differences = by in sample.predictors or by in sample.roles.genders
+        estimates += _group_means(population, cells, by, has_differences)
+    if not sample.class_names:
+        return estimates
+    measure = f"Percent “{sample.class_names[-1]}”"
+    return [row._replace(name=row.name._replace(event_meaning=measure)) for row in estimates]
 
 
 def logistic_events(population: Population, cuts: list[float]) -> list[Event]:
     """What a logistic regression predicts: a class, a score above each cut, or a low level."""
     sample = population.sample
     if sample.class_names:
-        events = [
-            _in_class(code, name, f"“{name}”") for code, name in enumerate(sample.class_names)
-        ]
-        # Of two classes, the first would only repeat the second with the other sign.
-        return events[1:] if len(events) == 2 else events
+        events = _classes(sample)
+        if len(events) > 2:
+            return events
+        # Of two classes, the reference would only repeat the other with the other sign.
+        first = next(iter(sample.levels(sample.outcome)))
+        is_first_reference = sample.references.get(sample.outcome, first) == first
+        return events[1:] if is_first_reference else events[:1]
     if cuts:
         return [_above(cut) for cut in dict.fromkeys(cuts)]
     values = np.unique(population.outcome)
@@ -130,8 +149,29 @@ def _above(cut: float) -> Event:
     return Event(f"above_{cut:g}", f"Above {cut:g}", lambda y: y > cut)
 
 
-def _in_class(code: int, name: str, meaning: str) -> Event:
-    return Event(name, meaning, lambda y: y == code)
+def _classes(sample: Sample) -> list[Event]:
+    withheld = disclosure.withheld_classes(sample)
+    return [
+        _in_class(code, name, withheld.get(code, ""))
+        for code, name in enumerate(sample.class_names)
+    ]
+
+
+def _in_class(code: int, name: str, note: str) -> Event:
+    return Event(name, f"“{name}”", lambda y: y == code, note)
+
+
+def _without_extreme(percentile: Estimate, y: Array) -> Estimate:
+    """Rounded outward if it is one of the last few rows' values. The interval's middle is that too."""
+    value = percentile.estimate
+    if not (disclosure.is_handful(y <= value) or disclosure.is_handful(y >= value)):
+        return percentile
+    return percentile._replace(
+        estimate=disclosure.rounded_outward(value, y),
+        estimate_low=disclosure.rounded(percentile.estimate_low, y, math.floor),
+        estimate_high=disclosure.rounded(percentile.estimate_high, y, math.ceil),
+        note=percentile.note or disclosure.ROUNDED,
+    )
 
 
 def _as_number(population: Population) -> Callable[[Array], Array]:
@@ -140,6 +180,32 @@ def _as_number(population: Population) -> Callable[[Array], Array]:
     if classes:
         return lambda y: 100 * (y == len(classes) - 1)
     return lambda y: y
+
+
+def _group_means(
+    population: Population, cells: Mapping[Name, Array], label: str, has_differences: bool
+) -> list[Estimate]:
+    """The mean in each category of one column, less what would give a small one away.
+
+    The rows in no category may be such a one. If a table ``has_differences`` between the categories,
+    one mean would then give all the others, so none is shown.
+    """
+    if not cells:
+        return []
+    notes = disclosure.withheld_means(population.sample, cells, population.groups)
+    in_no_category = ~np.any(list(cells.values()), axis=0)
+    if disclosure.reveals_rows(population.sample, in_no_category):
+        reason = disclosure.missing_reason(label)
+        if has_differences:
+            notes = dict.fromkeys(cells, reason) | notes
+        elif not notes:
+            notes = {min(cells, key=lambda name: cells[name].sum()): reason}
+    without_count = disclosure.withheld_counts(cells)
+    estimates = []
+    for name, rows in cells.items():
+        (row,) = _group_mean(population, rows, name._replace(note=notes.get(name, "")))
+        estimates.append(row._replace(n=None) if name in without_count else row)
+    return estimates
 
 
 def _group_mean(population: Population, rows: Array, name: Name) -> list[Estimate]:
@@ -151,10 +217,11 @@ def _gender_gap(population: Population, girls: Array, boys: Array) -> list[Estim
     """The difference is replicated as one statistic, since girls and boys share schools."""
     as_number = _as_number(population)
     is_boy = boys[girls | boys]
+    note = disclosure.SECOND_CELL if disclosure.is_last_class_withheld(population.sample) else ""
 
     def statistic(y: Array, weights: Array) -> dict[Name, Array]:
         of_boys = average(as_number(y[is_boy]), weights[is_boy])
         of_girls = average(as_number(y[~is_boy]), weights[~is_boy])
-        return {Name("boys_minus_girls", "Boys minus girls"): of_boys - of_girls}
+        return {Name("boys_minus_girls", "Boys minus girls", note=note): of_boys - of_girls}
 
     return population.estimates(statistic, girls, boys)

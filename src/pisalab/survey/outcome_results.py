@@ -7,6 +7,7 @@ import pandas as pd
 
 from pisalab.display import counted, interval, listing
 from pisalab.presentation import Layout, Result
+from pisalab.survey.disclosure import ROUNDED
 from pisalab.survey.result import Estimates
 
 #: Above this ratio to the naive standard error, a sample is worth half of its size or less.
@@ -38,8 +39,9 @@ class Distribution(Estimates):
         return f"The mean of {self.context.outcome} {self._predicate(means)}."
 
     def cautions(self) -> list[str]:
-        cautions = []
-        for note, rows in self.estimates[self.estimates.note != ""].groupby("note"):
+        cautions = super().cautions()
+        withheld = self.estimates[~self.estimates.note.isin(["", ROUNDED])]
+        for note, rows in withheld.groupby("note"):
             if self.context.several:
                 cautions.append(f"{listing(rows.country.unique())}: {note}")
             else:
@@ -101,7 +103,7 @@ class Levels(Estimates):
         return ""
 
     def cautions(self) -> list[str]:
-        return list(self.missing_levels)
+        return [*super().cautions(), *self.missing_levels]
 
 
 class Panel(NamedTuple):
@@ -134,6 +136,8 @@ class Groups(Estimates):
             return ""
         decimals = 1 if self.context.is_score else None
         size = self._predicate(gaps, decimals)
+        if self.context.classes:
+            return self._class_sentence(gaps, size)
         if not gaps.se.count():
             return f"Boys minus girls {size}."
         boys_ahead = (gaps.estimate_low > 0).sum()
@@ -143,7 +147,7 @@ class Groups(Estimates):
                 f"Boys are clearly ahead in {boys_ahead} of the {len(gaps)}, and girls in "
                 f"{girls_ahead}. Boys minus girls {size}."
             )
-        difference = f"boys minus girls {size} {self._unit()}"
+        difference = f"boys minus girls {size} {self.context.unit}"
         if boys_ahead:
             return f"Boys are ahead by more than sampling error: {difference}."
         if girls_ahead:
@@ -168,7 +172,7 @@ class Groups(Estimates):
         too_small = means.name[means.estimate.isna()]
         if too_small.empty:
             return "Estimates with 95% intervals"
-        return f"Estimates with 95% intervals. Left out as too small: {listing(too_small)}"
+        return f"Estimates with 95% intervals. Left out, to withhold small groups: {listing(too_small)}"
 
     def _means_to_draw(self) -> pd.DataFrame:
         if self.context.several:
@@ -181,10 +185,17 @@ class Groups(Estimates):
             return f"Percent “{self.context.classes[-1]}”"
         return f"Mean ({self.context.unit})"
 
-    def _unit(self) -> str:
-        if self.context.classes:
-            return f"percentage points of “{self.context.classes[-1]}”"
-        return self.context.unit
+    def _class_sentence(self, gaps: pd.DataFrame, size: str) -> str:
+        """A class may be good or bad, so nobody is called ahead."""
+        name = f"“{self.context.classes[-1]}”"
+        difference = f"In percentage points of {name}, boys minus girls {size}."
+        if self.context.several or not gaps.se.count():
+            return difference
+        if gaps.estimate_low.item() > 0:
+            return f"Boys are more often {name} than girls. {difference}"
+        if gaps.estimate_high.item() < 0:
+            return f"Girls are more often {name} than boys. {difference}"
+        return f"Neither boys nor girls are clearly more often {name}. {difference}"
 
 
 @dataclass(repr=False)

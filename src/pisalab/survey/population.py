@@ -11,6 +11,7 @@ from pisalab.stats.survey import Statistic, bootstrap, estimate
 from pisalab.survey.estimates import (
     FEWEST_SCHOOLS,
     Estimate,
+    Name,
     count_groups,
     is_survey,
     too_few,
@@ -22,6 +23,8 @@ Array = np.ndarray
 NO_ERROR = "No standard error."
 #: Of a row's final weight. A replicate that leaves out a whole category can then still be solved.
 SMALLEST_WEIGHT = 1e-9
+#: With fewer groups than this, standard errors that rest on whole groups tend to be too small.
+FEW_GROUPS = 30
 
 
 class Population:
@@ -64,7 +67,7 @@ class Population:
         """Whether the rows are independent and count alike, as textbook formulas assume."""
         return not (is_survey(self.sample) or self.sample.roles.weight or self.sample.roles.group)
 
-    def suppression_reason(self, *cells: Array) -> str:
+    def suppression_reason(self, *cells: Array, subject: str = "The rows") -> str:
         """Why a statistic of these masks of rows gets no estimate or no standard error, or nothing."""
         for rows in cells:
             reason = too_few(self.sample, rows, self.groups)
@@ -72,7 +75,7 @@ class Population:
                 return reason
         needed = min(FEWEST_SCHOOLS, self.groups.max() + 1)
         if any(count_groups(self.groups[rows]) < needed for rows in cells):
-            return f"{NO_ERROR} The rows come from fewer than {needed} groups."
+            return f"{NO_ERROR} {subject} come from fewer than {needed} groups."
         return ""
 
     def estimates(
@@ -98,25 +101,45 @@ class Population:
         reason = self.suppression_reason(*cells)
         count = int(np.any(cells, axis=0).sum())
         n = count if count >= FEWEST_SHOWN else None
+        cautions = self._few_groups(df)
         estimates = []
         for name, value, se in values:
-            note = _gravest([reason, name.note, self.problem])
+            note = _gravest([reason, name.note, self.problem]) or _why_undefined(name, value, se)
             if note:
                 se = np.nan
-            if _withholds_estimate(note):
+            if withholds_estimate(note):
                 value = np.nan
             low, high = np.clip(confidence_interval(value, se, df), *name.limits)
-            estimates.append(Estimate(name, value, se, low, high, n, note=note, df=df))
+            estimates.append(Estimate(name, value, se, low, high, n, 0.0, note, df, cautions))
         return estimates
 
+    def _few_groups(self, df: float) -> tuple[str, ...]:
+        if self.problem or not self.sample.roles.group or df + 1 >= FEW_GROUPS:
+            return ()
+        caution = (
+            f"The standard errors rest on only {df + 1:.0f} {self.sample.clusters}. With so few "
+            "they tend to be too small, so read the intervals and p-values as rough."
+        )
+        return (caution,)
 
-def _withholds_estimate(note: str) -> bool:
+
+def _why_undefined(name: Name, value: float, se: float) -> str:
+    """The note for a blank that no rule asked for."""
+    if np.isnan(value):
+        return f"No estimate: “{name.meaning}” is undefined in these rows."
+    if np.isnan(se):
+        return f"{NO_ERROR} “{name.meaning}” is undefined under some of the weightings."
+    return ""
+
+
+def withholds_estimate(note: str) -> bool:
+    """Whether a note takes the estimate away, and not only its standard error."""
     return bool(note) and not note.startswith(NO_ERROR)
 
 
 def _gravest(notes: list[str]) -> str:
     """The first note that withholds the estimate, or else the first that says anything."""
     for note in notes:
-        if _withholds_estimate(note):
+        if withholds_estimate(note):
             return note
     return next(filter(None, notes), "")

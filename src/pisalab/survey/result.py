@@ -7,11 +7,15 @@ from typing import ClassVar
 
 import pandas as pd
 
-from pisalab.display import interval
+from pisalab.display import interval, listing
 from pisalab.presentation import Layout, Result
 
 WITH_INTERVAL = ["estimate", "estimate_low", "estimate_high"]
 ESTIMATE_COLUMNS = ["estimate", "se", "estimate_low", "estimate_high", "n", "dropped", "note"]
+RESCALED = (
+    "Questionnaire indices such as ESCS are scaled anew in each cycle. Their means and coefficients "
+    "cannot be compared between cycles, unless the file holds indices on a common scale."
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Context:
     is_score: bool = False  # on the scale of an assessment
     is_weighted: bool = False
     several: bool = False  # countries or cycles
+    several_cycles: bool = False
 
     @property
     def outcome_in_sentence(self) -> str:
@@ -47,6 +52,8 @@ class Estimates(Result):
 
     #: Its name in the table of all estimates.
     section: ClassVar[str] = "custom"
+    #: Whether its numbers depend on the scales of predictors.
+    has_predictors: ClassVar[bool] = False
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -57,6 +64,18 @@ class Estimates(Result):
 
     def layout(self) -> Layout:
         return Layout("Estimates")
+
+    def cautions(self) -> list[str]:
+        countries_of: dict[str, dict[str, None]] = {}
+        for country, of_row in zip(self.estimates.country, self.estimates.cautions):
+            for caution in of_row:
+                countries_of.setdefault(caution, {})[country] = None
+        cautions = []
+        for caution, countries in countries_of.items():
+            cautions.append(f"{listing(countries)}: {caution}" if self.context.several else caution)
+        if self and self.has_predictors and self.context.several_cycles:
+            cautions.append(RESCALED)
+        return cautions
 
     def _tabulate(self) -> pd.DataFrame:
         return self._arrange(self.estimates, ESTIMATE_COLUMNS)

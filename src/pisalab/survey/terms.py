@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pisalab.datasets.sample import Sample
 from pisalab.files.cells import as_text
+from pisalab.survey.disclosure import SECOND_CELL, is_handful, is_nearly_constant, withheld_counts
 from pisalab.survey.estimates import Name, too_few
 from pisalab.survey.population import Population
 
@@ -26,6 +27,7 @@ class Term(NamedTuple):
     meaning: str
     values: Array  # plausible values × rows
     note: str = ""  # any reason to withhold its estimates
+    column: str = ""  # of a category, which has a term for each value
 
     def estimate_name(self, quantity: str) -> Name:
         """The name of one quantity of this term, such as its coefficient or its mean."""
@@ -50,25 +52,25 @@ def background_term(sample: Sample, name: str) -> Term | None:
 class Coding:
     """The ``terms`` that stand for some predictors, and the rows that are ``complete`` in them all.
 
-    A category is set against its first value that is large enough to report, which is the reference
-    category. ``rare`` marks the rows of those too small. ``left_out`` says why a predictor is no term.
+    A category is set against its reference category: the one that the user chose, or else the first
+    that is large enough to report. ``rare`` marks the rows of those too small, and ``left_out`` says
+    why a predictor is no term. ``cautions`` name the chosen references that could not be used.
     """
 
     def __init__(self, population: Population, predictors: Sequence[Predictor]) -> None:
         self.population = population
         self.complete = np.ones(len(population.weight), bool)
-        self.left_out: dict[str, str] = {}
-        with_values = []
+        self.incomplete: list[str] = []  # the predictors that have missing values
         for predictor in predictors:
             is_missing = self._is_missing(predictor)
-            if is_missing.all() and not isinstance(predictor, Term):
-                self.left_out[predictor[0]] = "has no values"  # as where a country omits a scale
-            else:
-                with_values.append(predictor)
-                self.complete &= ~is_missing
+            self.complete &= ~is_missing
+            if is_missing.any() and not isinstance(predictor, Term):
+                self.incomplete.append(predictor[0])
         self.rare = np.zeros(len(population.weight), bool)
+        self.left_out: dict[str, str] = {}
+        self.cautions: list[str] = []
         self.terms: list[Term] = []
-        for predictor in with_values:
+        for predictor in predictors:
             self.terms += self._code(predictor)
 
     def _is_missing(self, predictor: Predictor) -> Array:
@@ -86,7 +88,11 @@ class Coding:
         if sample.is_categorical(name) or sample.frame[name][self.complete].nunique() <= 2:
             return self._contrasts(name)
         values = sample.frame[predictor].to_numpy(float).T
-        return [Term(_unreserved(name), sample.label(name), values)]
+        note = ""
+        if is_nearly_constant(values[0, self.complete]):
+            self.rare |= self.complete & (values[0] != np.median(values[0, self.complete]))
+            note = f"Not reported: {name} is the same in all but a few rows."
+        return [Term(_unreserved(name), sample.label(name), values, note)]
 
     def _contrasts(self, name: str) -> list[Term]:
         """A term for each value of this column but the reference category."""
@@ -106,7 +112,12 @@ class Coding:
             self.left_out[name] = "has no value that enough rows share"
             return []
 
-        reference = large[0]
+        withheld = {}
+        if is_handful(self.complete & ~np.any([members[value] for value in large], axis=0)):
+            withheld = withheld_counts(members)
+        reference = self._reference(
+            name, [value for value in large if value not in withheld] or large
+        )
         label = sample.label(name)
         terms = []
         for value, rows in members.items():
@@ -114,13 +125,33 @@ class Coding:
                 self.rare |= rows
             if value == reference:
                 continue
-            note = population.suppression_reason(rows, members[reference])
-            if sample.is_categorical(name):
+            subject = f"The rows of {name} = {levels[value]}, or of {levels[reference]},"
+            note = population.suppression_reason(rows, members[reference], subject=subject)
+            if value not in large:
+                note += f" {name} = {levels[value]} is too rare."
+            elif value in withheld:
+                note = f"{SECOND_CELL} Another value of {name} is too rare."
+            if sample.is_categorical(name) or name in sample.references:
                 meaning = f"{label}: {_brief(levels[value])}, against {_brief(levels[reference])}"
-                terms.append(Term(f"{name}={as_text(value)}", meaning, rows[None] * 1.0, note))
+                terms.append(
+                    Term(f"{name}={as_text(value)}", meaning, rows[None] * 1.0, note, name)
+                )
             else:
                 terms.append(Term(_unreserved(name), label, column.to_numpy(float)[None], note))
         return terms
+
+    def _reference(self, name: str, candidates: list[Any]) -> Any:
+        """The value that the user chose, if it is among those that can be reported."""
+        sample = self.population.sample
+        chosen = sample.references.get(name, candidates[0])
+        if chosen in candidates:
+            return chosen
+        levels = sample.levels(name)
+        self.cautions.append(
+            f"Too few rows have {name} = {levels.get(chosen, as_text(chosen))} to set the others "
+            f"against it, so the reference category is {levels[candidates[0]]}."
+        )
+        return candidates[0]
 
 
 def _unreserved(name: str) -> str:
