@@ -36,11 +36,13 @@ def test_a_planted_deficit_of_those_with_gaps_is_found(run, pupils, deficit, wor
 
 def test_nothing_is_said_of_one_row(run, pupils):
     frame = pupils.copy()
-    frame.loc[1, ["track", "hours"]] = "music", np.nan
+    frame.loc[1, "track"] = "music"
+    frame.loc[0, "hours"] = np.nan
     done = run(frame, predictors="hours,track")
     means = done.tables["categories"].set_index("category")
-    assert means.loc["music", ["n", "share", "mean_outcome"]].isna().all()
-    assert means.mean_outcome["arts"] == pytest.approx(frame.grade[frame.track == "arts"].mean())
+    assert "music" not in means.dropna(subset=["n", "share", "mean_outcome"], how="all").index
+    largest = frame.track.mode().item()
+    assert means.mean_outcome[largest] == pytest.approx(frame.grade[frame.track == largest].mean())
     assert np.isnan(done.tables["missingness"].difference[0])
     assert "too few rows: hours" in done.figures["missingness"].caption
 

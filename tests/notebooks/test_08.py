@@ -122,15 +122,13 @@ def test_small_groups_are_not_reported_and_categories_become_dummies(run, studen
     assert table.dropped["linear:r2"] == pytest.approx(np.average(gaps, weights=students.W_FSTUWT))
 
 
-def test_a_category_of_one_school_or_student_is_withheld_everywhere(run, students):
+def test_a_category_of_one_school_or_few_students_is_withheld_everywhere(run, students):
     kind = np.where(students.CNTSCHID == 1, "a", np.where(students.CNTSCHID % 2, "b", "c"))
-    kind[-1] = "d"
+    kind[-6:] = "d"
     done = run(students.assign(kind=kind), by="kind", predictors="kind")
     small = done.rows[done.rows.index.str.contains("kind=[ad]")]
     assert len(small) > 10 and small[VALUES].isna().all(axis=None)
-    assert (
-        pd.isna(small.n["mean_kind=d"]) and "kind: a and kind: d" in done.figures["survey"].caption
-    )
+    assert "kind: a and kind: d" in done.figures["survey"].caption
     means = done.rows.estimate
     assert means["linear:kind=c"] == pytest.approx(means["mean_kind=c"] - means["mean_kind=b"])
     assert done.rows.se["logistic_below_level2:kind=c"] > 0

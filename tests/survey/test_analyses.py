@@ -44,3 +44,11 @@ def test_every_result_shows_itself(survey):
     for name in f"{names} correlations regression logistic null_model two_level".split():
         result = getattr(survey, name)()
         assert repr(result) and result._repr_html_()
+
+
+def test_a_predictor_that_a_country_lacks_leaves_it_the_others(students):
+    both = pd.concat([students.assign(CNT="AAA"), students.assign(CNT="BBB", SMINS=float("nan"))])
+    result = Survey(load_sample(both, several=True, predictors="ESCS,SMINS")).regression()
+    rows = result.table.query("country == 'BBB'").dropna(subset="se")
+    assert rows.term.tolist() == ["intercept", "ESCS"]
+    assert result.cautions() == ["SMINS has no values in BBB, so it is left out."]

@@ -61,16 +61,21 @@ class Coding:
         self.population = population
         self.complete = np.ones(len(population.weight), bool)
         self.incomplete: list[str] = []  # the predictors that have missing values
+        self.left_out: dict[str, str] = {}
+        with_values = []
         for predictor in predictors:
             is_missing = self._is_missing(predictor)
-            self.complete &= ~is_missing
             if is_missing.any() and not isinstance(predictor, Term):
+                if is_missing.all():  # as where a country omits a scale
+                    self.left_out[predictor[0]] = "has no values"
+                    continue
                 self.incomplete.append(predictor[0])
+            with_values.append(predictor)
+            self.complete &= ~is_missing
         self.rare = np.zeros(len(population.weight), bool)
-        self.left_out: dict[str, str] = {}
         self.cautions: list[str] = []
         self.terms: list[Term] = []
-        for predictor in predictors:
+        for predictor in with_values:
             self.terms += self._code(predictor)
 
     def _is_missing(self, predictor: Predictor) -> Array:
