@@ -5,6 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
+import nbformat
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -15,6 +16,7 @@ from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
 from pisalab.datasets.standin import generate
+from pisalab.progress import RUNNER
 from pisalab.report.chapters import item_of
 from pisalab.report.tables import csv_of
 from pisalab.results import Results
@@ -56,13 +58,57 @@ def microdata():
     return find
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on PATH")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def write_notebook():
+    """Write a notebook of two sections, whose report gives a planted number times a parameter."""
+
+    def write(path, out):
+        markdown = nbformat.v4.new_markdown_cell
+        code = nbformat.v4.new_code_cell
+        parameters = f'data: str = "stand-in"\nfactor: int = 2\nout: str = {str(out)!r}'
+        setup = (
+            "from pisalab import resolve\nfrom pisalab.results import Results\n\n"
+            'settings = resolve("20_mine", globals())\n'
+            "sample = settings.sample\nshow = Results(settings)"
+        )
+        cells = [
+            markdown("# A product"),
+            code(parameters, metadata={"tags": ["parameters"]}),
+            code(setup),
+            markdown("## First section\n\nEvery student counts once."),
+            code('base = 1111\nshow.methods(f"The base is {base}.")'),
+            code('show.finding(f"The product is {base * settings.factor}.")'),
+            markdown("## Second section"),
+            code('show.table("means", sample.frame[["ESCS"]].mean().to_frame("mean"), "Means")'),
+            code('show.file("model.json", str(settings.factor).encode(), "a model")'),
+            code("show.report()"),
+        ]
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        path.parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(notebook, path)
+        return notebook
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """Every file below a folder, with its bytes."""
+
+    def read(folder):
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    return read
 
 
 @pytest.fixture
@@ -102,7 +148,7 @@ def play(tmp_path_factory):
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Results, "figure", figure)
-            patch.setattr(Results, "report", lambda self: None)
+            patch.setenv(RUNNER, names["out"])  # which saves each file at once, and no report
             for source in notebook.code:
                 exec(compile(source, stem, "exec"), names)
         items = [item_of(output) for output in names["show"]._outputs]

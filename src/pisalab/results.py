@@ -32,10 +32,10 @@ from pisalab.report import publish, run_record
 from pisalab.report.chapters import NAME, chapter, signature
 from pisalab.report.tables import csv_of, pack
 from pisalab.run import folder
-from pisalab.run.declared import shipped, used_names
+from pisalab.run.declared import used_names
 from pisalab.run.parameters import Settings, refuse_unused
 from pisalab.run.provenance import provenance
-from pisalab.run.session import STALE, code_cell
+from pisalab.run.saved import code_cell
 from pisalab.words import name as in_title
 from pisalab.words import word as in_words
 
@@ -49,7 +49,10 @@ PRINT_DPI = 300
 
 
 class Results:
-    """Shows results, and saves them in ``out`` or else in a new folder under ``./runs``."""
+    """Shows results, and keeps them until `report` saves them all at once.
+
+    They go to ``out``, or else to a new folder under ``./runs``.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -58,11 +61,12 @@ class Results:
         self._outputs: list[dict] = []
         self._cautioned: dict[str, str] = {}  # each caution, and the first table that had it
         self._record = provenance(settings)
-        self._writer = ""
+        self._files: dict[str, bytes] = {}  # by their paths in the folder
         self.synthetic: bool = self._record["synthetic"]
         self._staged = RUNNER in os.environ  # `pisalab run` looks after the folder and the report
         stamp = f"{settings.notebook}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
-        self.folder = Path(os.environ.get(RUNNER) or settings.out or f"runs/{stamp}").expanduser()
+        out = os.environ.get(RUNNER) or settings.out or f"runs/{stamp}"
+        self.folder = Path(out).expanduser().absolute()
         self._check_folder()
         style.use()
         self._introduce()
@@ -184,21 +188,40 @@ class Results:
             table(name, claim.evidence, caption, claim.rule, formats={"estimate": claim.decimals})
 
     def report(self) -> None:
-        """Write the report, Word and Excel files of this notebook, and say where all files are."""
+        """Save the results with their report, Word and Excel files, and say where they are.
+
+        In a notebook the cells must have run once from top to bottom, or nothing is saved.
+        """
         settings = self.settings
-        session = settings.session
-        cells = [code_cell("", self._outputs)]
-        if session:
-            cells = session.executed(session.file or shipped().get(settings.notebook))
-            used = used_names([cell["source"] for cell in list(session.cells.values())[1:]])
-            refuse_unused(settings.doubtful - used, settings.values)
+        cells = [code_cell("", self._outputs, [])]
+        if settings.session:
+            cells = settings.session.whole_pass()
+            code = [cell["source"] for cell in cells if _is_analysis(cell)]
+            refuse_unused(settings.doubtful - used_names(code), settings.values)
         if self._staged:
-            return _link(Path(".."), "the folder above this notebook's")
+            _link(Path(".."), "the folder above this notebook's")
+            return
         record = run_record({settings.notebook: self._record}, {})
-        self._write(publish([chapter(settings.notebook, cells)], record, self.folder))
-        here = self.folder.absolute().anchor == Path.cwd().anchor  # Windows has several drives
-        place = Path(os.path.relpath(self.folder) if here else self.folder)
-        return _link(place, place.as_posix())
+        with folder.staged(self.folder, record, shared=True) as staging:
+            self._check_folder()
+            _write_files(staging, self._files)
+            _write_files(staging, publish([chapter(settings.notebook, cells)], record, staging))
+        self._say_where()
+
+    def _say_where(self) -> None:
+        """JupyterLab serves no file outside its folder, and surely those below the notebook's."""
+        session = self.settings.session
+        notebook = session.saved_notebook() if session else None
+        start = notebook.path.parent if notebook else Path.cwd()
+        target = self.folder.resolve()
+        if target.is_relative_to(start.resolve()):
+            place = target.relative_to(start.resolve())
+            _link(place, place.as_posix())
+        else:
+            words = f"The report (report.html) and the tables for Word and Excel are in {target}"
+            markup.show(
+                {"text/html": markup.box(words, "finding"), "text/plain": words}, kind="files"
+            )
 
     def _show_table(self, name: str, result: Result, layout: Layout, folded: bool) -> None:
         printed = result.printed()
@@ -219,7 +242,7 @@ class Results:
         reading = "; ".join(f"{what}: {value}" for what, value in self._record["reading"].items())
         if reading:
             about_data = f"{about_data} How the file was read: {reading}.".strip()
-        cell = signature(session.parameter_cells()[0]) if session else ""
+        cell = signature(session.parameters_cell) if session else ""
         self._outputs.append(markup.say(about_data, "run", record=self._record, cell=cell))
         if self.sample and self.sample.source in REGISTRY:
             self.credit(CREDIT)
@@ -245,23 +268,14 @@ class Results:
             )
 
     def _write(self, files: Mapping[str, bytes]) -> dict[str, str]:
-        """Save the files, and return their digests. The first to be saved replace the earlier run."""
-        if self.settings.session and self.settings.session.stale:
-            raise InputError(STALE)
-        if not (self._staged or self._writer):
-            self._check_folder()
-            self._writer = uuid.uuid4().hex
-            record = run_record({self.settings.notebook: self._record}, {})
-            with folder.staged(self.folder, record | {"writer": self._writer}, shared=True):
-                pass
-        for name, content in files.items():
+        """Keep the files for `report`, or hand them to `pisalab run`. Returns their digests."""
+        for name in files:
             if not all(map(NAME.fullmatch, name.split("/"))):
                 raise InputError(f"{name!r} cannot be a file's name. Use letters, digits and _.")
-            if self._staged:
-                (self.folder / name).parent.mkdir(exist_ok=True)
-                (self.folder / name).write_bytes(content)
-            else:
-                folder.add(self.folder, name, content, self._writer)
+        if self._staged:
+            _write_files(self.folder, files)
+        else:
+            self._files.update(files)
         return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
 
     def _write_table(self, name: str, frame: pd.DataFrame) -> dict[str, Any]:
@@ -292,6 +306,18 @@ def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
     if any(frame.index.names):
         frame = frame.reset_index()
     return frame.rename(columns=str)
+
+
+def _is_analysis(cell: dict[str, Any]) -> bool:
+    """Whether this is a cell of code, other than those that set the parameters."""
+    tags = cell["metadata"].get("tags", ())
+    return cell["cell_type"] == "code" and {"parameters", "injected-parameters"}.isdisjoint(tags)
+
+
+def _write_files(directory: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_bytes(content)
 
 
 def _link(place: Path, words: str) -> None:

@@ -1,4 +1,4 @@
-"""A researcher's session in the real JupyterLab."""
+"""A researcher's session in the real JupyterLab: a report is of one whole pass, or there is none."""
 
 import os
 import re
@@ -8,143 +8,339 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-import nbformat
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 from pisalab.cli import main
+from pisalab.run.declared import shipped
 
-PATIENCE = 120_000
-PARAMETERS = """data: str = "auto"
-outcome: str = ""
-out: str = ""
-quick: bool = False"""
-SETUP = """from pisalab import resolve
-from pisalab.results import Results
-
-settings = resolve("20_mine", globals())
-sample, show = settings.sample, Results(settings)"""
-MEANS = """means = sample.frame[[sample.outcome]].mean().rename_axis("variable")
-means = means.reset_index(name="mean")"""
+PATIENCE = 120_000  # milliseconds
+PANEL = "window.jupyterapp?.shell.currentWidget"
+PEEK = "sample.frame.head()"
+ADDED = 'show.finding("An added finding.")'
 
 
-def write_notebook(path):
-    cells = [
-        nbformat.v4.new_markdown_cell("# The mean score"),
-        nbformat.v4.new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}),
-        nbformat.v4.new_code_cell(SETUP),
-        nbformat.v4.new_markdown_cell("## The table\n\nEvery student counts once."),
-        nbformat.v4.new_code_cell(MEANS),
-        nbformat.v4.new_code_cell('show.table("means", means, "Means")'),
-        nbformat.v4.new_code_cell("show.report()"),
-    ]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    path.parent.mkdir()
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
+class Lab:
+    """Does what a user does in the open notebook. A cell is named by some text that it holds."""
+
+    def __init__(self, page, root):
+        self.page = page
+        self.root = root
+        self.notebook = root / "notebooks" / "20_mine.ipynb"
+        self.out = root / "notebooks" / "out"
+
+    def open(self, name):
+        path = f"notebooks/{name}.ipynb"
+        self.command("docmanager:open", path=path)
+        self.page.wait_for_function(f"{PANEL}?.context?.path == '{path}'")
+        self.wait_until_idle()
+
+    def wait_until_idle(self):
+        self.page.wait_for_function(f"{PANEL}?.sessionContext?.session?.kernel?.status == 'idle'")
+
+    def reload(self):
+        self.page.evaluate(f"{PANEL}.context.revert()")
+
+    def restart(self):
+        self.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
+        self.wait_until_idle()
+
+    def command(self, name, cell=None, **arguments):
+        if cell:
+            self.page.evaluate(
+                f"""text => {{
+                    const notebook = {PANEL}.content;
+                    notebook.deselectAll();
+                    notebook.activeCellIndex = notebook.widgets.findIndex(
+                        cell => cell.model.sharedModel.getSource().includes(text));
+                }}""",
+                cell,
+            )
+        script = "([name, args]) => window.jupyterapp.commands.execute(name, args).then(() => {})"
+        self.page.evaluate(script, [name, arguments])
+
+    def run(self, *cells):
+        for cell in cells:
+            self.command("notebook:run-cell", cell)
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+
+    def save(self):
+        self.page.evaluate(f"{PANEL}.context.save()")
+
+    def edit(self, old, new):
+        self.page.evaluate(
+            f"""([old, now]) => {{
+                const cells = {PANEL}.content.widgets.map(cell => cell.model.sharedModel);
+                const cell = cells.find(cell => cell.getSource().includes(old));
+                cell.setSource(cell.getSource().replace(old, now));
+            }}""",
+            [old, new],
+        )
+
+    def add(self, source, below):
+        self.command("notebook:insert-cell-below", below)
+        script = f"source => {PANEL}.content.activeCell.model.sharedModel.setSource(source)"
+        self.page.evaluate(script, source)
+
+    def outputs(self, cell):
+        cells = self.page.evaluate(f"{PANEL}.content.model.toJSON().cells")
+        return next(found["outputs"] for found in cells if cell in found["source"])
+
+    def error(self, cell="show.report()"):
+        """The cell's only output, which must be an error of one line."""
+        [error] = self.outputs(cell)
+        [line] = error["traceback"]
+        return line
+
+    def report(self):
+        [output] = self.outputs("show.report()")
+        assert output["output_type"] == "display_data", output
+        return (self.out / "report.html").read_text("utf-8")
 
 
-@pytest.fixture
-def lab(tmp_path, browser):
-    write_notebook(tmp_path / "notebooks" / "20_mine.ipynb")
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, browser, write_notebook):
+    """One JupyterLab with one open notebook, for all tests."""
+    root = tmp_path_factory.mktemp("lab")
+    write_notebook(root / "notebooks" / "20_mine.ipynb", "out")
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port, token = free.getsockname()[1], secrets.token_hex()
+        port = free.getsockname()[1]
+    token = secrets.token_hex()
     options = [
         f"--port={port}",
         "--ip=127.0.0.1",
         "--no-browser",
         "--allow-root",
         f"--IdentityProvider.token={token}",
-    ]
-    options += [
         "--expose-app-in-browser",
         "--LabApp.news_url=None",
         "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    homes = {
-        f"JUPYTER_{name}_DIR": str(tmp_path / ".jupyter") for name in ("CONFIG", "DATA", "RUNTIME")
-    }
-    server = subprocess.Popen(
+    home = root / ".jupyter"
+    settings = home / "lab" / "user-settings" / "@jupyterlab" / "docmanager-extension"
+    settings.mkdir(parents=True)
+    (settings / "plugin.jupyterlab-settings").write_text('{"autosave": false}')  # tests decide
+    homes = {f"JUPYTER_{name}_DIR": str(home) for name in ("CONFIG", "DATA", "RUNTIME")}
+    process = subprocess.Popen(
         [sys.executable, "-m", "jupyterlab", *options],
-        cwd=tmp_path,
+        cwd=root,
         env=os.environ | homes,
         stderr=subprocess.DEVNULL,
     )
     try:
-        while not list(tmp_path.glob(".jupyter/jpserver-*.html")) and server.poll() is None:
+        while not list(home.glob("jpserver-*.html")) and process.poll() is None:
             time.sleep(0.1)
         context = browser.new_context(viewport={"width": 1200, "height": 900})
         context.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
         page = context.new_page()
         page.set_default_timeout(PATIENCE)
         page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/20_mine.ipynb?token={token}")
-        page.wait_for_function(f"{PANEL}?.sessionContext?.session?.kernel?.status == 'idle'")
-        yield page
+        lab = Lab(page, root)
+        lab.wait_until_idle()
+        yield lab
         context.close()
     finally:
-        for process in [*psutil.Process(server.pid).children(recursive=True), server]:
-            process.kill()
-        server.wait()
+        for started in [*psutil.Process(process.pid).children(recursive=True), process]:
+            started.kill()
+        process.wait()
 
 
-PANEL = "window.jupyterapp?.shell.currentWidget"
+@pytest.fixture
+def lab(server, write_notebook):
+    """The notebook as it was first written, in a kernel that earlier tests may have used."""
+    shutil.rmtree(server.out, ignore_errors=True)
+    write_notebook(server.notebook, "out")
+    server.open("20_mine")
+    server.reload()
+    return server
 
 
-def command(page, name, cell=None):
-    """Do what the menu's item does, on the code cell that holds some text."""
-    if cell:
-        cells = "content.widgets.findIndex(w => w.model.sharedModel.getSource().includes(text))"
-        page.evaluate(
-            f"text => {{ const {{content}} = {PANEL}; content.activeCellIndex = {cells} }}", cell
-        )
-    page.evaluate("name => window.jupyterapp.commands.execute(name).then(() => {})", name)
+@pytest.fixture
+def earlier(lab, contents):
+    """The files of a whole pass."""
+    lab.run_all()
+    assert "The product is 2222." in lab.report()
+    return contents(lab.out)
 
 
-def edit(page, old, new):
-    source = f"{PANEL}.content.widgets.map(w => w.model.sharedModel).find(m => m.getSource().includes(old))"
-    page.evaluate(
-        f"([old, now]) => {{ const m = {source}; m.setSource(m.getSource().replace(old, now)) }}",
-        [old, new],
-    )
+def test_edit_a_parameter_run_all_and_follow_the_link(lab):
+    lab.edit("'out'", "''")
+    lab.edit("factor: int = 2", "factr = 3")
+    lab.run_all()
+    assert "'factr'. Did you mean factor" in lab.error("resolve(")
+
+    lab.edit("factr = 3", "factor = 3")
+    lab.run_all()
+    lab.page.evaluate(f"{PANEL}.content.scrollToItem({PANEL}.content.widgets.length - 1)")
+    lab.page.get_by_role("link", name="the report").click()
+    report = lab.page.frame_locator(".jp-HTMLViewer iframe").locator("body")
+    expect(report).to_contain_text("The product is 3333.", timeout=PATIENCE)
+    expect(report).to_contain_text("Every student counts once")
+    assert len(list(lab.root.glob("notebooks/runs/*/tables.docx"))) == 1
 
 
-def outputs(page, cell):
-    cells = page.evaluate(f"{PANEL}.content.model.toJSON().cells")
-    return next(found["outputs"] for found in cells if cell in found["source"])
+def test_a_new_kernel_takes_only_parameters_that_ran_as_they_stand(lab):
+    lab.restart()
+    lab.run("factor: int")
+    lab.edit("int = 2", "int = 3")
+    lab.save()
+    lab.command("notebook:run-all-below", "resolve(")
+    assert "edited after it ran. Choose Run All" in lab.error()
+    assert not lab.out.exists()
+
+    lab.restart()
+    lab.save()
+    lab.edit("int = 3", "int = 4")
+    lab.run_all()
+    assert "The product is 4444." in lab.report()
 
 
-def test_edit_a_parameter_run_all_and_follow_the_link(lab, tmp_path):
-    edit(lab, '"auto"', '"stand-in"')
-    edit(lab, "quick: bool = False", "quick: bool = True")
-    edit(lab, 'outcome: str = ""', 'outcom = "MATH"')
-    command(lab, "notebook:run-all-cells")
-    [error] = outputs(lab, "resolve(")
-    assert len(error["traceback"]) == 1 and "'outcom'. Did you mean outcome" in error["evalue"]
+@pytest.mark.parametrize("saved", [True, False])
+def test_a_changed_parameter_needs_its_cell_run(lab, earlier, contents, saved):
+    lab.edit("int = 2", "int = 3")
+    if saved:
+        lab.save()
+    lab.command("notebook:run-all-below", "resolve(")
+    assert "Run All" in lab.error()
+    assert contents(lab.out) == earlier
+    lab.run_all()
+    assert "The product is 3333." in lab.report()
 
-    edit(lab, 'outcom = "MATH"', 'outcome = "MATH"')
-    command(lab, "notebook:run-all-cells")
-    assert not [o for o in outputs(lab, "show.report()") if o["output_type"] != "display_data"]
-    lab.evaluate(f"{PANEL}.content.scrollToItem({PANEL}.content.widgets.length - 1)")
-    lab.get_by_role("link", name="the report").click()
-    report = lab.frame_locator(".jp-HTMLViewer iframe")
-    expect(report.locator("body")).to_contain_text("PV1MATH: Mathematics score", timeout=PATIENCE)
-    expect(report.locator("body")).to_contain_text("Every student counts once")
-    expect(report.locator("body")).not_to_contain_text("PV1SCIE")
-    assert len(list(tmp_path.glob("notebooks/runs/*/tables.docx"))) == 1
 
-    lab.get_by_role("tab", name="20_mine.ipynb").click()
-    command(lab, "docmanager:save")
-    saved = tmp_path / "notebooks" / "20_mine.ipynb"
-    assert main(["report", str(saved), "--out", str(tmp_path / "joined")]) == 0
-    assert "PV1MATH" in Path(tmp_path, "joined", "tables", "means.csv").read_text()
+def test_cells_may_be_run_one_by_one_unless_one_is_edited_behind(lab):
+    below = ["resolve(", "base = ", "The product", "show.table", "show.file", "show.report"]
+    lab.run("factor: int", *below)
+    assert "The product is 2222." in lab.report()
+    lab.run("factor: int")
+    lab.edit("int = 2", "int = 3")
+    lab.save()
+    lab.run(*below)
+    assert "edited after it ran" in lab.error()
 
-    edit(lab, '"MATH"', '"READ"')
-    command(lab, "notebook:run-cell", '"READ"')
-    command(lab, "notebook:run-cell", 'show.table("means", ')
-    assert "The parameters have changed" in str(outputs(lab, 'show.table("means", '))
-    command(lab, "docmanager:save")
-    shutil.rmtree(tmp_path / "joined")
-    assert main(["report", str(saved), "--out", str(tmp_path / "joined")]) == 1
+
+def test_a_deleted_cell_is_in_no_report(lab, earlier, contents):
+    lab.add(PEEK, below="show.file")
+    lab.run(PEEK)
+    assert "CNTSCHID" in str(lab.outputs(PEEK))
+    lab.command("notebook:delete-cell", PEEK)
+    for _ in range(2):  # JupyterLab names a deleted cell only once
+        lab.run("show.report")
+        assert "No report was written" in lab.error()
+    assert contents(lab.out) == earlier
+    lab.run_all()
+    assert "frame.head" not in lab.report()
+
+
+@pytest.mark.parametrize("saved", [True, False])
+def test_a_cell_that_is_deleted_during_a_pass_is_in_no_report(lab, saved):
+    lab.add(PEEK, below="show.file")
+    if saved:
+        lab.save()
+    lab.command("notebook:run-all-above", "show.report")
+    lab.command("notebook:delete-cell", PEEK)
+    lab.run("show.report")
+    assert "Save the notebook and choose Run All" in lab.error()
+    assert not lab.out.exists()
+
+
+def test_a_pass_that_fails_leaves_the_earlier_results_whole(lab, earlier, contents):
+    lab.edit("int = 2", "int = 3")
+    lab.edit('"a model")', '"a model")\n1 / 0')
+    lab.run_all()
+    assert "ZeroDivisionError" in str(lab.outputs("show.file"))
+    assert contents(lab.out) == earlier
+    lab.run("show.report")
+    assert "a cell failed or was interrupted. Choose Run All" in lab.error()
+    assert contents(lab.out) == earlier
+
+
+def test_an_interrupted_pass_leaves_the_earlier_results_whole(lab, earlier, contents):
+    lab.edit("int = 2", "int = 3")
+    lab.edit('"a model")', '"a model")\nimport time\nprint("wait" + "ing")\ntime.sleep(100)')
+    lab.page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+    lab.page.wait_for_function(f"{PANEL}.content.model.toString().includes('waiting')")
+    lab.command("notebook:interrupt-kernel")
+    lab.page.wait_for_function(f"{PANEL}.content.model.toString().includes('KeyboardInterrupt')")
+    lab.wait_until_idle()
+    lab.run("show.report")
+    assert "interrupted" in lab.error()
+    assert contents(lab.out) == earlier
+
+
+def test_rerunning_some_cells_writes_nothing(lab, earlier, contents):
+    lab.edit("1111", "1212")
+    lab.run("base = ", "show.table", "show.report")
+    assert "choose Run All" in lab.error()
+    lab.edit("int = 2", "int = 3")
+    lab.run("factor: int", "resolve(", "show.table", "show.report")
+    assert "choose Run All" in lab.error()
+    assert contents(lab.out) == earlier
+    lab.run_all()  # neither edit is saved
+    assert "The base is 1212." in lab.report()
+    assert "The product is 3636." in lab.report()
+
+
+def test_an_added_cell_lands_in_its_place(lab, earlier):
+    lab.add(ADDED, below="base = ")
+    lab.run_all()
+    page = lab.report()
+    assert page.index("The base is 1111") < page.rindex("An added") < page.index("product is 2222")
+
+
+def test_a_cell_added_beside_prose_has_no_known_place_until_it_is_saved(lab):
+    lab.add(ADDED, below="The product")
+    lab.run_all()
+    assert "Save the notebook and choose Run All" in lab.error()
+    lab.save()
+    lab.run_all()
+    page = lab.report()
+    assert page.index("product is 2222") < page.rindex("An added") < page.rindex("Second section")
+
+
+def test_deleted_prose_is_in_no_report(lab):
+    lab.command("notebook:delete-cell", "## Second section")
+    for _ in range(2):
+        lab.run_all()
+        assert "Save the notebook" in lab.error()
+    lab.save()
+    lab.run_all()
+    assert "Second section" not in lab.report()
+
+
+def test_a_folder_that_jupyterlab_cannot_serve_is_given_in_words(lab, tmp_path):
+    lab.edit("'out'", repr(str(tmp_path)))
+    lab.run_all()
+    [output] = lab.outputs("show.report()")
+    assert "href" not in output["data"]["text/html"]
+    assert str(tmp_path) in output["data"]["text/plain"]
+    assert (tmp_path / "report.html").is_file()
+
+
+def test_the_report_command_takes_a_saved_pass_and_refuses_a_stale_one(lab, earlier, tmp_path):
+    def status():
+        lab.save()
+        return main(["report", str(lab.notebook), "--out", str(tmp_path)])
+
+    assert status() == 0
+    lab.run("base = ")
+    assert status() == 1
+    lab.run_all()
+    assert status() == 0
+    lab.edit("int = 2", "int = 3")
+    assert status() == 1
+
+
+@pytest.mark.parametrize(
+    ("stem", "name"), [("11_trends", "country"), ("09_model_comparison", "by")]
+)
+def test_a_parameter_that_the_notebook_ignores_is_refused_at_once(lab, stem, name):
+    shutil.copy(shipped()[stem].path, lab.notebook.parent)
+    lab.open(stem)
+    lab.edit("seed: int", f'{name}: str = "FIN"\nseed: int')
+    lab.run_all()
+    assert f"Nothing in this notebook uses the parameter '{name}'" in lab.error("resolve(")

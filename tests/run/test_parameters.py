@@ -6,7 +6,8 @@ import pytest
 
 from pisalab import InputError, resolve
 from pisalab.cli import main
-from pisalab.run.declared import used_names
+from pisalab.run.declared import declarations, shipped, used_names
+from pisalab.run.parameters import _check_use
 from pisalab.run.plan import choose_notebooks, make_plan, read_parameters
 
 OWN = {"outcome": "grade", "predictors": "hours, track"}
@@ -70,6 +71,16 @@ def test_a_median_of_zero_rules_out_only_a_method_that_nobody_chose(pupils):
 def test_a_misspelt_parameter_is_refused_before_anything_runs(capsys):
     assert main(["run", "-p", "contry", "FIN"]) == 1
     assert "Did you mean country?" in capsys.readouterr().err and not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("stem", shipped())
+def test_a_notebook_takes_its_own_parameters_and_none_that_it_would_ignore(stem):
+    notebook = shipped()[stem]
+    assert _check_use(notebook.parameters, declarations("jobs = 1"), notebook) == set()
+    ignored = {"by", "gender", "variables", "means", "data", "country"} - notebook.parameters.keys()
+    for name in ignored:
+        with pytest.raises(InputError, match=f"uses the parameter '{name}'"):
+            _check_use(notebook.parameters, declarations(f"{name} = 'x'"), notebook)
 
 
 def test_choosing_models_uses_the_parameters_that_describe_them():

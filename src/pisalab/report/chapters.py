@@ -207,27 +207,19 @@ def _join_lines(cells: list[Any]) -> None:
 
 def _problem_with_run(cells: list[Any]) -> str:
     """Why the outputs are not those of one whole run, or "" if they are."""
-    executed = [cell for cell in cells if cell["cell_type"] == "code" and cell["execution_count"]]
-    if not executed:
+    code = [cell for cell in cells if cell["cell_type"] == "code" and cell["source"].strip()]
+    counts = [cell["execution_count"] for cell in code]
+    if not any(counts):
         return "has not been run"
-    errors = [output for output in _outputs(executed) if output["output_type"] == "error"]
+    errors = [output for output in _outputs(code) if output["output_type"] == "error"]
     if errors:
         return f"stopped at an error ({errors[0]['ename']})"
-    if _is_stale(executed):
-        return "holds results from before its parameters were last changed or read"
+    for run in items_in(code, "run"):  # the item of the cell that read the parameters
+        if any(_differs_from_run(cell, run) for cell in code):
+            return "holds results from before its parameters were last changed"
+    if not all(counts) or counts != sorted(counts):
+        return "was not run once from top to bottom"
     return ""
-
-
-def _is_stale(code: list[Any]) -> bool:
-    """Whether the parameters were edited after they were read, or a result is older than that."""
-    for position, cell in enumerate(code):
-        for run in items_in([cell], "run"):  # this cell read the parameters
-            if any(_differs_from_run(earlier, run) for earlier in code[:position]):
-                return True
-            for later in code[position:]:
-                if later["outputs"] and later["execution_count"] < cell["execution_count"]:
-                    return True
-    return False
 
 
 def _differs_from_run(cell: Any, run: dict[str, Any]) -> bool:

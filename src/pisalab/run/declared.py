@@ -46,16 +46,25 @@ class Notebook:
     def __init__(self, path: Path) -> None:
         try:
             self.cells = json.loads(path.read_bytes())["cells"]
+            for cell in self.cells:
+                cell["source"] = "".join(cell["source"])  # a file may hold it as a list of lines
             code = [cell for cell in self.cells if cell["cell_type"] == "code"]
             tagged = [cell for cell in code if "parameters" in cell["metadata"].get("tags", ())]
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path} is not a notebook.") from None
         self.path = path
-        self.cell = "".join(tagged[0]["source"]) if tagged else ""
-        self.code = ["".join(cell["source"]) for cell in code if cell not in tagged]
+        self.saved_at = path.stat().st_mtime
+        self.cell = tagged[0]["source"] if tagged else ""
+        self.code = [cell["source"] for cell in code if cell not in tagged]
         self.parameters = declarations(self.cell)
         call = _RESOLVE_CALL.search("\n".join(self.code))
         self.name = call[1] if call else ""
+
+    def cells_above_parameters(self) -> int:
+        """How many cells of code run before the parameters cell."""
+        code = [cell["source"] for cell in self.cells if cell["cell_type"] == "code"]
+        sources = [source for source in code if source.strip()]
+        return sources.index(self.cell) if self.cell in sources else 0
 
 
 @cache
@@ -115,7 +124,7 @@ def used_names(sources: list[str]) -> set[str]:
                 read.add(name)
             case ast.Name(name, ast.Store()) | ast.arg(name):
                 assigned.add(name)
-            case ast.Attribute(owner, name) if "settings" in ast.dump(owner):
+            case ast.Attribute(owner, name) if ast.unparse(owner).endswith("settings"):
                 from_settings.add(name)
     if "choose" in from_settings:
         from_settings |= APPLIED_BY_CHOOSE

@@ -31,6 +31,10 @@ from pisalab.run.session import Session, session_of
 
 #: The parameters that the package itself acts on. Any other must be used by the notebook.
 HANDLED = {"data", "means", *PARAMETERS, "jobs", "scheduler", "quick", "out"}
+#: Those of them that change no result, so that any notebook may be given them.
+RUNNING = {"jobs", "scheduler", "quick", "out"}
+#: Those that only mark columns of the sample, for a notebook that goes on to use the marks.
+MARKING = {"by", "gender", "variables"}
 #: The lowest and the highest value that a parameter may have.
 RANGES = {
     "repeats": (1, 10_000),
@@ -122,8 +126,7 @@ def resolve(notebook: str, values: Mapping[str, Any]) -> Settings:
     shell = kernel()
     if shell and values is shell.user_ns:
         session = session_of(shell)
-        parameters_cell, _, _ = session.parameter_cells()
-        if parameters_cell:
+        if session.begin(notebook):
             return _resolve_in_notebook(notebook, values, session)
     return _resolve_in_script(notebook, values)
 
@@ -188,16 +191,16 @@ def _resolve_in_script(notebook: str, values: Mapping[str, Any]) -> Settings:
 
 
 def _resolve_in_notebook(notebook: str, values: Mapping[str, Any], session: Session) -> Settings:
-    parameters_cell, injected_cell, overwritten = session.parameter_cells()
-    session.begin(notebook)
     original = shipped().get(notebook)
-    in_cell = declarations(parameters_cell)
-    injected = declarations(injected_cell)
-    doubtful = _check_use(in_cell, injected, session.file or original)
+    in_cell = declarations(session.parameters_cell)
+    injected = declarations(session.injected_cell)
+    doubtful = _check_use(in_cell, injected, session.saved_notebook() or original)
     current = {}
     for name, parameter in (in_cell | injected).items():
-        # A later cell may have used the name for something else, and this one be run once more.
-        current[name] = parameter.default if name in overwritten else values[name]
+        if session.is_reread and parameter.default is not ...:
+            current[name] = parameter.default  # a later cell may have given the name another use
+        else:
+            current[name] = values[name]
     declared = original.parameters | in_cell if original else in_cell
     settings = make_settings(notebook, declared, current, set_by_user=injected)
     settings.session = session
@@ -213,7 +216,8 @@ def _check_use(
     A parameter that is not saved yet may be used by a cell that is not saved either. It passes for
     the present, unless it looks like a misspelling of another.
     """
-    unused = (in_cell.keys() | injected.keys()) - HANDLED
+    given = in_cell.keys() | injected.keys()
+    unused = given - _applied_by_package(given, file)
     if file:
         unused -= used_names(file.code)
         saved = set(file.parameters)
@@ -226,10 +230,21 @@ def _check_use(
     for name in unused - saved:
         is_annotated = name in in_cell and in_cell[name].kind
         looks_misspelt = name not in known() and suggest(name, expected - {name})
-        if is_annotated and not looks_misspelt:
+        if is_annotated and not looks_misspelt and name not in HANDLED:
             doubtful.add(name)
     refuse_unused(unused - doubtful, expected)
     return doubtful
+
+
+def _applied_by_package(given: Collection[str], file: Notebook | None) -> set[str]:
+    """The parameters that take effect in this notebook although none of its cells names them."""
+    original = shipped().get(file.name) if file else None
+    if not (file and original):
+        return HANDLED if "data" in given else RUNNING | {"means", "sheet", "encoding"}
+    applied = RUNNING | (HANDLED & original.parameters.keys())
+    if "data" in original.parameters or "sample" in used_names(file.code):
+        applied |= {"data", *PARAMETERS} - MARKING
+    return applied
 
 
 def _check_ranges(values: Mapping[str, Any]) -> None:

@@ -1,172 +1,173 @@
-"""What a running notebook knows of itself: its parameters cell, and what its cells have shown."""
+"""What a notebook's kernel knows: which cells have run, and what they have shown."""
 
-import ast
-import os
 import warnings
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
-
-import psutil
 
 from pisalab import markup
 from pisalab.errors import InputError
-from pisalab.run.declared import Notebook, declarations, known, statements
+from pisalab.run.declared import Notebook, declarations, known, shipped
+from pisalab.run.saved import Execution, as_saved, find_notebook, no_report, with_prose
 
-STALE = "The parameters have changed since this cell's inputs were made. Choose Run All."
 INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
 
 
 class Session:
-    """Follows the cells of one kernel, and marks any that builds on results of other parameters."""
+    """Follows one kernel from the first call of `resolve`, through IPython's events and hooks.
+
+    A pass is one run of the notebook's cells from top to bottom. `begin` opens it, and
+    `whole_pass` gives it to the report.
+    """
 
     def __init__(self, shell: Any) -> None:
-        self.shell, self.stale = shell, False
-        self.file: Notebook | None = None
-        self.cells: dict[str, dict] = {}  # run since `resolve`, by their id or else their source
-        self._read: Any = None  # the parameters, as `resolve` last read them
-        self._made: dict[str, Any] = {}  # and as each variable was made under them
-        self._outputs: list[dict] = []
-        self._saved = 0.0
-        shell.events.register("pre_run_cell", self._before)
-        shell.events.register("post_run_cell", self._after)
+        self.shell = shell
+        self.name = ""  # of the notebook, as it was given to `resolve`
+        self.parameters_cell = ""
+        self.injected_cell = ""
+        self.is_reread = False  # whether `resolve` has read this run of the parameters cell before
+        self._start = 0  # where the parameters cell is among the executions
+        self._is_open = False
+        self._showwarning = warnings.showwarning
+        history = shell.history_manager
+        self._executions: list[Execution] = []
+        for count, source in enumerate(history.input_hist_raw[1:-1], 1):
+            self._executions.append(Execution(source, count, failed=count in history.exceptions))
+        self._add_execution(history.input_hist_raw[-1])
+        shell.events.register("pre_run_cell", self._before_cell)
+        shell.events.register("post_run_cell", self._after_cell)
         shell.display_pub.register_hook(self._capture)
         shell.displayhook.register_hook(self._capture)
-        warnings.showwarning = _show_warning
 
-    def parameter_cells(self) -> tuple[str, str, set[str]]:
-        """The parameters cell as last run, papermill's, and what later cells have overwritten.
+    def saved_notebook(self) -> Notebook | None:
+        """The notebook as it was last saved, if its file can be found."""
+        return find_notebook(self.name, self._executions[-1])
 
-        A kernel is not told of tags. The parameters cell is the first to set a known parameter,
-        and after that any that sets most of the same names.
-        """
-        cell, injected, overwritten, resolved = "", "", set[str](), False
-        for source in self.shell.history_manager.input_hist_parsed:
-            names, before = declarations(source).keys(), declarations(cell).keys()
-            if "resolve(" in source:
-                resolved = True
-            elif cell and source.startswith(INJECTED) and not _annotated(source):
-                injected, overwritten = source, overwritten - names
-            elif 2 * len(names & before) > len(before) if cell else names & known().keys():
-                cell, injected, overwritten, resolved = source, "", set(), False
-            elif resolved:
-                overwritten |= _reads_and_writes(source)[1]
-        return cell, injected, overwritten
+    def begin(self, name: str) -> bool:
+        """Open a pass at the latest run of the parameters cell. False if the notebook has none."""
+        self.name = name
+        file = self.saved_notebook()
+        sources = [self.shell.transform_cell(cell.source) for cell in self._executions]
+        start = _last_parameters_cell(sources[:-1], file)
+        if start is None:
+            if file and file.parameters:
+                raise InputError("The parameters cell has not run. Save, and choose Run All.")
+            return False
+        self.is_reread = bool(self.parameters_cell) and start == self._start
+        self._start = start
+        self.parameters_cell = sources[start]
+        self._executions[start].tag = "parameters"
+        self.injected_cell = ""
+        if _is_injected(sources[start + 1]):
+            self.injected_cell = sources[start + 1]
+            self._executions[start + 1].tag = "injected-parameters"
+        self._is_open = True
+        self._box_warnings()
+        return True
 
-    def begin(self, name: str) -> None:
-        """Start over: `resolve` is reading the parameters."""
-        self.file = _own_file(name, self.shell.history_manager.input_hist_raw[-1])
-        self._saved = self.file.path.stat().st_mtime if self.file else 0.0
-        self._read, self.stale = self._current(), False
-        self.cells = {"": code_cell(self.parameter_cells()[0], [], "parameters")}
+    def whole_pass(self) -> list[dict[str, Any]]:
+        """The cells with their outputs and prose. Raises `InputError` unless they ran as one pass."""
+        self._is_open = False
+        last = self._executions[-1]
+        self._add_printed(last)
+        file = self.saved_notebook()
+        start = self._start
+        if file and last.is_interactive:
+            start = max(0, start - file.cells_above_parameters())
+        executions = self._executions[start:]
+        if any(execution.failed for execution in executions):
+            raise no_report("a cell failed or was interrupted. Choose Run All.")
+        if file and last.is_interactive:
+            return as_saved(executions, file, self._deleted_since(file.saved_at))
+        if last.cell_id:
+            raise no_report(
+                "the notebook's file was not found. Save it, restart the kernel and choose Run All."
+            )
+        return with_prose(executions, file or shipped().get(self.name))
 
-    def executed(self, file: Notebook | None) -> list[dict]:
-        """The cells that have run, with their outputs, each below the prose that the file gives it."""
-        prose: dict[str, list[dict]] = {}
-        above: list[dict] = []
-        for cell in file.cells if file else []:
-            source = "".join(cell["source"])
-            if cell["cell_type"] == "markdown":
-                above.append(cell | {"source": source})
-            elif cell["cell_type"] == "code":
-                first = "parameters" in cell["metadata"].get("tags", ())
-                keys = [""] if first else [cell.get("id"), source.strip()]
-                key = next((key for key in keys if key in self.cells), None)
-                if key is not None:
-                    prose[key], above = above, []
-        return [part for key, cell in self.cells.items() for part in (*prose.get(key, ()), cell)]
+    def _deleted_since(self, time: float) -> set[str]:
+        """The ids of the cells whose deletion JupyterLab has reported since then."""
+        deleted = set()
+        for execution in self._executions:
+            if execution.request and execution.sent > time:
+                deleted.update(execution.metadata.get("deletedCells", ()))
+        return deleted
 
-    def _current(self) -> Any:
-        """The parameters as the user last left them: run, or edited and saved since `resolve`."""
-        cell, injected, _ = self.parameter_cells()
-        current = _values(f"{cell}\n{injected}")
-        with suppress(OSError, InputError):
-            saved = self.file and not injected and self.file.path.stat().st_mtime > self._saved
-            if self.file and saved and current == self._read:
-                return _values(Notebook(self.file.path).cell) or current
-        return current
+    def _add_execution(self, source: str) -> None:
+        count = len(self._executions) + 1
+        self._executions.append(Execution(source, count, request=self.shell.get_parent()))
 
-    def _before(self, info: Any) -> None:
-        self._outputs, current = [], self._current()
-        read, _ = _reads_and_writes(self.shell.transform_cell(info.raw_cell))
-        self.stale = any(self._made.get(name, current) != current for name in read)
-        if self.stale:
-            markup.say(STALE, "warning")
+    def _before_cell(self, info: Any) -> None:
+        if _is_cell(info):
+            self._add_execution(info.raw_cell)
+            if self._is_open:
+                self._box_warnings()
 
-    def _after(self, result: Any) -> None:
-        source = result.info.raw_cell.strip()
-        if source in (cell.strip() for cell in self.parameter_cells()[:2]):
+    def _after_cell(self, result: Any) -> None:
+        if result and not _is_cell(result.info):
             return
-        _, written = _reads_and_writes(self.shell.transform_cell(source))
-        if result.success:
-            self._made |= dict.fromkeys(written, "stale" if self.stale else self._read)
-        history = self.shell.history_manager.outputs.get(result.execution_count, ())
-        printed = [
-            {"text": "".join(o.bundle["stream"])} for o in history if o.output_type == "out_stream"
+        if warnings.showwarning is _show_in_box:
+            warnings.showwarning = self._showwarning
+        execution = self._executions[-1]
+        self._add_printed(execution)
+        if not (result and result.success):  # an interrupt may leave no result
+            execution.failed = True
+            self._is_open = False
+
+    def _add_printed(self, execution: Execution) -> None:
+        outputs = self.shell.history_manager.outputs.get(execution.count, ())
+        streams = [
+            output.bundle["stream"] for output in outputs if output.output_type == "out_stream"
         ]
-        key = result.info.cell_id or source
-        self.cells[key] = code_cell(source, printed + self._outputs)
-        if not result.success:
-            del self.cells[key]
+        execution.printed = "".join("".join(stream) for stream in streams)
 
     def _capture(self, message: dict) -> dict:
-        if message["msg_type"] in ("display_data", "execute_result"):
-            self._outputs.append(message["content"])
+        execution = self._executions[-1]
+        is_from_cell = message["parent_header"].get("msg_id") == execution.request["msg_id"]
+        if is_from_cell and message["msg_type"] in ("display_data", "execute_result"):
+            execution.outputs.append(message["content"])
         return message
+
+    def _box_warnings(self) -> None:
+        """Until this cell ends, show warnings as cautions, so that they reach the report."""
+        if warnings.showwarning is not _show_in_box:
+            self._showwarning = warnings.showwarning
+            warnings.showwarning = _show_in_box
 
 
 @cache
 def session_of(shell: Any) -> Session:
+    """The one session of this kernel."""
     return Session(shell)
 
 
-def code_cell(source: str, outputs: list[dict], *tags: str) -> dict[str, Any]:
-    return {"cell_type": "code", "source": source, "metadata": {"tags": tags}, "outputs": outputs}
+def _is_cell(info: Any) -> bool:
+    """Editors run code of their own in the kernel, which they keep out of the history."""
+    return bool(info.store_history and info.raw_cell.strip())
 
 
-@cache
-def _values(source: str) -> list[str]:
-    """What a cell says, whatever its comments and layout."""
-    return [ast.dump(node) for node in statements(source)]
+def _last_parameters_cell(sources: list[str], file: Notebook | None) -> int | None:
+    """The position of the last source that sets most of the notebook's parameters.
+
+    A kernel is not told of tags. Without a tagged cell in the file, the parameters are the names
+    in the first cell that sets one of the package's.
+    """
+    names = set(file.parameters) if file else set()
+    last = None
+    for position, source in enumerate(sources):
+        assigned = declarations(source).keys()
+        if not names and assigned & known().keys():
+            names = set(assigned)
+        is_papermills = last == position - 1 and _is_injected(source)
+        if len(assigned & names) > len(names) / 2 and not is_papermills:
+            last = position
+    return last
 
 
-def _annotated(source: str) -> bool:
-    return any(found.kind for found in declarations(source).values())
+def _is_injected(source: str) -> bool:
+    is_annotated = any(parameter.kind for parameter in declarations(source).values())
+    return source.startswith(INJECTED) and not is_annotated
 
 
-@cache
-def _reads_and_writes(source: str) -> tuple[set[str], set[str]]:
-    """The variables that a cell takes from other cells, and those that it sets."""
-
-    def names(tree: ast.AST, context: type) -> set[str]:
-        nodes = list(ast.walk(tree))
-        found = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
-        return found | {n.arg for n in nodes if isinstance(n, ast.arg)}
-
-    read, written = set[str](), set[str]()
-    for node in statements(source):
-        inner = node.value if isinstance(node, ast.Assign) else node
-        read |= names(inner, ast.Load) - names(inner, ast.Store) - written
-        written |= names(node, ast.Store)
-    return read, written
-
-
-def _own_file(name: str, running: str) -> Notebook | None:
-    """The notebook's file: JupyterLab or the command names it, or else it lies nearby."""
-    named = [os.environ.get("JPY_SESSION_NAME", "")]
-    with suppress(psutil.Error):  # on Windows a launcher stands between papermill and the kernel
-        named += [word for parent in psutil.Process().parents()[:2] for word in parent.cmdline()]
-    paths = [Path(word) for word in named if word.endswith(".ipynb")]
-    nearby = [Path(folder, f"{name}.ipynb") for folder in (".", "notebooks")]
-    for path in [*paths, *nearby]:
-        with suppress(OSError, InputError):
-            found = Notebook(path.absolute())
-            if found.name == name or running.strip() in map(str.strip, found.code):
-                return found
-    return None
-
-
-def _show_warning(message: Any, category: type, *where: Any, **more: Any) -> None:
+def _show_in_box(message: Any, category: type, *where: Any, **more: Any) -> None:
     """A warning as a box of its own, without the path of the file that raised it."""
     markup.say(f"{category.__name__}: {message}", "caution")
