@@ -215,6 +215,22 @@ def test_a_folder_of_format_2_is_reported_whole_and_replaced_with_its_edits_kept
     assert files().keys() == {"report.html", "run.json", "tables-edited.docx"}
 
 
+def test_a_notebook_never_mixes_its_results_with_others(pupils):
+    def show(stem):
+        return Results(resolve(stem, {"data": "stand-in", "out": "out"}))
+
+    first = show("20_mine")
+    first.save("old", pupils.describe())
+    first.report()
+    second = show("20_mine")
+    second.save("new", pupils.describe())
+    assert "tables/old.csv" in files() and "tables/new.csv" not in files()
+    second.report()
+    assert "tables/new.csv" in files() and "tables/old.csv" not in files()
+    with pytest.raises(InputError, match="holds the results of 20_mine"):
+        show("21_other")
+
+
 def test_a_folder_of_format_1_is_reported_and_replaced_with_its_edits_kept():
     shutil.copytree(FORMAT_1, "out")
     Path("out/tables.docx").write_text("edited")
