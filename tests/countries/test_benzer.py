@@ -67,6 +67,8 @@ def test_b1(won, ends, expected):
     )
     wins = pd.Series(np.arange(15) < won)
     assert [v.verdict for v in benzer.network_wins(wins, held, "").verdicts] == [expected] * 2
+    openings = {"yes": "A network made", "undecided": "We cannot tell", "no": "Regression beats"}
+    assert benzer.network_wins(wins, held, "").verdicts[1].evidence.startswith(openings[expected])
     without_bayesian = benzer.network_wins(wins, held[:1], "")
     assert [v.verdict for v in without_bayesian.verdicts] == [expected, "not tested"]
 

@@ -70,9 +70,30 @@ def test_a_claim_that_holds_at_some_sizes_holds_partly_and_names_them():
     rule = partial(aksu_claims.method_matters, planted(f"-0.05 * {RAW} * (n < 1000)"))
     found = claims.judge("A5", rule).verdicts[1]
     assert found.verdict == "partly"
-    assert (
-        "Yes: at n = 250," in found.evidence and "likewise at n = 1500 and 2000." in found.evidence
+    assert found.evidence == (
+        "Normalization matters for predicting scores with 250 or 500 students, but not with 1,000 "
+        "to 2,000 students."
     )
+
+
+@pytest.mark.parametrize(
+    ("claim", "if_yes", "if_no"),
+    [
+        ("A2", "about half of the variance", "well under half"),
+        ("A3", "min-max beats every other", "at least as well as adjusted"),
+        ("A4", "normalization predict equally", "do not predict equally"),
+        ("A5", "matters for", "no real difference"),
+        ("A6", "data predict pass or fail equally", "do not predict"),
+        ("A7", "are predicted noticeably better", "are not predicted"),
+        ("A8", "more closely", "less closely"),
+        ("A9", "sample) more with 250", "little or no more"),
+    ],
+)
+def test_a_sentence_follows_its_evidence(claim, if_yes, if_no):
+    rule, *effects = RULES[claim]
+    holds, fails = (rule(planted(effect), "sound").sentence for effect in effects)
+    assert if_yes in holds and if_yes not in fails
+    assert if_no in fails and if_no not in holds
 
 
 def test_most_printed_values_lie_in_our_spread_only_when_read_as_r(real):

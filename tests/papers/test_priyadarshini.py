@@ -69,6 +69,35 @@ def test_a_planted_result_changes_the_verdict(table, rows, column, value, claim,
     assert verdicts(tables)[claim] == expected
 
 
+@pytest.mark.parametrize(
+    ("table", "rows", "column", "value", "claim", "words"),
+    [
+        ("races", "repeat < 0", "cost_needed", 1, "P1", "less arithmetic than any other trainer"),
+        ("races", "trainer == 'rp'", "cost_needed", 1, "P1", "resilient backpropagation trains"),
+        ("races", "repeat < 0", "cost_needed", 1, "P2", "Marquardt needs more arithmetic"),
+        ("races", "trainer == 'lm'", "cost_needed", 5, "P2", "its goal, and with less arithmetic"),
+        ("races", "trainer == 'lm'", "converged", False, "P2", "Marquardt usually misses its goal"),
+        ("races", "dataset == 'wine'", "converged", False, "P2", "but not on the wine data"),
+        ("strict", "repeat < 0", "converged", True, "P3", "LOGSIG is the only kind"),
+        ("strict", "transfer == 'tansig'", "converged", True, "P3", "Another kind of neuron"),
+        (
+            "strict",
+            "transfer == 'logsig'",
+            "converged",
+            False,
+            "P3",
+            "LOGSIG neurons usually miss",
+        ),
+        ("passes", "trainer == 'learngdm'", "mse", 0.0995, "P4", "has no real lead"),
+    ],
+)
+def test_a_planted_result_is_put_into_words(table, rows, column, value, claim, words):
+    tables = as_claimed()
+    tables[table].loc[tables[table].eval(rows), column] = value
+    [judged] = [judged for judged in paper.verdicts(**tables) if judged.id == claim]
+    assert words in judged.verdicts[1].evidence
+
+
 def test_on_the_widest_set_failing_counts_as_much_as_costing_more():
     tables = as_claimed()
     races = tables["races"]

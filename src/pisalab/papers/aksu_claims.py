@@ -12,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets.sample import Sample
+from pisalab.display import listing
 from pisalab.papers import aksu, claims
 from pisalab.papers.aksu import BEST, METHODS, SIZES, WITH_RAW
 from pisalab.papers.claims import NO, YES, Judgement, Ruling, Test, above, denied, inside, mean_of
+from pisalab.papers.wording import clause, clause_by_place, sentence
 from pisalab.stats.equivalence import ALPHA, MARGIN
 from pisalab.stats.intervals import with_interval
 from pisalab.stats.metrics import variance
@@ -31,6 +33,14 @@ RARE = 0.01  # a share of runs too small for luck to explain a result
 #: The subset on which each protocol judges a network, and its name in a sentence.
 JUDGED_SUBSET = {"paper": "overall", "sound": "test"}
 JUDGED_ROWS = {"paper": "all rows", "sound": "held-out schools"}
+JUDGED_STUDENTS = {
+    "paper": "counting the students that they were trained on",
+    "sound": "in schools that they never saw",
+}
+#: What each score measures the prediction of.
+PREDICTED = {"r2": "scores are", "accuracy": "pass or fail is"}
+#: Each sample size, by its name in a table of evidence.
+SIZE_OF_PLACE = {f"n = {n}": n for n in SIZES}
 Rule = Callable[[pd.DataFrame, str], Ruling]
 
 
@@ -79,7 +89,13 @@ def none_is_normal(tests: pd.DataFrame, protocol: str) -> Ruling:
     rows = tests[tests.protocol == protocol]
     p = rows[["ks_p", "shapiro_p"]].max(axis=None)
     verdict = YES if p < NORMALITY_ALPHA else NO
-    return Ruling([Test("all six variables", "the largest p of both tests", p, p, p, verdict)])
+    test = Test("all six variables", "the largest p of both tests", p, p, p, verdict)
+    finding = clause(
+        test,
+        yes="none of the six variables follows a normal curve",
+        no="at least one of the six variables may follow a normal curve",
+    )
+    return Ruling([test], sentence(finding))
 
 
 def half_explained(fits: pd.DataFrame, protocol: str) -> Ruling:
@@ -87,9 +103,17 @@ def half_explained(fits: pd.DataFrame, protocol: str) -> Ruling:
     r2 = _mean_of_methods(fits, protocol, "r2", JUDGED_SUBSET[protocol])
     quantity = f"R² on {JUDGED_ROWS[protocol]}"
     test = above(f"n = {LARGEST}", quantity, mean_of(r2[LARGEST]), ABOUT_HALF)
-    if protocol == "paper":
-        return Ruling([test], "We read the paper's column headed R² as 100 × r.")
-    return Ruling([test])
+    students = JUDGED_STUDENTS[protocol]
+    finding = clause(
+        test,
+        yes=f"the networks explain about half of the variance in scores or more, {students}",
+        no=f"the networks explain well under half of the variance in scores, {students}",
+    )
+    remark = (
+        "We read the paper's column headed R² as 100 × r. All rows include those that a network "
+        "was trained on, and held-out schools include none of them."
+    )
+    return Ruling([test], sentence(finding), remark)
 
 
 def adjusted_is_best(fits: pd.DataFrame, protocol: str) -> Ruling:
@@ -98,7 +122,13 @@ def adjusted_is_best(fits: pd.DataFrame, protocol: str) -> Ruling:
     for size, r2 in _by_size(fits, protocol, "r2").items():
         leads = [_lead(size, r2, rival) for rival in METHODS if rival != BEST]
         tests.append(claims.weakest(leads))
-    return Ruling(tests)
+    finding = clause_by_place(
+        tests,
+        yes="adjusted min-max beats every other normalization",
+        no="another normalization does at least as well as adjusted min-max",
+        where=_with_students,
+    )
+    return Ruling(tests, sentence(finding))
 
 
 def minmax_like_median(fits: pd.DataFrame, protocol: str) -> Ruling:
@@ -107,13 +137,26 @@ def minmax_like_median(fits: pd.DataFrame, protocol: str) -> Ruling:
     for size, r2 in _by_size(fits, protocol, "r2").items():
         difference = mean_of(r2["minmax"] - r2["median"], EQUIVALENCE_LEVEL)
         tests.append(inside(size, "min-max minus median in R²", difference))
-    return Ruling(tests)
+    finding = clause_by_place(
+        tests,
+        yes="min-max and median normalization predict equally well",
+        no="min-max and median normalization do not predict equally well",
+        where=_with_students,
+    )
+    return Ruling(tests, sentence(finding))
 
 
 def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
     """A5: some two methods differ by more than the margin. The clearest pair decides."""
     by_size = _by_size(fits, protocol, "r2")
-    return Ruling([_clearest_pair(size, r2) for size, r2 in by_size.items()])
+    tests = [_clearest_pair(size, r2) for size, r2 in by_size.items()]
+    finding = clause_by_place(
+        tests,
+        yes="normalization matters for predicting scores",
+        no="normalization makes no real difference to predicting scores",
+        where=_with_students,
+    )
+    return Ruling(tests, sentence(finding))
 
 
 def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
@@ -122,10 +165,15 @@ def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
     for size, accuracy in _by_size(fits, protocol, "accuracy").items():
         difference = mean_of(accuracy["none"] - accuracy[BEST], EQUIVALENCE_LEVEL)
         tests.append(inside(size, "raw minus normalized accuracy", difference))
-    if protocol == "paper":
-        remark = "The toolbox rescales both alike, so the two fits are the same by construction."
-        return Ruling(tests, remark)
-    return Ruling(tests)
+    finding = clause_by_place(
+        tests,
+        yes="raw and normalized data predict pass or fail equally well",
+        no="raw and normalized data do not predict pass or fail equally well",
+        where=_with_students,
+    )
+    if protocol == "paper" and all(test.verdict == YES for test in tests):
+        finding += ", as they must, since the authors' software rescales both alike"
+    return Ruling(tests, sentence(finding))
 
 
 def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> Ruling:
@@ -133,7 +181,14 @@ def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> R
     scores = _mean_of_methods(fits, protocol, value, JUDGED_SUBSET[protocol])
     rise = mean_of(scores[LARGEST] - scores[SMALLEST])
     quantity = f"the rise in {score} on {JUDGED_ROWS[protocol]} from n = {SMALLEST} to {LARGEST}"
-    return Ruling([above("both ends", quantity, rise, MARGIN)])
+    test = above("both ends", quantity, rise, MARGIN)
+    sizes = f"from {LARGEST:,} students than from {SMALLEST}"
+    finding = clause(
+        test,
+        yes=f"{PREDICTED[value]} predicted noticeably better {sizes}",
+        no=f"{PREDICTED[value]} not predicted noticeably better {sizes}",
+    )
+    return Ruling([test], sentence(finding))
 
 
 def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
@@ -153,7 +208,13 @@ def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
         np.exp(log_ratio.estimate_high),
     )
     quantity = "the run-to-run SD of r above n = 1000, as a share of that below,"
-    return Ruling([denied(above("both ends", quantity, ratio, 1))])
+    test = denied(above("both ends", quantity, ratio, 1))
+    finding = clause(
+        test,
+        yes="repeated runs agree more closely with over 1,000 students than with fewer",
+        no="repeated runs agree less closely with over 1,000 students than with fewer",
+    )
+    return Ruling([test], sentence(finding))
 
 
 def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
@@ -163,9 +224,26 @@ def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
     gap = training - held_out
     quantity = f"training minus held-out R² at n = {SMALLEST}, less that at {LARGEST},"
     test = above("both ends", quantity, mean_of(gap[SMALLEST] - gap[LARGEST]), MARGIN)
+    overfit = "networks overfit (learn the accidents of their sample)"
+    sizes = f"with {SMALLEST} students than with {LARGEST:,}"
+    finding = clause(test, yes=f"{overfit} more {sizes}", no=f"{overfit} little or no more {sizes}")
     if protocol == "paper":
-        return Ruling([test], _remark_on_best_run(fits))
-    return Ruling([test])
+        return Ruling([test], sentence(finding), _remark_on_best_run(fits))
+    return Ruling([test], sentence(finding))
+
+
+def _with_students(places: list[str]) -> str:
+    """Sample sizes in words. Three or more in a row are given by their ends.
+
+    >>> _with_students(["n = 250", "n = 2000"]), _with_students(["n = 250", "n = 500", "n = 1000"])
+    ('with 250 or 2,000 students', 'with 250 to 1,000 students')
+    """
+    sizes = [SIZE_OF_PLACE[place] for place in places]
+    whole_range = [n for n in SIZES if sizes[0] <= n <= sizes[-1]]
+    if len(sizes) > 2 and sizes == whole_range:
+        return f"with {sizes[0]:,} to {sizes[-1]:,} students"
+    numbers = listing([f"{n:,}" for n in sizes], "or")
+    return f"with {numbers} students"
 
 
 def _lead(size: str, r2: pd.DataFrame, rival: str) -> Test:
@@ -206,7 +284,8 @@ def _remark_on_best_run(fits: pd.DataFrame) -> str:
     ours = _scores(fits, "paper", "r")[SMALLEST][METHODS].to_numpy()
     as_good = (ours >= best_printed).sum()
     remark = (
-        f"{as_good} of our {ours.size} runs there reach the paper's best test r, {best_printed:.3f}"
+        f"Of our {ours.size} runs of the authors' method at n = {SMALLEST}, {as_good or 'none'} "
+        f"reached the paper's best test r, {best_printed:.3f}"
     )
     if as_good < RARE * ours.size:
         return f"{remark}, so neither overfitting nor luck is shown to explain it."
@@ -222,7 +301,7 @@ def _scores(fits: pd.DataFrame, protocol: str, value: str, subset: str = "test")
 def _by_size(fits: pd.DataFrame, protocol: str, value: str) -> dict[str, pd.DataFrame]:
     """For each of the paper's sizes, in words: the test scores, as repeats × methods."""
     scores = _scores(fits, protocol, value)
-    return {f"n = {n}": scores[n] for n in SIZES}
+    return {place: scores[n] for place, n in SIZE_OF_PLACE.items()}
 
 
 def _mean_of_methods(fits: pd.DataFrame, protocol: str, value: str, subset: str) -> pd.DataFrame:

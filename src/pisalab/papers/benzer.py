@@ -3,11 +3,13 @@
 import pandas as pd
 from scipy.stats import binomtest
 
-from pisalab.countries.contest import CARRY_FORWARD, REGRESSION
+from pisalab.countries.contest import CARRY_FORWARD, REGRESSION, model_in_words
 from pisalab.countries.heldout import HeldOutErrors
+from pisalab.display import listing
 from pisalab.papers.benzer_models import LastMean, TunedNetwork
 from pisalab.papers.benzer_search import WINNER, Search, search, summary
 from pisalab.papers.claims import Judgement, Ruling, above, judge
+from pisalab.papers.wording import clause, clause_by_place, sentence
 from pisalab.words import word
 
 __all__ = [
@@ -71,7 +73,14 @@ def network_wins(won: pd.Series, held_out: pd.DataFrame, obstacle: str) -> Judge
     def by_the_papers_method() -> Ruling:
         low, high = binomtest(int(won.sum()), len(won)).proportion_ci()
         quantity = f"the share of {len(won)} searches whose winner beats regression"
-        return Ruling([above("all rows", quantity, (won.mean(), low, high), 0.5)])
+        test = above("all rows", quantity, (won.mean(), low, high), 0.5)
+        countries = "on the very countries that it was fitted to and chosen on"
+        finding = clause(
+            test,
+            yes=f"the best of many networks usually beats regression {countries}",
+            no=f"the best of many networks usually fails to beat regression {countries}",
+        )
+        return Ruling([test], sentence(finding))
 
     def by_the_sound_method() -> Ruling:
         errors = held_out.set_index("model")
@@ -79,7 +88,14 @@ def network_wins(won: pd.Series, held_out: pd.DataFrame, obstacle: str) -> Judge
             return Ruling([], "The Bayesian network was not among the models.")
         lead = _lead(errors.loc[BAYESIAN], REGRESSION)
         quantity = "regression's MSE minus the Bayesian network's"
-        return Ruling([above("held-out countries", quantity, lead, 0)])
+        test = above("held-out countries", quantity, lead, 0)
+        network = "a network made for small samples (the Bayesian one)"
+        finding = clause(
+            test,
+            yes=f"{network} beats regression on countries that neither has seen",
+            no=f"regression beats {network} on countries that neither has seen",
+        )
+        return Ruling([test], sentence(finding))
 
     def rule(protocol: str) -> Ruling:
         if protocol == "paper":
@@ -102,13 +118,24 @@ def can_forecast(pooled: pd.DataFrame, obstacle: str) -> Judgement:
             above(word(model), quantity, _lead(row, CARRY_FORWARD), 0)
             for model, row in models.iterrows()
         ]
+        finding = clause_by_place(
+            tests,
+            yes="simply repeating a country's last science mean is beaten",
+            no="simply repeating a country's last science mean is not beaten",
+            where=_by_forecasts,
+        )
         remark = (
             f"In science the models have an R² of at least {models.r2.min():.2f}, and the last mean "
             f"one of {errors.r2[CARRY_FORWARD]:.2f}. The intervals speak of these cycles only."
         )
-        return Ruling(tests, remark, at="for")
+        return Ruling(tests, sentence(finding), remark)
 
     return judge("B2", rule, obstacle, decimals=1)
+
+
+def _by_forecasts(models: list[str]) -> str:
+    names = listing(map(model_in_words, models), "or")
+    return f"by the forecasts of {names}"
 
 
 def _lead(row: pd.Series, baseline: str) -> tuple[float, float, float]:

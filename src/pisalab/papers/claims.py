@@ -12,12 +12,17 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pisalab.datasets.published import published
-from pisalab.display import interval, listing
 from pisalab.stats.equivalence import MARGIN, is_beyond_margin, is_within_margin
 from pisalab.stats.paired import t_interval
 
 YES, NO, PARTLY, UNDECIDED, NOT_TESTED = "yes", "no", "partly", "undecided", "not tested"
 PROTOCOLS = ("paper", "sound")
+#: The note under a table of verdicts.
+MEANINGS = (
+    "The sound method is the one that a careful analyst would use today, and the paper's is the "
+    "authors' own. Partly means that the claim clearly holds in some of the cases tried, but not in "
+    "all. Undecided means that the results are too uncertain to tell."
+)
 
 #: An estimate, and the lower and the upper end of its interval.
 Estimate = tuple[float, float, float]
@@ -35,11 +40,11 @@ class Test(NamedTuple):
 
 
 class Ruling(NamedTuple):
-    """What a rule finds under one protocol: its tests, and anything else that a reader needs."""
+    """What a rule finds under one protocol."""
 
     tests: list[Test]
-    remark: str = ""
-    at: str = "at"  # the word before a test's place: "at" a size, but "for" a model
+    sentence: str = ""  # what the tests show, in plain words, or why there are none
+    remark: str = ""  # for the note under the table of evidence
 
 
 class Verdict(NamedTuple):
@@ -56,7 +61,7 @@ class Judgement(NamedTuple):
     """All that is shown of one claim: its rule, a verdict for each protocol, and their tests."""
 
     id: str
-    rule: str
+    rule: str  # followed by the rulings' remarks, as the note under the evidence
     verdicts: list[Verdict]
     evidence: pd.DataFrame  # a row for each protocol and test
     decimals: Any  # the format of the estimates; see `pisalab.display.number`
@@ -75,14 +80,16 @@ def judge(
     wording = claims().loc[claim]
     verdicts = []
     rows = []
+    note = [f"{wording.rule}."]
     for protocol in PROTOCOLS:
         ruling = Ruling([], obstacle) if obstacle else rule(protocol)
         verdict = overall(test.verdict for test in ruling.tests)
-        evidence = _evidence(ruling, decimals)
-        verdicts.append(Verdict(claim, wording.claim, protocol, verdict, evidence))
+        verdicts.append(Verdict(claim, wording.claim, protocol, verdict, ruling.sentence))
+        if ruling.remark and ruling.remark not in note:
+            note.append(ruling.remark)
         for test in ruling.tests:
             rows.append({"protocol": protocol, **test._asdict()})
-    return Judgement(claim, f"{wording.rule}.", verdicts, pd.DataFrame(rows), decimals)
+    return Judgement(claim, " ".join(note), verdicts, pd.DataFrame(rows), decimals)
 
 
 def mean_of(values: Any, level: float = 0.95) -> Estimate:
@@ -173,31 +180,3 @@ def first_obstacle(obstacles: Mapping[str, object]) -> str:
         if applies:
             return reason
     return ""
-
-
-def _evidence(ruling: Ruling, decimals: Any) -> str:
-    """A sentence for each verdict that was reached, and then the ruling's remark."""
-    sentences = []
-    for verdict in (YES, NO, UNDECIDED):
-        tests = [test for test in ruling.tests if test.verdict == verdict]
-        if tests:
-            sentences.append(_sentence(tests, ruling, decimals))
-    if ruling.remark:
-        sentences.append(ruling.remark)
-    return " ".join(sentences)
-
-
-def _sentence(tests: list[Test], ruling: Ruling, decimals: Any) -> str:
-    """Where these tests reached their common verdict, with the first estimate that bears it out."""
-    first, *others = tests
-    estimate = interval(first._asdict(), "estimate", decimals)
-    text = f"{first.quantity} is {estimate}"
-    if len(ruling.tests) > 1:
-        text = f"{ruling.at} {first.at}, {text}"
-    if others:
-        places = listing(test.at for test in others)
-        places = places.replace(" n = ", " ")  # as in "n = 500, 1000 and 1500"
-        text += f"; likewise {ruling.at} {places}"
-    if len(tests) < len(ruling.tests):
-        text = f"{first.verdict}: {text}"
-    return f"{text[0].upper()}{text[1:]}."

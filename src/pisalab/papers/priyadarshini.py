@@ -5,9 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from pisalab.display import listing
 from pisalab.papers import claims
 from pisalab.papers.claims import Judgement, Ruling, Test, above, denied, judge, mean_of, weakest
 from pisalab.papers.convergence import MOST_RUNS, share_of
+from pisalab.papers.wording import clause, clause_by_place, sentence
 from pisalab.words import name, word
 
 CITATION = (
@@ -34,6 +36,9 @@ FEWEST_REPEATS = 5
 SMALLEST_LEAD = 0.001  # of MSE, for one learning function over the other
 #: The yardstick of each protocol: a column of the fits, and its unit.
 COSTS = {"paper": ("epochs_needed", "epochs"), "sound": ("cost_needed", "million multiplications")}
+#: A lower and a higher cost by each protocol's yardstick, in plain words.
+LESS = {"paper": "fewer passes through the data", "sound": "less arithmetic"}
+MORE = {"paper": "more passes through the data", "sound": "more arithmetic"}
 SUBSTITUTES = "Wine and breast cancer stand in for two of the paper's sets."
 
 
@@ -67,11 +72,20 @@ def lm_is_fastest(races: pd.DataFrame, protocol: str) -> Ruling:
     """P1: on the narrowest data, every rival costs more than Levenberg–Marquardt."""
     column, unit = COSTS[protocol]
     cost = _by_trainer(races, protocol, NARROWEST, column)
-    tests = []
+    rival_of_test = {}
     for rival in cost.columns.drop("lm"):
         quantity = f"{word(rival)} minus {word('lm')}, in {unit},"
-        tests.append(above(word(NARROWEST), quantity, mean_of(cost[rival] - cost.lm), 0))
-    return Ruling([weakest(tests)], "That is its strongest rival.")
+        test = above(word(NARROWEST), quantity, mean_of(cost[rival] - cost.lm), 0)
+        rival_of_test[test] = word(rival)
+    decisive = weakest(rival_of_test)
+    less = LESS[protocol]
+    finding = clause(
+        decisive,
+        yes=f"{word('lm')} trains a network with {less} than any other trainer",
+        no=f"{rival_of_test[decisive]} trains a network with {less} than {word('lm')}",
+    )
+    finding = f"on data with few features, {finding}"
+    return Ruling([decisive], sentence(finding), "The table shows its strongest rival.")
 
 
 def scg_scales(races: pd.DataFrame, protocol: str) -> Ruling:
@@ -82,34 +96,86 @@ def scg_scales(races: pd.DataFrame, protocol: str) -> Ruling:
     cost = _by_trainer(races, protocol, WIDEST, column)
     lm_costs_more = above(lm_fails.at, f"LM minus SCG, in {unit},", mean_of(cost.lm - cost.scg), 0)
     lm_loses = max(lm_costs_more, lm_fails, key=claims.strength)
-    return Ruling([*scg_converges, lm_loses], SUBSTITUTES)
+
+    by_dataset = [test._replace(at=word(data)) for test, data in zip(scg_converges, DATASETS)]
+    about_scg = clause_by_place(
+        by_dataset,
+        yes=f"{word('scg')} usually reaches its training goal",
+        no=f"{word('scg')} usually misses its training goal",
+        where=_on_data,
+    )
+    about_lm = _how_lm_fares(lm_fails, lm_costs_more, protocol)
+    finding = sentence(about_scg, f"on the data with most features, {about_lm}")
+    return Ruling([*scg_converges, lm_loses], finding, SUBSTITUTES)
 
 
 def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
     """P3: most runs with LOGSIG reach the strict goal, and most with another function do not."""
     runs = strict[strict.protocol == protocol].groupby(["trainer", "transfer"]).converged
     decisive_tests = []
+    is_refuted_by_logsig_alone = False
     for trainer in ("lm", "scg"):
-        tests = []
+        tests = {}
         for transfer in sorted(TRANSFERS):
             share = share_of(runs.get_group((trainer, transfer)))
             quantity = f"{name(transfer)}'s share of converged runs"
             converges = above(word(trainer), quantity, share, MOST_RUNS)
-            tests.append(converges if transfer == "logsig" else denied(converges))
-        decisive_tests.append(weakest(tests))
-    return Ruling(decisive_tests, SUBSTITUTES)
+            tests[transfer] = converges if transfer == "logsig" else denied(converges)
+        decisive_tests.append(weakest(tests.values()))
+        refuting = [transfer for transfer, test in tests.items() if test.verdict == claims.NO]
+        if refuting == ["logsig"]:
+            is_refuted_by_logsig_alone = True
+
+    if_refuted = "another kind of neuron than LOGSIG usually reaches the training goal"
+    if is_refuted_by_logsig_alone:
+        if_refuted = "LOGSIG neurons usually miss the training goal, or another kind reaches it,"
+    finding = clause_by_place(
+        decisive_tests,
+        yes="LOGSIG is the only kind of neuron that usually reaches the training goal",
+        no=if_refuted,
+        where=_when_trained_by,
+    )
+    return Ruling(decisive_tests, sentence(finding), SUBSTITUTES)
 
 
 def momentum_helps(passes: pd.DataFrame, protocol: str) -> Ruling:
     """P4: LEARNGDM leaves a lower training error than LEARNGD, on each data set."""
     if protocol == "paper":
-        return Ruling([], "The paper's five trainers never call a learning function.")
+        return Ruling(
+            [], "The paper's five trainers never use LEARNGDM, so there is nothing to test."
+        )
     tests = []
     for dataset in DATASETS:
         mse = _by_trainer(passes, protocol, dataset, "mse")
         lead = mean_of(mse.learngd - mse.learngdm)
         tests.append(above(word(dataset), "LEARNGDM's lead in MSE", lead, SMALLEST_LEAD))
-    return Ruling(tests, SUBSTITUTES)
+    momentum = "learning with momentum (LEARNGDM)"
+    finding = clause_by_place(
+        tests,
+        yes=f"{momentum} beats learning without it",
+        no=f"{momentum} has no real lead over learning without it",
+        where=_on_data,
+    )
+    return Ruling(tests, sentence(finding), SUBSTITUTES)
+
+
+def _on_data(datasets: list[str]) -> str:
+    return f"on the {listing(datasets)} data"
+
+
+def _how_lm_fares(fails: Test, costs_more: Test, protocol: str) -> str:
+    """What P2's two tests of Levenberg–Marquardt show."""
+    if fails.verdict == claims.YES:
+        return f"{word('lm')} usually misses its goal"
+    if costs_more.verdict == claims.YES:
+        return f"{word('lm')} needs {MORE[protocol]}"
+    if fails.verdict == costs_more.verdict == claims.NO:
+        return f"{word('lm')} usually reaches its goal, and with {LESS[protocol]}"
+    return f"we cannot tell whether {word('lm')} does worse"
+
+
+def _when_trained_by(trainers: list[str]) -> str:
+    return f"when trained by {listing(trainers, 'or')}"
 
 
 def _converges(races: pd.DataFrame, protocol: str, dataset: str, trainer: str) -> Test:

@@ -66,4 +66,16 @@ def _joint_verdict(
         verdicts.append(verdict)
         if evidence not in sentences:
             sentences.append(evidence)
-    return all_of(verdicts), " ".join(sentences)
+    return all_of(verdicts), _one_sentence(sentences)
+
+
+def _one_sentence(sentences: list[str]) -> str:
+    """The sentences as the clauses of one.
+
+    >>> _one_sentence(["Scores rise.", "We cannot tell why."])
+    'Scores rise; we cannot tell why.'
+    """
+    joined, *others = sentences
+    for other in others:
+        joined = f"{joined.removesuffix('.')}; {other[:1].lower()}{other[1:]}"
+    return joined
