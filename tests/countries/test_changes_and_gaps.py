@@ -27,7 +27,8 @@ def test_the_latest_changes_in_words(changes):
     latest = LatestChanges(changes, "reading")
     assert latest.sentence() == (
         "From 2018 to 2022, the median change in reading over 4 systems was 3.0 points. Of the 3 "
-        "with a known standard error, 1 clearly rose and 1 clearly fell (each by its own 95% interval)."
+        "with a known standard error, the mean clearly rose in 1 (Aland) and clearly fell in 1 "
+        "(Dland), each by its own 95% interval."
     )
     assert latest.sentence("A").endswith("by 20.0 [16.1, 23.9] points from 2018 to 2022.")
     assert latest.sentence("D").endswith("The OECD advises caution about its sample.")
@@ -40,6 +41,24 @@ def test_few_systems_have_less_to_say(changes):
     assert alone.sentence("B") == "Bland changed by 5.0 points from 2018 to 2022."
     assert alone.caption() == "The change in reading from 2018 to 2022"
     assert LatestChanges(changes[:0], "reading").sentence("B").startswith("No system has reading")
+
+
+@pytest.mark.parametrize(
+    ("row", "ending"),
+    [
+        (0, "by 20.0 [16.1, 23.9] points, a clear rise."),
+        (1, "by 5.0 points, which cannot be tested."),
+        (2, "which chance can explain."),
+        (3, "a clear fall. The OECD advises caution about its sample."),
+    ],
+)
+def test_one_systems_change_in_words(changes, row, ending):
+    assert CountryChanges(changes.loc[[row]], "Aland", "reading").sentence().endswith(ending)
+
+
+def test_the_longest_span_that_can_be_tested_is_reported(changes):
+    spans = changes.assign(from_year=[2009, 2000, 2018, 2015])
+    assert CountryChanges(spans, "Aland", "reading").sentence().startswith("From 2009 to 2022")
 
 
 def test_averaged_genders_are_a_caution(changes):
@@ -70,7 +89,11 @@ def test_a_systems_latest_gap():
 def test_gaps_are_counted_in_the_last_cycle_that_tested_most_systems():
     rows = {"subject": "reading", "year": [2018, 2022, 2025], "systems": 80, "tested": [70, 78, 3]}
     table = pd.DataFrame(rows).assign(boys_ahead=0, girls_ahead=[70, 76, 3])
-    assert GapCounts(table).sentence() == (
-        "In reading in 2022, boys were clearly ahead in none of 78 systems and girls in 76."
+    gaps = {"name": ["Aland", "Bland", "Cland", "Dland"], "year": [2022, 2022, 2022, 2018]}
+    gaps = pd.DataFrame(gaps).assign(subject="reading", estimate=[-9, -30, 1, 20], se=2)
+    gaps = with_interval(gaps, "gap")
+    assert GapCounts(table, gaps).sentence() == (
+        "Of 78 systems in reading in 2022, boys were clearly ahead in none and girls in 2 (Bland "
+        "and Aland)."
     )
-    assert GapCounts(table[2:]).sentence() == ""
+    assert GapCounts(table[2:], gaps).sentence() == ""

@@ -92,8 +92,16 @@ def test_one_subject_has_no_others():
 
 def test_single_cycles_are_counted():
     table = pd.concat([planted_errors("science", -9, -9), planted_errors("reading", 9, 0)])
+    table["year"] = 2022
     assert "Of 4 contests" in CycleErrors(table).sentence()
-    assert CycleErrors(table).sentence().endswith("better in 2, and the last mean in 1.")
+    assert (
+        CycleErrors(table)
+        .sentence()
+        .endswith(
+            "better in 2: science in 2022 (regression and the Bayesian network). The last mean was "
+            "clearly better in 1: reading in 2022 (regression)."
+        )
+    )
     assert CycleErrors(pd.DataFrame()).sentence() == ""
 
 

@@ -40,8 +40,8 @@ def planted_errors(ends, stalled=()):
 def test_a_panel_says_where_a_country_stands(panel):
     size = "12 countries have boys' and girls' means in all of 2018 and 2022."
     assert panel.sentence() == panel.sentence("C12") == size
-    assert "Land C10 went from 460 to 470 points" in panel.sentence("C10")
-    assert panel.sentence("C10").endswith("ranks 1 of 12 in 2022.")
+    assert "Land C10 went from 460 points in 2018 to 470 in 2022" in panel.sentence("C10")
+    assert panel.sentence("C10").endswith("ranked 1 of 12.")
     assert panel.ranked().country.iloc[0] == "C10"
 
 

@@ -51,9 +51,10 @@ def test_a_steady_rise_is_found_and_forecast(play, save):
     ]
     table = pd.DataFrame(rows, columns=["country", "year", "subject", "gender", "mean", "se"])
     run = play("11_trends", quick=True, means=save(table), highlight="land 4")
-    assert "20 clearly rose and 0 clearly fell" in run.text
-    assert "regression, the mean of ten networks and the Bayesian network clearly beat" in run.text
-    assert "clearly better in 6, and the last mean in 0" in run.text
+    assert "clearly rose in 20 (most of all Land " in run.text and "fell in none" in run.text
+    assert "regression, the network and the Bayesian network clearly beat" in run.text
+    assert "ten networks" not in run.text
+    assert "model was clearly better in 6: " in run.text and "better in none." in run.text
     coming = run.tables["forecasts_next"].set_index("country").loc["Land 4"]
     assert coming.forecast_low < 520 < coming.forecast_high < 530
     assert "verdicts_11" not in run.tables
@@ -75,4 +76,6 @@ def test_one_countrys_means_are_enough(play, save, genders, years):
     assert ("Finland changed by −6" in run.text) == (len(years) == 2)
     assert ("the gap in reading (boys minus girls) was −" in run.text) == ("boys" in genders)
     assert ("are averaged" in run.text) == ("total" not in genders)
+    assert set(run.tables["means_reading"].year) == set(years)
+    assert ("gaps_reading" in run.tables) == ("boys" in genders)
     assert "No forecast can be checked" in run.text and "forecasts_next" not in run.tables

@@ -4,8 +4,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pisalab.countries.naming import named
 from pisalab.display import interval, number
 from pisalab.presentation import Layout, Result
+
+
+def longest_changes(changes: pd.DataFrame) -> pd.DataFrame:
+    """Each country's change over its longest tested span, or its longest if none has a test."""
+    ranked = changes.assign(tested=changes.se.notna(), span=changes.to_year - changes.from_year)
+    ranked = ranked.sort_values(["tested", "span", "to_year"])
+    return changes.loc[ranked.groupby("country").tail(1).index]
 
 
 @dataclass(repr=False)
@@ -27,6 +35,27 @@ class CountryChanges(Result):
             "Each cycle is set beside the next, and beside any other for which there is a test.",
             formats={"change": 1, "se": 2, "from_year": "plain", "to_year": "plain"},
         )
+
+    def sentence(self) -> str:
+        """The change over the longest span that can be tested."""
+        if not self:
+            return ""
+        row = longest_changes(self.table.assign(country=self.name)).iloc[0]
+        change = (
+            f"From {row.from_year} to {row.to_year}, the {self.subject} mean of {self.name} "
+            f"changed by {interval(row, 'change', 1)} points"
+        )
+        if row.change_low > 0:
+            change += ", a clear rise."
+        elif row.change_high < 0:
+            change += ", a clear fall."
+        elif pd.isna(row.se):
+            change += ", which cannot be tested."
+        else:
+            change += ", which chance can explain."
+        if row.get("sampling_caution"):
+            return f"{change} The OECD advises caution about its sample."
+        return change
 
     def cautions(self) -> list[str]:
         """Whether the means of all students had to be made from those of boys and girls."""
@@ -81,11 +110,12 @@ class LatestChanges(Result):
         tested = self.table.se.count()
         if tested < 2:
             return ""
-        rose = (self.table.change_low > 0).sum()
-        fell = (self.table.change_high < 0).sum()
+        largest_first = self.table.sort_values("change", key=abs, ascending=False)
+        rose = largest_first.name[largest_first.change_low > 0]
+        fell = largest_first.name[largest_first.change_high < 0]
         return (
-            f"Of the {tested} with a known standard error, {rose} clearly rose and {fell} clearly "
-            "fell (each by its own 95% interval)."
+            f"Of the {tested} with a known standard error, the mean clearly rose in {named(rose)} "
+            f"and clearly fell in {named(fell)}, each by its own 95% interval."
         )
 
     def _of(self, country: str) -> str:

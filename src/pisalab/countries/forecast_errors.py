@@ -25,15 +25,16 @@ class CycleErrors(Result):
         return _layout("Errors of the forecasts of each cycle", self.stalled)
 
     def sentence(self) -> str:
-        """How often a model clearly won a single cycle, and how often it clearly lost."""
+        """In which single cycles a model clearly won, and in which it clearly lost."""
         if not self:
             return ""
         contests = self.table[self.table.model != CARRY_FORWARD]
-        won = (contests.minus_carry_forward_high < 0).sum()
-        lost = (contests.minus_carry_forward_low > 0).sum()
+        won = contests[contests.minus_carry_forward_high < 0]
+        lost = contests[contests.minus_carry_forward_low > 0]
         return (
             f"Of {counted(len(contests), 'contest')} of one model in one subject and cycle, the "
-            f"model was clearly better in {won}, and the last mean in {lost}."
+            f"model was clearly better in {_named_contests(won)}. The last mean was clearly better "
+            f"in {_named_contests(lost)}."
         )
 
 
@@ -76,6 +77,17 @@ class PooledErrors(Result):
         winners = [f"{model_in_words(row.model)} in {row.subject}" for row in wins.itertuples()]
         who = listing(winners) or "no model"
         return f"Over all cycles of the other subjects, {who} clearly beat the last mean."
+
+
+def _named_contests(contests: pd.DataFrame) -> str:
+    """How many these contests are, and the models of each subject and cycle."""
+    if contests.empty:
+        return "none"
+    cycles = []
+    for (subject, year), rows in contests.groupby(["subject", "year"]):
+        models = listing(map(model_in_words, rows.model))
+        cycles.append(f"{subject} in {year} ({models})")
+    return f"{len(contests)}: {listing(cycles)}"
 
 
 def _layout(caption: str, stalled: Sequence[bool]) -> Layout:

@@ -1,10 +1,12 @@
 """Gender gaps, as results. A gap is the boys' mean minus the girls'."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from pisalab.display import interval
+from pisalab.countries.naming import named
+from pisalab.display import counted, interval
 from pisalab.presentation import Layout, Result
 
 NO_GAPS = "No system has both a boys' and a girls' mean."
@@ -34,6 +36,7 @@ class GapCounts(Result):
     """By subject and year: the ``systems``, those ``tested``, ``boys_ahead`` and ``girls_ahead``."""
 
     table: pd.DataFrame
+    gaps: pd.DataFrame  # those that were counted
     reason: str = NO_GAPS
 
     def layout(self) -> Layout:
@@ -45,11 +48,17 @@ class GapCounts(Result):
         )
 
     def sentence(self) -> str:
-        """The counts of each subject's latest cycle in which most systems could be tested."""
+        """Who is ahead where, in each subject's latest cycle that could test most systems."""
         widely_tested = self.table[self.table.tested > self.table.systems.max() / 2]
         latest = widely_tested.groupby("subject").tail(1)
-        return " ".join(
-            f"In {row.subject} in {row.year}, boys were clearly ahead in {row.boys_ahead or 'none'} "
-            f"of {row.tested} systems and girls in {row.girls_ahead or 'none'}."
-            for row in latest.itertuples()
+        return " ".join(self._who_is_ahead(row) for row in latest.itertuples())
+
+    def _who_is_ahead(self, cycle: Any) -> str:
+        gaps = self.gaps[(self.gaps.subject == cycle.subject) & (self.gaps.year == cycle.year)]
+        widest_first = gaps.sort_values("gap", key=abs, ascending=False)
+        boys = widest_first.name[widest_first.gap_low > 0]
+        girls = widest_first.name[widest_first.gap_high < 0]
+        return (
+            f"Of {counted(cycle.tested, 'system')} in {cycle.subject} in {cycle.year}, boys were "
+            f"clearly ahead in {named(boys)} and girls in {named(girls)}."
         )

@@ -81,9 +81,9 @@ class CountryPanel:
         first, last = self.years[0], self.years[-1]
         ranks = averages[last].rank(ascending=False, method="min")
         return (
-            f"{size} {self.names[country]} went from {averages.loc[country, first]:.0f} to "
-            f"{averages.loc[country, last]:.0f} points (boys and girls averaged), and ranks "
-            f"{ranks[country]:.0f} of {self.count} in {last}."
+            f"{size} {self.names[country]} went from {averages.loc[country, first]:.0f} points in "
+            f"{first} to {averages.loc[country, last]:.0f} in {last} (boys and girls averaged), "
+            f"when it ranked {ranks[country]:.0f} of {self.count}."
         )
 
     def errors(self, held: Any) -> HeldOutErrors:

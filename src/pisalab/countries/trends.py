@@ -1,17 +1,22 @@
 """From a table of country means to their changes and their gender gaps."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from pisalab.countries.changes import CountryChanges, LatestChanges
+from pisalab.countries.changes import CountryChanges, LatestChanges, longest_changes
 from pisalab.countries.gaps import GapCounts, Gaps
+from pisalab.countries.lookup import GapsByCycle, MeansByCycle
 from pisalab.datasets.means import Means
 from pisalab.datasets.published import published
 from pisalab.errors import NotApplicable
+from pisalab.presentation import Result
 from pisalab.stats.intervals import with_interval
 from pisalab.stats.trends import changes
 
 KEYS = ["country", "subject", "year"]
+LONGEST_SUBJECT = 40  # characters, in the name of a table
 
 
 class Trends:
@@ -34,7 +39,8 @@ class Trends:
         self.count = means.table.country.nunique()
 
         genders = means.table.pivot(index=KEYS, columns="gender", values="mean")
-        genders = genders.reindex(columns=["boys", "girls"]).dropna()
+        self._genders = genders.reindex(columns=["boys", "girls"])
+        genders = self._genders.dropna()
         totals = means.table.query("gender == 'total'")[[*KEYS, "mean", "se"]]
         if totals.empty and genders.empty:
             raise NotApplicable(
@@ -55,6 +61,22 @@ class Trends:
         table = table.copy()
         table.insert(1, "name", table.country.map(self.names))
         return table
+
+    def lookup_tables(self) -> dict[str, Result]:
+        """For each subject, every system's means and its gender gaps by cycle, under a name to save."""
+        means = self._genders.join(self.totals.set_index(KEYS), how="outer")
+        means = self.with_names(means.reset_index().rename_axis(columns=None))
+        tables: dict[str, Result] = {}
+        for subject in self.subjects:
+            ending = re.sub(r"\W+", "_", subject)[:LONGEST_SUBJECT]
+            longest = longest_changes(self.changes[self.changes.subject == subject])
+            gaps = self.gaps.table[self.gaps.table.subject == subject]
+            tables[f"means_{ending}"] = MeansByCycle(
+                means[means.subject == subject], subject, longest, self.genders_averaged
+            )
+            if len(gaps):
+                tables[f"gaps_{ending}"] = GapsByCycle(gaps, subject)
+        return tables
 
     def changes_of(self, country: str, subject: str) -> CountryChanges:
         """One system's changes: from each cycle to the next, and any other that can be tested."""
@@ -88,7 +110,7 @@ class Trends:
         )
         for column in ("boys_ahead", "girls_ahead"):
             counts[column] = counts[column].astype("Int64").where(counts.tested > 0)
-        return GapCounts(counts)
+        return GapCounts(counts, self.gaps.table)
 
 
 def _gaps(genders: pd.DataFrame, oecd: bool) -> pd.DataFrame:
