@@ -158,7 +158,11 @@ def check_page(browser, path):
         page.on(kind, events.append)
     page.goto(path.as_uri())
     assert events == [path.as_uri()]
-    assert page.evaluate("[...document.links].every(a => document.getElementById(a.hash.slice(1)))")
+    for link in page.evaluate("[...document.links].map(a => a.getAttribute('href'))"):
+        assert link.startswith("#") or (path.parent / link).is_file()
+    assert page.evaluate(
+        "[...document.links].every(a => !a.hash || document.getElementById(a.hash.slice(1)))"
+    )
     assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.alt.length > 20)")
     assert page.locator("script, details.code[open]").count() == 0
     page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")

@@ -2,6 +2,8 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Callable
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -9,19 +11,41 @@ import mistune
 from latex2mathml.converter import convert
 
 from pisalab import markup
+from pisalab.display import capitalized
 from pisalab.report.chapters import item_of
 
 LOWEST_HEADING = 6
+MOST_ROWS_IN_FULL = 30  # a longer table scrolls under its headings
 #: The kinds of item that are shown as a paragraph where they stand.
 _SENTENCES = ("finding", "headline", "answer", "advice", "caution", "note", "methods")
 #: What a plotting call returns, such as ``<Axes: >``.
 _PLOT_OBJECT = re.compile(r"\[?<.*>\]?|Text\(.*\)", re.DOTALL)
 #: In a quoted absolute path, all that comes before the file's name.
 _FOLDERS = re.compile(r"""(?<=["'])(?:/|~|[A-Za-z]:[/\\]|\\\\)[^"'\n]*[/\\](?=[^"'\n])""")
+#: As in "notebook 04" and "Notebooks 06 and 11".
+_NUMBERED_NOTEBOOKS = re.compile(r"\b[Nn]otebook(s?) (\d\d(?:(?:, | and | or |–)\d\d)*)\b")
+_THIS_NOTEBOOK = re.compile(r"\b([Tt]his|of the|, the) notebook\b")
 
 
 class _ProseRenderer(mistune.HTMLRenderer):
-    """Markdown as a part of the report."""
+    """Markdown as a part of the report, which has the notebooks with these numbers as chapters."""
+
+    def __init__(self, chapters: frozenset[str]) -> None:
+        super().__init__(escape=True)
+        self.chapters = chapters
+
+    def text(self, text: str) -> str:
+        """Prose that calls the report's own notebooks chapters. Code does not come this way."""
+        text = _THIS_NOTEBOOK.sub(r"\1 chapter", text)
+        return super().text(_NUMBERED_NOTEBOOKS.sub(self._as_chapters, text))
+
+    def _as_chapters(self, mention: re.Match[str]) -> str:
+        plural, numbers = mention.groups()
+        if not self.chapters.issuperset(re.findall(r"\d+", numbers)):
+            return mention[0]
+        without_zeros = re.sub(r"\b0", "", numbers)
+        words = f"chapter{plural} {without_zeros}"
+        return capitalized(words) if mention[0].startswith("N") else words
 
     def heading(self, text: str, level: int, **attributes: Any) -> str:
         """A heading one level down, since the first level is the report's title."""
@@ -36,12 +60,24 @@ class _ProseRenderer(mistune.HTMLRenderer):
         return f'<div class="scroll">{convert(text, display="block")}</div>'
 
 
-_markdown = mistune.create_markdown(renderer=_ProseRenderer(escape=True), plugins=["table", "math"])
+@cache
+def prose_renderer(chapters: frozenset[str] = frozenset()) -> Callable[[str], Any]:
+    """What turns Markdown into HTML, and shows any HTML in it as text.
+
+    >>> prose_renderer(frozenset(["04"]))("Notebook 04 differs from notebook 09.").strip()
+    '<p>Chapter 4 differs from notebook 09.</p>'
+    """
+    return mistune.create_markdown(renderer=_ProseRenderer(chapters), plugins=["table", "math"])
 
 
-def prose_html(source: str) -> str:
-    """Markdown as HTML. Any HTML in it is shown as text."""
-    return str(_markdown(source))
+def heading_html(title: str) -> str:
+    """The Markdown of a heading as HTML, with no element around it.
+
+    >>> heading_html("1. What *is* R²?")
+    '1. What <em>is</em> R²?'
+    """
+    html = prose_renderer()(f"# {title}")
+    return html.strip().removeprefix("<h2>").removesuffix("</h2>")
 
 
 def without_folders(code: str) -> str:
@@ -65,8 +101,7 @@ def output_html(output: Any) -> str:
     if kind is None:
         return _plain_output_html(output)
     if kind == "table":
-        html = f'<div class="table" id="{escape(anchor(item))}">{markup.table(item)}</div>'
-        return _fold_if_asked(item, html)
+        return _fold_if_asked(item, _table_html(item))
     if kind == "figure":
         image = _image_html("image/png", output["data"]["image/png"], item["alt"])
         caption = f"<figcaption>{markup.caption(item)}</figcaption>"
@@ -79,11 +114,21 @@ def output_html(output: Any) -> str:
     return ""
 
 
+def _table_html(item: dict[str, Any]) -> str:
+    rows = len(item["rows"])
+    look = "table"
+    table = markup.table(item, most_rows=rows)
+    if rows > MOST_ROWS_IN_FULL:
+        look = "table long"
+        table += f'<p class="note hint">Scroll inside the table for all of its {rows:,} rows.</p>'
+    return f'<div class="{look}" id="{escape(anchor(item))}">{table}</div>'
+
+
 def _fold_if_asked(item: dict[str, Any], html: str) -> str:
     """A link to a folded item leads inside the fold, which makes a browser open it."""
     if not item.get("folded"):
         return html
-    return f'<details class="fold"><summary>{markup.caption(item)}</summary>{html}</details>'
+    return f'<details class="fold item"><summary>{markup.caption(item)}</summary>{html}</details>'
 
 
 def _plain_output_html(output: Any) -> str:
@@ -94,7 +139,7 @@ def _plain_output_html(output: Any) -> str:
             return _plain_figure_html(media_type, data[media_type])
     prose = data.get("text/markdown") or data.get("text/latex")
     if prose:
-        return prose_html(prose)
+        return prose_renderer()(prose)
     if "text/html" in data and "<script" not in data["text/html"]:
         return f'<div class="scroll table" tabindex="0">{data["text/html"]}</div>'
     text = output.get("text") or data.get("text/plain", "")

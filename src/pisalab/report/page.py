@@ -1,6 +1,7 @@
 """The report as one HTML file that asks the network for nothing. ``page.html`` is its template."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -8,12 +9,16 @@ import jinja2
 import pandas as pd
 
 from pisalab.display import listing
-from pisalab.report import outputs
-from pisalab.report.chapters import Chapter, distinct_texts, items_in, sections, split_heading
+from pisalab.report import contents, outputs
+from pisalab.report.chapters import Chapter, distinct_texts
 
 MOST_UNFOLDED = 6  # chapters; a longer report shows only the sections with a headline or a warning
-#: The kinds of item that state a chapter's main results.
-_MAIN_RESULTS = ("headline", "answer", "advice")
+#: The files that the page links to if they lie beside it, and what it calls them.
+DOWNLOADS = {
+    "paper.docx": "Method and Results (Word)",
+    "tables.docx": "Tables and figures (Word)",
+    "tables.xlsx": "Unrounded tables (Excel)",
+}
 #: Each verdict as the verb of one claim, and of several.
 _VERBS = {
     "yes": ("holds", "hold"),
@@ -24,17 +29,24 @@ _VERBS = {
 }
 
 
-def render(chapters: list[Chapter], claims: pd.DataFrame, record: dict[str, Any]) -> str:
-    """The page: the answers, the verdicts on the ``claims``, the chapters and the run's record."""
+def render(
+    chapters: list[Chapter], claims: pd.DataFrame, record: dict[str, Any], files: Collection[str]
+) -> str:
+    """The page: the answers, the verdicts on the ``claims``, the chapters and the run's record.
+
+    ``files`` are the names of those that are saved beside it.
+    """
+    brief = len(chapters) > MOST_UNFOLDED
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pisalab.report", "."), autoescape=True, trim_blocks=True
     )
     environment.filters |= {
-        "prose": outputs.prose_html,
+        "prose": outputs.prose_renderer(contents.notebook_numbers(chapters)),
+        "heading": outputs.heading_html,
         "output": outputs.output_html,
         "without_folders": outputs.without_folders,
         "anchor": outputs.anchor,
-        "sections": _sections,
+        "sections": partial(contents.sections_of, brief=brief),
         "passages": _passages,
         "tally": _tally,
     }
@@ -45,7 +57,9 @@ def render(chapters: list[Chapter], claims: pd.DataFrame, record: dict[str, Any]
         picture=_opening_picture(answers),
         advice=_items_with_chapter(chapters, "advice"),
         claims=claims,
-        brief=len(chapters) > MOST_UNFOLDED,
+        brief=brief,
+        parts=contents.parts(chapters),
+        downloads={name: words for name, words in DOWNLOADS.items() if name in files},
         evidence=_tables_by_name(chapters),
         record=record,
         warnings=distinct_texts(chapters, "warning"),
@@ -90,22 +104,6 @@ def _tally(claims: pd.DataFrame) -> str:
         elif count > 1:
             phrases.append(f"{count} {plural}")
     return listing(phrases)
-
-
-def _sections(chapter: Chapter, brief: bool) -> Iterator[tuple[str, list[Any]]]:
-    """Each section's cells, after the title to fold them under, which is "" if they stay open.
-
-    A ``brief`` report folds the sections that only support a chapter's main results.
-    """
-    may_fold = brief and bool(chapter.items(*_MAIN_RESULTS))
-    opening, *others = sections(chapter.cells)
-    yield "", opening
-    for section in others:
-        if may_fold and not items_in(section, *_MAIN_RESULTS, "caution"):
-            title, first_cell = split_heading(section[0])
-            yield title, [first_cell, *section[1:]]
-        else:
-            yield "", section
 
 
 def _passages(cells: list[Any]) -> list[tuple[bool, list[Any]]]:
