@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any
 
-MOST_ROWS = 60
 _FORBIDDEN_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+MOST_ROWS = 120  # in a notebook, which is room for every country; the report shows all
+VERDICTS = ("Verdict", "Plausible")  # the headings of columns that hold one
 # The tints are translucent, so that they suit a dark theme too.
 _FINDING = "padding:0.5em 0.9em;border-left:3px solid #0072b2;background-color:rgba(0,114,178,0.09)"
 _WARNING = "padding:0.5em 0.9em;border:2px solid #d55e00;background-color:rgba(213,94,0,0.1)"
@@ -64,21 +65,23 @@ def caption(item: Mapping[str, Any]) -> str:
     return f"<b>{item['kind'].capitalize()} {item['number']}.</b> {text(item['caption'])}"
 
 
-def table(item: Mapping[str, Any]) -> str:
+def table(item: Mapping[str, Any], most_rows: int = MOST_ROWS) -> str:
     """A table under its caption and above its note."""
     sides = ["right" if numeric else "left" for numeric in item["numeric"]]
+    # The report keeps a verdict in view while the rest of its table scrolls.
+    marks = [' class="pinned"' if name in VERDICTS else "" for name in item["header"]]
 
     def row(cells: list[str], tag: str) -> str:
         parts = (
-            f'<{tag} style="text-align:{side}">{text(cell)}</{tag}>'
-            for cell, side in zip(cells, sides)
+            f'<{tag}{mark} style="text-align:{side}">{text(cell)}</{tag}>'
+            for cell, side, mark in zip(cells, sides, marks)
         )
         return f"<tr>{''.join(parts)}</tr>\n"
 
-    body = "".join(row(cells, "td") for cells in item["rows"][:MOST_ROWS])
+    body = "".join(row(cells, "td") for cells in item["rows"][:most_rows])
     note = item["note"]
-    if len(item["rows"]) > MOST_ROWS:
-        note += f" These are the first {MOST_ROWS} of {len(item['rows']):,} rows; the saved tables have all."
+    if len(item["rows"]) > most_rows:
+        note += f" These are the first {most_rows} of {len(item['rows']):,} rows; the saved tables have all."
     note = f'<p class="note"><i>Note.</i> {text(note)}</p>' if note else ""
     return (
         f'<p class="caption">{caption(item)}</p>\n<div class="scroll" tabindex="0"><table>\n'

@@ -24,7 +24,8 @@ from pisalab import markup
 from pisalab.display import counted, interval, listing, number
 from pisalab.errors import InputError, NotApplicable
 from pisalab.files.registry import CREDIT, REGISTRY
-from pisalab.papers.claims import Judgement
+from pisalab.papers.claims import MEANINGS, Judgement
+from pisalab.paths import named_files
 from pisalab.plots import style
 from pisalab.presentation import Layout, Result, Table
 from pisalab.progress import RUNNER
@@ -67,7 +68,10 @@ class Results:
         stamp = f"{settings.notebook}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
         out = os.environ.get(RUNNER) or settings.out or f"runs/{stamp}"
         self.folder = Path(out).expanduser().absolute()
-        self._check_folder()
+        self._reads = named_files(settings.values.values())
+        if not self._staged:
+            self._refuse_others_results()
+            folder.check_replaceable(self.folder, self._reads, shared=True)
         style.use()
         self._introduce()
 
@@ -76,7 +80,9 @@ class Results:
         frame = result.table if isinstance(result, Result) else result
         if len(frame):
             about = self._write_table(name, frame)
-            self._say(f"Saved as tables/{name}.csv: {counted(len(frame), 'row')}.", "data", **about)
+            self._say(
+                f"The file tables/{name}.csv gets {counted(len(frame), 'row')}.", "data", **about
+            )
 
     def table(
         self,
@@ -138,7 +144,7 @@ class Results:
 
     def file(self, name: str, content: bytes, what: str) -> None:
         """Save any other file in the run's folder."""
-        self._say(f"Saved as {name}: {what}.", "note", files=self._write({name: content}))
+        self._say(f"The file {name} gets {what}.", "note", files=self._write({name: content}))
 
     def model(self, final: "FinalModels", classifiers: "FinalModels | None" = None) -> None:
         """Save fitted models as ``model.json``, or say why they cannot be written as plain numbers."""
@@ -181,7 +187,8 @@ class Results:
         chapter_number = self.settings.notebook[:2]
         verdicts = [verdict for claim in judged for verdict in claim.verdicts]
         table = partial(self.table, folded=True, headings={"estimate": "Estimate [interval]"})
-        table(f"verdicts_{chapter_number}", pd.DataFrame(verdicts), "Verdicts on the claims")
+        caption = "Verdicts on the claims"
+        table(f"verdicts_{chapter_number}", pd.DataFrame(verdicts), caption, MEANINGS)
         for claim in judged:
             name = f"claim_{claim.id.lower()}_{chapter_number}"
             caption = f"Evidence on {claim.id}: {claim.verdicts[0].claim}"
@@ -202,8 +209,8 @@ class Results:
             _link(Path(".."), "the folder above this notebook's")
             return
         record = run_record({settings.notebook: self._record}, {})
-        with folder.staged(self.folder, record, shared=True) as staging:
-            self._check_folder()
+        with folder.staged(self.folder, record, shared=True, reads=self._reads) as staging:
+            self._refuse_others_results()
             _write_files(staging, self._files)
             _write_files(staging, publish([chapter(settings.notebook, cells)], record, staging))
         self._say_where()
@@ -255,9 +262,9 @@ class Results:
                 "This is a quick run: a check that all works, and no basis for a claim.", "warning"
             )
 
-    def _check_folder(self) -> None:
+    def _refuse_others_results(self) -> None:
         """A notebook may replace its own earlier results, and no others."""
-        if self._staged or self.folder.is_file():
+        if self.folder.is_file():
             return
         earlier = folder.read_record(self.folder)
         others = sorted(earlier.get("parameters", {}).keys() - {self.settings.notebook})

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pisalab.display import present
+from pisalab.papers.claims import MEANINGS
 from pisalab.report.chapters import Chapter, distinct_texts
 from pisalab.report.tables import csv_of, csv_path, pack
 from pisalab.report.verdicts import claims_table
@@ -65,10 +66,10 @@ def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> di
     methods = [*record["samples"], *distinct_texts(chapters, "methods")]
     printed = [table for table in tables if table["kind"] == "table"]
     files = {
-        "report.html": page.render(chapters, judged, record).encode(),
         "tables.docx": word.write(methods, printed, figures, warnings),
         "tables.xlsx": excel.write(tables, warnings),
     }
+    files["report.html"] = page.render(chapters, judged, record, files).encode()
     for table in [*tables, saved_claims]:
         if "csv" in table:
             files[csv_path(table)] = csv_of(table)
@@ -94,7 +95,7 @@ def _printed_claims(claims: pd.DataFrame) -> dict[str, Any]:
         "kind": "table",
         "number": "1",
         "caption": "Verdicts on the published claims",
-        "note": "",
+        "note": MEANINGS,
         **present(claims[["id", "claim", *headings]], headings, {}),
     }
 

@@ -65,22 +65,6 @@ def staged(
                 _discard(staging)
 
 
-def add(out: Path, name: str, content: bytes, writer: str) -> None:
-    """Save one more file of the run that a notebook, the ``writer``, is writing as it goes."""
-    with _locked(out):
-        record = read_record(out)
-        if record.get("writer") != writer:
-            raise InputError(
-                f"out: another run has written to {out} since this one began. Choose Run All."
-            )
-        path = out / name
-        if path.exists() and _was_edited(out, name, record):
-            path.rename(_place_for_edited(path))
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content)
-        _write_record(out, record, record["sha256"] | {name: sha256(path)})
-
-
 def read_record(out: Path) -> dict[str, Any]:
     """The record of the run in a folder, which is empty if there is no run."""
     try:

@@ -309,13 +309,15 @@ class SurveyRegression:
     def _level_note(self) -> str:
         """Why the intercept and the outcome's mean are withheld, or nothing.
 
-        Beside the mean of all rows, they would give that of a handful which is missing or rare.
+        Beside the mean of all rows, they would give that of a handful whose category is rare or missing.
         """
-        if is_survey(self.population.sample):
+        sample = self.population.sample
+        if is_survey(sample):
             return ""
-        if reveals_rows(self.population.sample, ~self.rows):
-            predictors = self.coding.incomplete or ["a predictor"]
-            return missing_reason(listing(predictors, "or"))
+        for column in dict.fromkeys(term.column for term in self.terms):
+            is_category = column in sample.frame and sample.is_categorical(column)
+            if is_category and reveals_rows(sample, sample.frame[column].isna().to_numpy()):
+                return missing_reason(column)
         return SECOND_CELL if is_handful(self.coding.rare) else ""
 
     def _estimate(self, names: list[Name], values: Values) -> list[Estimate]:

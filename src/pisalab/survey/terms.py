@@ -60,16 +60,13 @@ class Coding:
     def __init__(self, population: Population, predictors: Sequence[Predictor]) -> None:
         self.population = population
         self.complete = np.ones(len(population.weight), bool)
-        self.incomplete: list[str] = []  # the predictors that have missing values
         self.left_out: dict[str, str] = {}
         with_values = []
         for predictor in predictors:
             is_missing = self._is_missing(predictor)
-            if is_missing.any() and not isinstance(predictor, Term):
-                if is_missing.all():  # as where a country omits a scale
-                    self.left_out[predictor[0]] = "has no values"
-                    continue
-                self.incomplete.append(predictor[0])
+            if is_missing.all() and not isinstance(predictor, Term):
+                self.left_out[predictor[0]] = "has no values"  # as where a country omits a scale
+                continue
             with_values.append(predictor)
             self.complete &= ~is_missing
         self.rare = np.zeros(len(population.weight), bool)
