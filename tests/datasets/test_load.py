@@ -70,9 +70,9 @@ def test_a_name_may_hold_a_comma(save, pupils):
 
 def test_values_that_share_a_label_stay_apart(spss):
     labels = {"enjoy": {1: "Not at all", 2: ".", 3: ".", 4: "Very much"}}
-    path = spss({"y": [5.0, 6, 7, 8], "enjoy": [4.0, 3, 2, 1]}, labels)
+    path = spss({"y": [5.0, 6, 7, 8] * 5, "enjoy": [4.0, 3, 2, 1] * 5}, labels)
     sample = load_sample(path, outcome="y", predictors="enjoy", categorical="enjoy")
-    assert sample.arrays().X.ravel().tolist() == [3, 2, 1, 0]
+    assert sample.arrays().X.ravel().tolist() == [3, 2, 1, 0] * 5
     assert [*sample.levels("enjoy").values()] == ["Not at all", ". (2)", ". (3)", "Very much"]
 
 

@@ -136,11 +136,16 @@ def test_the_recipe_has_the_keys_that_saved_models_hold(survey):
         "group": None,
         "missing": {"hours": ["77"]},
         "school_columns": [],
+        "scales": {"hours": []},
+        "file_missing": {"hours": [], "result": []},
+        "hundred_percent": {"hours": 100},
+        "group_size": 0,
+        "where": {},
     }
 
 
 def test_new_rows_are_prepared_as_the_training_rows_were(few, schools):
-    options = {"predictors": "ESCS,ESCS_mean,SIZE,IMMIG", "group_means": "ESCS"}
+    options = {"predictors": "ESCS,ESCS_mean,SIZE,ST004D01T", "group_means": "ESCS"}
     sample = load_sample(few, schools=schools, **options)
     recipe = json.loads(json.dumps(sample.recipe))
     bare = few.filter(regex="^(?!PV|W_FSTUR)")
@@ -148,7 +153,7 @@ def test_new_rows_are_prepared_as_the_training_rows_were(few, schools):
     assert len(rows) == len(few)
     has_no_school = rows.index.to_series() >= len(sample.frame)
     assert rows.SIZE.isna().equals(has_no_school)
-    assert_frame_equal(rows[: len(sample.frame)], sample.frame[sample.predictors])
+    assert_frame_equal(rows[: len(sample.frame)], sample.frame[sample.predictors].astype(float))
     assert_frame_equal(new_rows(rows, recipe), rows)
     with pytest.raises(InputError, match="needs SIZE from a school file"):
         new_rows(bare, recipe)

@@ -34,8 +34,11 @@ def test_a_reloaded_model_predicts_as_the_fitted_one(save, pupils, network, cuts
         path = save(model_file(sample, {"predicted": fitted}, sample.class_names), "model.json")
         table = load_model(path).predict(new)
         ours = table.filter(like="chance_") if cuts else table.predicted
+        expected = fitted.predict(new, limited=False)
+        if not cuts:
+            expected = expected.clip(20, 100)  # the grades' range, rounded outward
         assert ours.to_numpy()[..., 1 if len(cuts) == 1 else slice(None)] == pytest.approx(
-            fitted.predict(new), rel=1e-9
+            expected, rel=1e-9
         )
 
 
@@ -49,7 +52,7 @@ def test_odd_rows_are_flagged_and_no_row_depends_on_another(saved, pupils):
     assert table.unusual.to_dict() == {"a": "", "b": "track", "c": "hours", "d": ""}
     assert table.out_of_range.tolist() == [False, True, True, False] and table.gaps.d == 2
     assert table.predicted[["a", "b", "d"]].tolist() == pytest.approx([60, 62, 62], abs=4)
-    assert table.predicted.c <= pupils.grade.max()
+    assert table.predicted.c == 100
     alone = [model.predict(new.loc[[row]]).predicted[row] for row in new.index]
     assert alone == pytest.approx(table.predicted.tolist(), rel=1e-12)
 
@@ -96,7 +99,9 @@ def test_other_files_and_other_models_are_refused(saved, save, pupils):
     content = load_model(saved).content
     for text, why in [
         ("a,b", "not a model"),
-        (json.dumps(content | {"version": 2}), "version 2"),
+        (json.dumps(content | {"version": 3}), "version 3"),
+        (json.dumps({key: content[key] for key in content if key != "recipe"}), "damaged"),
+        (json.dumps(content | {"recipe": {}}), "damaged"),
         (json.dumps(content | {"models": {"predicted": {}}}), "damaged"),
     ]:
         with pytest.raises(InputError, match=why):

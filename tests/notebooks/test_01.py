@@ -40,9 +40,10 @@ def test_nothing_is_said_of_one_row(run, pupils):
     frame.loc[0, "hours"] = np.nan
     done = run(frame, predictors="hours,track")
     means = done.tables["categories"].set_index("category")
-    assert "music" not in means.dropna(subset=["n", "share", "mean_outcome"], how="all").index
-    largest = frame.track.mode().item()
-    assert means.mean_outcome[largest] == pytest.approx(frame.grade[frame.track == largest].mean())
+    smallest = frame.track.value_counts().drop("music").idxmin()
+    merged = frame.grade[frame.track.isin([smallest, "music"])]
+    assert "music" not in means.index
+    assert means.mean_outcome[f"{smallest} or a rare value"] == pytest.approx(merged.mean())
     assert np.isnan(done.tables["missingness"].difference[0])
     assert "too few rows: hours" in done.figures["missingness"].caption
 

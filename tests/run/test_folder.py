@@ -13,8 +13,9 @@ import openpyxl
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from pisalab import InputError
+from pisalab import InputError, resolve
 from pisalab.cli import main
+from pisalab.results import Results
 from pisalab.run.folder import check_replaceable, staged
 
 FORMAT_1 = Path(__file__).parent / "format_1"  # notebook 01 on the stand-in, by version 0.1

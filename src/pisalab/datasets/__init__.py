@@ -8,6 +8,9 @@ Start with `load.load_sample`, which takes these steps:
    the file of `schools`, and adds the `derived` columns.
 4. `selection` leaves out the rows that are not wanted or cannot be used.
 5. `checks` refuses what is still unfit for analysis.
+6. `categories` and `outcome_classes` put each category's values in order, and `rare_values` merges
+   those that too few rows have.
+7. `recipe` records all this, so that `new_rows` can prepare another file in the same way.
 
 The result is a `sample.Sample`. `table.read_table` gives a cleaned table without any roles.
 """

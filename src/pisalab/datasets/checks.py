@@ -22,7 +22,7 @@ _ADVICE_ON_STACKING = (
 
 def check_sample(sample: Sample, request: Request) -> None:
     """Refuse unusable columns, and the user's account of the design if the data contradict it."""
-    _check_finite(sample)
+    check_finite(sample)
     _check_not_empty(sample)
     _check_categories(sample)
     _check_student_ids(sample)
@@ -35,14 +35,17 @@ def check_sample(sample: Sample, request: Request) -> None:
 
 def check_numbers(sample: Sample, names: Iterable[str | None]) -> None:
     """Refuse text in these columns."""
+    problems = []
     for name in distinct_names(names):
         column = sample.frame[name]
-        if not is_numeric_dtype(column):
+        is_class = name in sample.roles.outcome and name in sample.roles.categorical
+        if not is_numeric_dtype(column) and not is_class:
             example = max(column.dropna(), key=len, default="")
-            raise InputError(
+            problems.append(
                 f"Column {name} holds text, such as {example!r}, where numbers are needed. "
                 "Choose another column, or save this one as numbers."
             )
+    _refuse(problems)
 
 
 def check_plausible_values(is_filled: pd.DataFrame, years: pd.Series) -> None:
@@ -59,39 +62,52 @@ def check_plausible_values(is_filled: pd.DataFrame, years: pd.Series) -> None:
         )
 
 
-def _check_finite(sample: Sample) -> None:
+def _refuse(problems: list[str]) -> None:
+    """Stop once, with a line for each column that has the problem."""
+    if problems:
+        raise InputError("\n".join(problems))
+
+
+def check_finite(sample: Sample) -> None:
+    """Refuse an infinite value in any column."""
+    problems = []
     for name, column in sample.frame.select_dtypes("number").items():
         if np.isinf(column).any():
-            raise InputError(
+            problems.append(
                 f"Column {name} holds an infinite value. Mend it or leave the cell empty."
             )
+    _refuse(problems)
 
 
 def _check_not_empty(sample: Sample) -> None:
-    for name in [*sample.predictors, *sample.roles.variables]:
+    problems = []
+    for name in distinct_names([*sample.predictors, *sample.roles.variables]):
         if sample.frame[name].isna().all():
-            raise InputError(f"Column {name} is empty in these rows. Leave it out.")
+            problems.append(f"Column {name} is empty in these rows. Leave it out.")
+    _refuse(problems)
 
 
 def _check_categories(sample: Sample) -> None:
     """Refuse a category that may be a quantity saved as text, or that looks like an id."""
     categories = [name for name in sample.predictors if sample.is_categorical(name)]
     most_levels = np.clip(len(sample.frame) / 2, LEVELS_ALWAYS_ALLOWED, MOST_LEVELS)
+    problems = []
     for name in distinct_names([*categories, sample.roles.by]):
         values = sample.frame[name].dropna()
         is_named = sample.is_named_category(name) or name == sample.roles.by
+        n_levels = values.nunique()
         if not is_named and values.str.isdigit().all():
-            raise InputError(
+            problems.append(
                 f"Column {name} holds digits as text, such as {values.min()}. "
                 f"If they are codes, set categorical to {name}. "
                 "If they are quantities, save them as numbers without leading zeros."
             )
-        n_levels = values.nunique()
-        if n_levels > most_levels:
-            raise InputError(
+        elif n_levels > most_levels:
+            problems.append(
                 f"Column {name} has {n_levels:,} different values, too many for a category: "
                 "it looks like an id or free text. Leave it out, or merge its values."
             )
+    _refuse(problems)
 
 
 def _check_student_ids(sample: Sample) -> None:

@@ -1,19 +1,21 @@
 """Columns that are computed from others: ranks of answers, group means and jackknife weights."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets import replication
 from pisalab.datasets.checks import check_numbers
 from pisalab.datasets.cycles import years_of_rows
 from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError
-from pisalab.files.cells import spelling
+from pisalab.files.cells import as_text, spelling
 
 
 def with_ranked_answers(sample: Sample, answers: list[str]) -> Sample:
-    """Text columns that hold nothing but these answers become their ranks: 1, 2, 3 and so on."""
+    """Columns whose words or value labels are all answers become their ranks: 1, 2, 3 and so on."""
     if not answers:
         return sample
     rank_of_answer = {spelling(answer): float(rank) for rank, answer in enumerate(answers, 1)}
@@ -22,22 +24,48 @@ def with_ranked_answers(sample: Sample, answers: list[str]) -> Sample:
 
     frame = sample.frame.copy(deep=False)
     value_labels = dict(sample.value_labels)
-    exempt = {*sample.roles.categorical, sample.roles.group, sample.country}
-    text_columns = [name for name in frame.select_dtypes(exclude="number") if name not in exempt]
-    for name in text_columns:
-        words = frame[name].dropna().unique()
-        rank_of_word = {word: rank_of_answer.get(spelling(word)) for word in words}
-        other_words = [word for word, rank in rank_of_word.items() if rank is None]
+    problems = []
+    for name in _columns_of_words(sample):
+        labels = sample.value_labels.get(name, {})
+        word_of = {value: labels.get(value, value) for value in sample.levels(name)}
+        rank_of = {value: rank_of_answer.get(spelling(word)) for value, word in word_of.items()}
+        other_words = [word_of[value] for value, rank in rank_of.items() if rank is None]
         if not other_words:
-            frame[name] = frame[name].map(rank_of_word).astype(float)
+            frame[name] = frame[name].map(rank_of).astype(float)
             value_labels[name] = dict(zip(rank_of_answer.values(), answers))
-        elif len(other_words) < len(words) / 2:  # mostly answers, so the rest may be slips
-            raise InputError(
-                f"Column {name} holds words of answers, and also {other_words[0]!r}. "
+        elif _may_be_slips(rank_of, is_numeric_dtype(frame[name])):
+            problems.append(
+                f"Column {name} holds words of answers, and also {as_text(other_words[0])!r}. "
                 "Mend it, add it to answers, set missing to it if it means a gap, "
                 f"or set categorical to {name}."
             )
+    if problems:
+        raise InputError("\n".join(problems))
     return replace(sample, frame=frame, value_labels=value_labels)
+
+
+def _columns_of_words(sample: Sample) -> list[str]:
+    """The columns that may hold answers: those of text, and measures that have value labels."""
+    roles = sample.roles
+    measures = {*roles.outcome, *sample.predictors, *roles.variables, *roles.means.values()}
+    labelled = measures & set(sample.value_labels)
+    exempt = {*roles.categorical, roles.group, sample.country}
+    return [
+        name
+        for name, column in sample.frame.items()
+        if name not in exempt and (name in labelled or not is_numeric_dtype(column))
+    ]
+
+
+def _may_be_slips(rank_of: dict[Any, float | None], is_numeric: bool) -> bool:
+    """Whether the values without a rank keep a column of answers from being scored as asked.
+
+    Numbers can stay as they are if those of their labels that are answers rise with them.
+    """
+    ranks = [rank for rank in rank_of.values() if rank is not None]
+    if is_numeric:
+        return ranks != sorted(ranks)
+    return len(ranks) > len(rank_of) / 2
 
 
 def with_group_means(sample: Sample) -> Sample:

@@ -3,8 +3,17 @@
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from pisalab.datasets import derived
-from pisalab.datasets.cleaning import INFERRED, NUMBERS, TEXT, Table, read_clean
+from pisalab.datasets import derived, gender
+from pisalab.datasets.cleaning import (
+    INFERRED,
+    NAMES,
+    NUMBERS,
+    TEXT,
+    Table,
+    Words,
+    read_clean,
+    refuse_unreadable,
+)
 from pisalab.datasets.cycles import YEAR, possible_cycles
 from pisalab.datasets.missing_codes import DeclaredMissing
 from pisalab.datasets.names import all_present, distinct_names, first_present
@@ -13,8 +22,11 @@ from pisalab.datasets.request import Request
 from pisalab.datasets.roles import Roles
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.schools import join_schools
-from pisalab.errors import InputError
 from pisalab.files.cells import as_text
+from pisalab.files.formats.source import Variable
+
+#: Where PISA gives the gender in the column MALE, its other column of gender holds this code.
+GENDER_NOT_GIVEN = "99"
 
 
 class Files:
@@ -46,21 +58,55 @@ class Files:
 
         Gender and ESCS may be unreadable, which stops only an analysis of them.
         """
+        sample, _ = self.read(roles, declared_missing, where_column)
+        sample = derived.with_ranked_answers(sample, self.request.answers)
+        sample = derived.with_group_means(sample)
+        return derived.with_jackknife_weights(sample)
+
+    def read(
+        self,
+        roles: Roles,
+        declared_missing: DeclaredMissing,
+        where_column: str | None = None,
+        words: Words | None = None,
+    ) -> tuple[Sample, pd.Index]:
+        """`gather` without the derived columns, and the number of each row in the students' file."""
         has_countries = bool(self.cycles or self.request.plausible_values)
         country = self.students.country if has_countries else None
         keys = distinct_names([country, where_column])
 
-        table = self._read(self._kinds(roles, keys), roles, declared_missing)
-        for name in [*roles.required_columns(), *keys]:
-            if name in table.unreadable:
-                raise InputError(table.unreadable[name])
+        if self.cycles and first_present(roles.genders, "MALE"):
+            codes = {name: declared_missing[name] | {GENDER_NOT_GIVEN} for name in roles.genders}
+            declared_missing = declared_missing | codes
+
+        table = self._read(self._kinds(roles, keys), roles, declared_missing, words)
+        refuse_unreadable(table, [*roles.required_columns(), *keys])
         if country:
             table.frame[country] = self._countries_as_text(table.frame[country], country)
 
-        sample = self._as_sample(table, roles, country)
-        sample = derived.with_ranked_answers(sample, self.request.answers)
-        sample = derived.with_group_means(sample)
-        return derived.with_jackknife_weights(sample)
+        return self._as_sample(table, roles, country), table.row_numbers
+
+    def variable(self, name: str) -> Variable:
+        """What the header of its file says about a column."""
+        if self.schools and name in self.school_columns:
+            return self.schools.variables[name]
+        return self.students.variables[name]
+
+    def percent_columns(self) -> dict[str, float]:
+        """The columns that either file marks as percentages, each with what 100% is read as."""
+        of_schools = self.schools.percent_columns() if self.schools else {}
+        return of_schools | self.students.percent_columns()
+
+    def outcome_of_all_countries(
+        self, sample: Sample, declared_missing: DeclaredMissing
+    ) -> pd.Series:
+        """The outcome in the whole file, where one country was read. Otherwise the sample's."""
+        name = sample.outcome
+        if not self.request.country or name not in self.students.names:
+            return sample.frame[name]
+        kinds = {name: self._kinds(sample.roles, [])[name]}
+        table = read_clean(self.students, kinds, declared_missing, year=self.request.year)
+        return table.frame.get(name, sample.frame[name])
 
     def _kinds(self, roles: Roles, keys: list[str]) -> dict[str, str]:
         """The columns to read, each with its kind. ``keys`` are those that rows are selected by."""
@@ -68,13 +114,18 @@ class Files:
         student_ids = all_present(self.names, id_names)
         wanted = [*roles.required_columns(), *keys, *student_ids, *roles.genders, roles.escs]
         numeric_columns = {*roles.numeric_columns(), roles.escs} - set(roles.categorical)
-        text_columns = {*roles.categorical, roles.group, roles.by, *keys, *student_ids}
+        named_columns = {*roles.categorical, roles.group, *student_ids}
+        if [roles.by] not in roles.predictors:  # as a predictor it may be a quantity
+            named_columns.add(roles.by)
+        text_columns = {roles.by, *keys}
         kinds = {}
         for name in distinct_names(wanted):
             if name in roles.means:
                 continue  # it is computed, and not read
             if name in numeric_columns:
                 kinds[name] = NUMBERS
+            elif name in named_columns:
+                kinds[name] = NAMES
             elif name in text_columns:
                 kinds[name] = TEXT
             else:
@@ -82,31 +133,43 @@ class Files:
         return kinds
 
     def _read(
-        self, kinds: dict[str, str], roles: Roles, declared_missing: DeclaredMissing
+        self,
+        kinds: dict[str, str],
+        roles: Roles,
+        declared_missing: DeclaredMissing,
+        words: Words | None,
     ) -> Table:
         """These columns, from whichever file has them, with a row for each student."""
         if self.schools is None:
-            return self._read_students(kinds, roles, declared_missing)
+            return self._read_students(kinds, roles, declared_missing, words)
 
         country = self.students.country
         school_names = [cycle.school for cycle in reversed(self.cycles)]
         school = first_present(self.students.names, *school_names) or roles.group
-        student_kinds = dict.fromkeys(distinct_names([country, school]), TEXT)
+        student_kinds = dict.fromkeys(distinct_names([country, school]), NAMES)
         school_kinds = {}
         for name, kind in kinds.items():
             if name in self.school_columns:
                 school_kinds[name] = kind
             else:
                 student_kinds[name] = kind
-        students = self._read_students(student_kinds, roles, declared_missing)
-        return join_schools(students, country, school, self.schools, school_kinds, declared_missing)
+        students = self._read_students(student_kinds, roles, declared_missing, words)
+        return join_schools(
+            students, country, school, self.schools, school_kinds, declared_missing, words
+        )
 
     def _read_students(
-        self, kinds: dict[str, str], roles: Roles, declared_missing: DeclaredMissing
+        self,
+        kinds: dict[str, str],
+        roles: Roles,
+        declared_missing: DeclaredMissing,
+        words: Words | None,
     ) -> Table:
         """The students' columns. An older cycle's design columns are merged into the latest's."""
         request = self.request
-        table = read_clean(self.students, kinds, declared_missing, request.country, request.year)
+        table = read_clean(
+            self.students, kinds, declared_missing, request.country, request.year, words=words
+        )
         for name, older_name in roles.older_names.items():
             table.frame[name] = table.frame[name].combine_first(table.frame[older_name])
         return table
@@ -130,6 +193,7 @@ class Files:
         if country and frame[country].isna().all():
             country = None
         first_step = f"Rows of {request.country}" if request.country else "Rows in the file"
+        note_on_girls = gender.note_on_girls(roles.genders, table.notes["value_labels"])
         return Sample(
             frame=frame,
             roles=roles,
@@ -137,7 +201,8 @@ class Files:
             labels=table.notes["labels"],
             value_labels=table.notes["value_labels"],
             missing_codes=table.notes["missing_codes"],
-            reading=table.notes["reading"],
+            orders=table.notes["orders"],
+            reading=table.notes["reading"] | note_on_girls,
             cycles=cycles,
             country=country,
             source=self.students.origin,

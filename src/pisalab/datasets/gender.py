@@ -8,20 +8,23 @@ import pandas as pd
 from pisalab.datasets.conventions import CYCLES
 from pisalab.datasets.cycles import Cycles
 from pisalab.errors import InputError
-from pisalab.files.cells import as_text, is_word
+from pisalab.files.cells import as_text, fold, is_word, spelling
 
 GIRLS = {"female", "girl", "girls", "f", "w", "woman", "kız", "kadın", "k", "weiblich", "mädchen"}
 GIRLS |= {"femme", "fille", "féminin", "mujer", "femenino", "feminino", "females", "women"}
 BOYS = {"male", "boy", "boys", "m", "man", "erkek", "e", "männlich", "junge"}
 BOYS |= {"homme", "garçon", "masculin", "hombre", "masculino", "males", "men"}
-NEITHER = {"other", "diverse", "divers", "non-binary", "prefer not to say"}
+NEITHER = {"other", "diğer", "diverse", "divers", "non-binary", "prefer not to say"}
+#: PISA 2025 labels the 0 of its column MALE so.
+GIRLS_AND_OTHERS = "female/other"
 GIRL = 0.0
 BOY = 1.0
 VALUES_IN_MESSAGE = 6
 
 # The words are sorted because the keys of cached fits depend on this dictionary's order.
 _CODING_OF_WORDS = (
-    dict.fromkeys(sorted(GIRLS), GIRL)
+    dict.fromkeys(sorted(map(fold, GIRLS)), GIRL)
+    | {GIRLS_AND_OTHERS: GIRL}
     | dict.fromkeys(sorted(BOYS), BOY)
     | dict.fromkeys(sorted(NEITHER), np.nan)
 )
@@ -36,7 +39,7 @@ def coding(column: pd.Series, labels: dict[Any, str]) -> dict[Any, float] | None
     ({'Female': 0.0, 'Male': 1.0}, None)
     """
     values = column.dropna().unique()
-    words = {value: as_text(labels.get(value, value)).casefold() for value in values}
+    words = {value: spelling(labels.get(value, value)) for value in values}
     if any(map(is_word, words.values())):
         return _translate(words, _CODING_OF_WORDS)
     numbers = {value: as_text(value) for value in values}
@@ -57,6 +60,20 @@ def boy_indicator(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
             "Only a column named MALE is 1 for a boy and 0 for a girl. Or set gender to none."
         )
     return column.map(gender_of_value).astype(float)
+
+
+def gender_of_word(word: Any) -> float | None:
+    """1 for a word that means a boy, 0 for a girl, NaN for neither, and None for any other word."""
+    return _CODING_OF_WORDS.get(spelling(word))
+
+
+def note_on_girls(columns: list[str], value_labels: dict[str, dict]) -> dict[str, str]:
+    """A note on the reading, if one of these columns gives girls and other students one code."""
+    for name in columns:
+        for code, label in value_labels.get(name, {}).items():
+            if spelling(label) == GIRLS_AND_OTHERS:
+                return {"counted as girls": f"{name} = {as_text(code)}, which is “{label}”"}
+    return {}
 
 
 def cycles_fitting_gender(

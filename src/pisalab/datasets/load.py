@@ -7,12 +7,14 @@ import pandas as pd
 
 from pisalab.coerce import coerce
 from pisalab.datasets import selection
+from pisalab.datasets.categories import with_categories, with_references
 from pisalab.datasets.checks import check_sample
 from pisalab.datasets.design_checks import with_checked_design
 from pisalab.datasets.gather import Files
 from pisalab.datasets.missing_codes import parse_declared_missing
-from pisalab.datasets.new_rows import make_recipe
-from pisalab.datasets.outcome_classes import with_outcome_classes
+from pisalab.datasets.outcome_classes import with_outcome_classes, with_shared_classes
+from pisalab.datasets.rare_values import with_rare_values_merged
+from pisalab.datasets.recipe import make_recipe
 from pisalab.datasets.request import Request
 from pisalab.datasets.roles import assign_roles
 from pisalab.datasets.sample import Sample
@@ -46,6 +48,7 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
         sample = selection.keep_matched_to_school(sample)
     if where_column:
         sample = selection.keep_where(sample, where_column, where_value)
+        sample = replace(sample, where=request.where)
     if not several:
         sample = sample.single_population()
 
@@ -56,7 +59,17 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
     check_sample(sample, request)
     if request.listwise:
         sample = selection.keep_complete(sample)
-    return replace(sample, recipe=make_recipe(sample, files, declared_missing))
+
+    # Give each category its values and their order, once for every table and model.
+    if len(sample.roles.outcome) == 1 and sample.outcome in sample.roles.categorical:
+        in_file = sample.frame[sample.outcome]
+        if several:
+            in_file = files.outcome_of_all_countries(sample, declared_missing)
+        sample = with_shared_classes(sample, in_file, request.answers)
+    sample = with_categories(sample, request.answers)
+    sample = with_rare_values_merged(sample)
+    sample = with_references(sample, request.reference)
+    return replace(sample, recipe=make_recipe(sample, files, declared_missing, where_column))
 
 
 def _make_request(data: Any, parameters: dict[str, Any]) -> Request:

@@ -123,7 +123,7 @@ def _digits_above_scale(column: pd.Series, scale: np.ndarray, is_assessment: boo
     possible_starts = scale[1:][follows_skip & (scale[1:] >= lowest_code)]
     if len(possible_starts) == 0:
         return []
-    has_fractions = (scale % 1).any()
+    has_fractions = (scale != np.floor(scale)).any()
     if has_fractions or scale[0] not in (0, 1) or scale[-1] != 9:
         return []
 

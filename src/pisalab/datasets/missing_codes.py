@@ -16,18 +16,18 @@ from pisalab.datasets.cycles import Cycles
 from pisalab.datasets.lookalikes import lookalikes
 from pisalab.datasets.names import find_column, rejoin_names
 from pisalab.errors import InputError
-from pisalab.files.cells import as_number, as_text
+from pisalab.files.cells import as_number, as_text, fold
 from pisalab.files.formats.source import Variable
 
 #: For each column, the values that the user's ``missing`` declares, as text in lower case.
 DeclaredMissing = dict[str, set[str]]
 #: Declared in place of a code, it says that the column's values are all real.
 NONE = "none"
-#: The value labels that mean "no answer".
+#: The value labels that mean "no answer", as `fold` gives them.
 NO_ANSWER = {"missing", "miss", "mis", "system missing", "missing value", "m/r", "n/a", "invalid"}
 NO_ANSWER |= {"valid skip", "not reached", "not applicable", "logically not applicable"}
 NO_ANSWER |= {"no response", "no answer", "not answered", "refused", "not administered"}
-NO_ANSWER |= {"omitted", "omitted or invalid", "keine angabe", "fehlend", "cevapsız", "kayıp"}
+NO_ANSWER |= {"omitted", "omitted or invalid", "keine angabe", "fehlend", "cevapsiz", "kayip"}
 _HIGHEST_SHORT_CODE = 9
 
 
@@ -50,7 +50,7 @@ def parse_declared_missing(missing: Any, names: list[str]) -> DeclaredMissing:
         column, equals_sign, value = item.rpartition("=")
         columns = [find_column(column.strip(), names, "missing")] if equals_sign else names
         for name in columns:
-            declared_missing[name].add(value.strip().casefold())
+            declared_missing[name].add(fold(value.strip()))
     return declared_missing
 
 
@@ -75,7 +75,7 @@ def find_missing_codes(
     if only_declared_count:
         return values[is_declared].tolist()
 
-    labelled_codes = [code for code, label in variable.codes.items() if _means_no_answer(label)]
+    labelled_codes = [code for code, label in variable.codes.items() if means_no_answer(label)]
     codes = values[is_declared | values.isin(labelled_codes)].tolist()
 
     codebook_codes = _codebook_codes(variable.name, part.cycles)
@@ -103,8 +103,9 @@ def _declarations(missing: Any) -> list[str]:
     return items
 
 
-def _means_no_answer(label: str) -> bool:
-    return label.strip(" .()[]<>-").casefold() in NO_ANSWER
+def means_no_answer(label: str) -> bool:
+    """Whether a value label says that its code is a missing value."""
+    return fold(label.strip(" .()[]<>-")) in NO_ANSWER
 
 
 def _codebook_codes(name: str, cycles: Cycles) -> set[str]:
@@ -117,7 +118,7 @@ def _is_among(values: pd.Series, codes: Collection[str]) -> pd.Series:
     numbers = [number for number in map(as_number, codes) if pd.notna(number)]
     if is_numeric_dtype(values):
         return values.isin(numbers)
-    is_code = values.str.casefold().isin([code.casefold() for code in codes])
+    is_code = values.map(fold).isin([fold(code) for code in codes])
     if numbers:
         is_code = is_code | values.map(as_number).isin(numbers)
     return is_code

@@ -7,6 +7,7 @@ from unicodedata import normalize
 from pisalab.coerce import coerce
 from pisalab.datasets.conventions import CYCLES, DOMAINS
 from pisalab.errors import InputError, suggest
+from pisalab.files.cells import fold
 
 
 def find_column(name: str, names: Sequence[str], parameter: str) -> str:
@@ -95,5 +96,5 @@ def _domains_among(names: Sequence[str]) -> list[str]:
 
 def _comparable(name: str) -> str:
     """A name in lower case, with single spaces between its words and none around its commas."""
-    pieces = normalize("NFC", name).casefold().split(",")
+    pieces = fold(normalize("NFC", name)).split(",")
     return ",".join(" ".join(piece.split()) for piece in pieces)

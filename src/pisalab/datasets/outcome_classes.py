@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from pisalab.datasets.categories import in_order
 from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError
 from pisalab.files.cells import as_text, is_word, spelling
@@ -54,16 +55,33 @@ def _are_class_names(labels: list[str], answers: list[str]) -> bool:
 
 
 def _as_classes(sample: Sample) -> Sample:
-    """Mark the outcome as categorical. Text becomes the codes 0, 1, ..., with its words as labels."""
+    categorical = [*sample.roles.categorical, sample.outcome]
+    return replace(sample, roles=replace(sample.roles, categorical=categorical))
+
+
+def with_shared_classes(sample: Sample, in_file: pd.Series, answers: list[str]) -> Sample:
+    """Give the outcome its list of classes, which every country and group of the sample keeps.
+
+    ``in_file`` is the outcome in all countries, whose common classes count even if no row here has
+    them. Text becomes the codes 0, 1, ..., with its words as labels.
+    """
     name = sample.outcome
     column = sample.frame[name]
+    values = set(column.dropna())
+    counts = in_file.value_counts()
+    with_others = values | set(counts.index[counts >= SMALLEST_CLASS])
+    if is_numeric_dtype(in_file) == is_numeric_dtype(column) and len(with_others) <= MOST_CLASSES:
+        present = {spelling(value) for value in values}
+        values |= {value for value in with_others if spelling(value) not in present}
+
+    classes = pd.Categorical(column, in_order(values, name, sample, answers))
     labels = sample.value_labels.get(name, {})
     if not is_numeric_dtype(column):
-        column = sample.codes(name).astype(float)
-        labels = dict(enumerate(sample.levels(name).values()))
+        words = [labels.get(value, value) for value in classes.categories]
+        labels = dict(enumerate(words))
+        classes = classes.rename_categories([float(code) for code in labels])
     return replace(
         sample,
-        frame=sample.frame.assign(**{name: column}),
-        roles=replace(sample.roles, categorical=[*sample.roles.categorical, name]),
+        frame=sample.frame.assign(**{name: classes}),
         value_labels=sample.value_labels | {name: labels},
     )

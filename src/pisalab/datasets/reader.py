@@ -67,6 +67,14 @@ class Reader:
             raise InputError(f"{self.name} has column names and no rows.")
         return frame
 
+    def as_typed(self, columns: list[str]) -> pd.DataFrame:
+        """These columns for all rows, by their number, with the spelling that they were typed in."""
+        return self._file.as_typed(columns)
+
+    def percent_columns(self) -> dict[str, float]:
+        """The columns that the file marks as percentages, each with what 100% is read as."""
+        return self._file.percent_columns()
+
     def _open(self, data: Data) -> FileReader | FrameReader:
         if isinstance(data, pd.DataFrame):
             return FrameReader(data)

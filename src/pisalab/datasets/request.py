@@ -17,6 +17,7 @@ class Request:
     categorical: list[str] = field(default_factory=list)  # columns whose numbers are codes
     group_means: list[str] = field(default_factory=list)  # columns to average within each group
     answers: list[str] = field(default_factory=list)  # the words of a rating scale, lowest first
+    reference: list[str] = field(default_factory=list)  # reference categories, as NAME=VALUE
     weight: str = ""
     group: str = ""  # the column of clusters, such as schools
     gender: str = ""

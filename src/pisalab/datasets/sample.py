@@ -31,6 +31,8 @@ FEWEST_SHOWN = 5  # rows in any cell of a table
 LONGEST_LABEL = 50  # characters, where it follows a column's name
 OLDER_PLAUSIBLE_VALUES = 5  # as the IEA has, and PISA had up to 2012
 NEWER_PLAUSIBLE_VALUES = 10
+#: Before a column's name, it names the copy of a gender column whose rare values are not merged.
+UNMERGED = "Unmerged "
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,9 @@ class Sample:
     replication: str = ""  # how the replicate weights were made, if the user named the method
     unreadable: dict[str, str] = field(default_factory=dict)  # why, for gender and ESCS
     recipe: dict[str, Any] = field(default_factory=dict)  # for `pisalab.datasets.new_rows.new_rows`
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the file's factors
+    where: str = ""  # the condition that made these rows a subgroup
+    references: dict[str, Any] = field(default_factory=dict)  # chosen by the user, among `levels`
 
     # Where the rows come from
 
@@ -144,6 +149,13 @@ class Sample:
             return replace(self, cut=cuts[0])
         return replace(self, cut=tuple(cuts))
 
+    def without_absent_classes(self) -> Self:
+        """The sample with only the outcome's classes that its rows have, as a classifier needs."""
+        if not self.roles.outcome or not self._has_category_type(self.outcome):
+            return self
+        classes = self.frame[self.outcome].cat.remove_unused_categories()
+        return replace(self, frame=self.frame.assign(**{self.outcome: classes}))
+
     def missing_plausible_values(self) -> str:
         """What is lacking among the outcome's plausible values, or nothing."""
         count = len(self.roles.outcome)
@@ -210,10 +222,14 @@ class Sample:
     def levels(self, column: str) -> dict[Any, str]:
         """The values of a categorical column, in the order of their codes, each with its label.
 
-        Values that share a label get their code after it, so that no two read the same.
+        They are those that these rows have, but the outcome's classes are the same in every part
+        of a sample. Values that share a label get their code after it, so that no two read the same.
         """
         labels = self.value_labels.get(column, {})
-        values = sorted(self.frame[column].dropna().unique().tolist())
+        if column in self.roles.outcome and self._has_category_type(column):
+            values = self.frame[column].cat.categories.tolist()
+        else:
+            values = self.frame[column].dropna().drop_duplicates().sort_values().tolist()
         levels = {value: labels.get(value) or as_text(value) for value in values}
         times_used = Counter(levels.values())
         for value in values:
@@ -225,7 +241,7 @@ class Sample:
     def codes(self, column: str) -> pd.Series:
         """A categorical column as the places 0, 1, ... of its values among its `levels`."""
         code_of_value = {value: code for code, value in enumerate(self.levels(column))}
-        return self.frame[column].map(code_of_value)
+        return self.frame[column].map(code_of_value).astype(float)
 
     # Words for sentences
 
@@ -282,7 +298,7 @@ class Sample:
         if n_classes == 0:
             return values
         if self.cut is None:
-            classes = np.searchsorted(list(self.levels(self.outcome)), values)
+            classes = self.codes(self.outcome).to_numpy()
         else:
             classes = np.searchsorted(np.atleast_1d(self.cut), values)
         return classes.astype(bool if n_classes == 2 else int)
@@ -362,7 +378,7 @@ class Sample:
         return parts
 
     def single_population(self) -> Self:
-        """This sample, provided that it is one population."""
+        """This sample, provided that it is one population, with the classes that it has."""
         for column in self.population_columns:
             values = sorted(map(as_text, self.frame[column].dropna().unique()))
             if len(values) > 1:
@@ -372,7 +388,7 @@ class Sample:
                     f"The file holds {len(values)} {plural}, and this analysis takes one. "
                     f"Set {parameter} to one of {', '.join(values)}. Notebooks 08 and 10 report on all."
                 )
-        return self
+        return self.without_absent_classes()
 
     def part(self, rows: pd.DataFrame) -> Self:
         """The sample of these rows of the frame, with the cycles and the design that they have."""
@@ -392,6 +408,9 @@ class Sample:
         return replace(self, frame=frame, roles=roles, year=year, cycles=cycles)
 
     # Steps of the methods above
+
+    def _has_category_type(self, column: str) -> bool:
+        return isinstance(self.frame[column].dtype, pd.CategoricalDtype)
 
     def _expected_plausible_values(self) -> int:
         """How many columns a whole outcome would have, to judge by those it has and by its cycle."""
@@ -426,6 +445,7 @@ class Sample:
             if means_something_else and not self.roles.is_gender_named:
                 continue
             column = self._readable_column(name)
+            column = self.frame.get(UNMERGED + name, column).rename(name)
             labels = self.value_labels.get(name, {})
             boy = boy.fillna(gender.boy_indicator(column, labels))
         return boy

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from pisalab.datasets.cleaning import TEXT, Table, read_clean
+from pisalab.datasets.cleaning import NAMES, Table, Words, read_clean
 from pisalab.datasets.missing_codes import DeclaredMissing
 from pisalab.datasets.names import first_present
 from pisalab.datasets.reader import Reader
@@ -22,13 +22,14 @@ def join_schools(
     reader: Reader,
     kinds: dict[str, str],
     declared_missing: DeclaredMissing,
+    words: Words | None = None,
 ) -> Table:
     """The students, with the columns that ``kinds`` names from the school file of ``reader``.
 
     ``country`` and ``school`` are the students' columns to join on. No student is left out here.
     """
     student_keys, school_keys = _key_columns(country, school, reader)
-    schools = _read_schools(reader, school_keys, kinds, declared_missing, students.years)
+    schools = _read_schools(reader, school_keys, kinds, declared_missing, students.years, words)
 
     match_years = bool(students.years.any())
     school_of_student = _key_index(students, student_keys, match_years)
@@ -48,7 +49,8 @@ def join_schools(
     frame = students.frame.join(added)
     frame[MATCHED] = is_matched
     notes = _merged_notes(students.notes, schools.notes)
-    return Table(frame, students.years, notes, students.unreadable | schools.unreadable)
+    unreadable = students.unreadable | schools.unreadable
+    return students._replace(frame=frame, notes=notes, unreadable=unreadable)
 
 
 def _key_columns(
@@ -73,10 +75,12 @@ def _read_schools(
     kinds: dict[str, str],
     declared_missing: DeclaredMissing,
     student_years: pd.Series,
+    words: Words | None,
 ) -> Table:
     """The school file. If it does not show its cycle, it is taken to be from the students'."""
-    kinds = dict.fromkeys(keys, TEXT) | kinds
-    schools = read_clean(reader, kinds, declared_missing, fallback_year=int(student_years.max()))
+    kinds = dict.fromkeys(keys, NAMES) | kinds
+    last_year = int(student_years.max())
+    schools = read_clean(reader, kinds, declared_missing, fallback_year=last_year, words=words)
     if student_years.nunique() > 1 and schools.years.nunique() == 1 and not reader.cycle_columns:
         raise InputError(f"schools: the students are of several cycles. Add YEAR to {reader.name}.")
     return schools
@@ -94,7 +98,7 @@ def _key_index(table: Table, columns: list[str], match_years: bool) -> pd.MultiI
 
 def _comparable_id(value: Any) -> str:
     """``00012`` is 12, since one file may hold as text what the other has as numbers."""
-    return spelling(value).lstrip("0") or "0"
+    return spelling(value).replace(",", ".").lstrip("0") or "0"
 
 
 def _refuse_repeated_schools(keys: pd.MultiIndex, file_name: str) -> None:

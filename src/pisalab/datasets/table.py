@@ -6,11 +6,10 @@ from typing import Any
 import pandas as pd
 
 from pisalab.coerce import coerce
-from pisalab.datasets.cleaning import INFERRED, NUMBERS, TEXT, read_clean
+from pisalab.datasets.cleaning import INFERRED, NUMBERS, TEXT, read_clean, refuse_unreadable
 from pisalab.datasets.missing_codes import parse_declared_missing
 from pisalab.datasets.names import find_columns
 from pisalab.datasets.reader import Data, Reader
-from pisalab.errors import InputError
 from pisalab.files.formats.source import Variable
 
 
@@ -32,8 +31,8 @@ def read_table(
     numbers such as 99 are data. ``year`` is PISA's cycle, whose codebook gives its missing codes.
     The columns in ``text`` may mix numbers and words, and in ``numbers`` ``08`` is 8.
 
-    ``attrs`` holds the ``labels``, the ``value_labels``, how many ``missing_codes`` became NaN,
-    and what was decided in the ``reading``.
+    ``attrs`` holds the ``labels``, the ``value_labels``, the ``orders`` of factors' levels, how
+    many ``missing_codes`` became NaN, and what was decided in the ``reading``.
 
     >>> frame = read_table(pd.DataFrame({"age": [14, 15, 99]}), missing="age=99")
     >>> frame.age.tolist(), frame.attrs["reading"]
@@ -44,9 +43,7 @@ def read_table(
     declared_missing = parse_declared_missing(missing, reader.names)
     year = coerce("year", year, int | None)
     table = read_clean(reader, kinds, declared_missing, country=country, year=year)
-    problems = list(table.unreadable.values())
-    if problems:
-        raise InputError(problems[0])
+    refuse_unreadable(table, kinds)
     table.frame.attrs = table.notes
     return table.frame
 

@@ -75,8 +75,9 @@ def cross_predict_groups(
     """
     if len(models) < 2:
         raise NotApplicable("There is no model to set against regression. Add one to models.")
+    sample = sample.without_absent_classes()
     groups = split(sample, by)
-    n_classes = max(len(group.sample.class_names) for group in groups.values())
+    n_classes = len(sample.class_names)
     options = {
         "folds": folds,
         "assignments": assignments,
@@ -105,7 +106,10 @@ def split(sample: Sample, by: str = "") -> dict[str, Group]:
     levels = {name: _rows_by_level(part, by) for name, part in populations.items()}
     if all(len(rows_by_level) < 2 for rows_by_level in levels.values()):
         if by == "gender" or (not by and len(populations) == 1):
-            raise NotApplicable("There are no girls and boys to compare. Set by to a category.")
+            raise NotApplicable(
+                "There are no girls and boys to compare. "
+                "Set by to a category, or gender to the column that holds them."
+            )
         return {name: Group(name, "", part) for name, part in populations.items()}
     groups = {}
     for population, part in populations.items():
@@ -285,7 +289,7 @@ def _fit_group(
         return is_small
     if len(clusters) < FEWEST_ROWS or clusters.max() + 1 < options["folds"]:
         return f"Fewer than {FEWEST_ROWS} rows, or fewer {sample.clusters} than folds."
-    if len(sample.class_names) < n_classes:
+    if len(sample.without_absent_classes().class_names) < n_classes:
         return "A class of the outcome is absent."
     try:
         held = cross_predict(models, sample, keep=[explain], jobs=1, **options)

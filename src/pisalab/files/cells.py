@@ -15,8 +15,16 @@ import pandas as pd
 from pisalab.errors import InputError
 
 _EXCEL_ERRORS = {"#null!", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+# The same in Turkish, German, French, Spanish, Portuguese, Italian and Dutch, as `fold` gives them.
+_EXCEL_ERRORS |= {"#boş!", "#yok", "#sayi/0!", "#böl/0!", "#değer!", "#başv!", "#sayi!", "#ad?"}
+_EXCEL_ERRORS |= {"#nv", "#wert!", "#bezug!", "#zahl!", "#nul!", "#valeur!", "#nombre!", "#nom?"}
+_EXCEL_ERRORS |= {"#¡nulo!", "#n/d", "#¡div/0!", "#¡valor!", "#¡ref!", "#¡num!", "#¿nombre?"}
+_EXCEL_ERRORS |= {"#nulo!", "#valor!", "#núm!", "#nome?", "#nullo!", "#valore!", "#rif!"}
+_EXCEL_ERRORS |= {"#leeg!", "#n/b", "#deel/0!", "#waarde!", "#verw!", "#getal!", "#naam?"}
 #: Texts that mean a missing value in any column, in lower case.
 BLANKS = {"", ".", "na", "n/a", "nan", "null"} | _EXCEL_ERRORS
+#: A float holds every whole number up to this one, and only some beyond it.
+LARGEST_EXACT = 2**53
 
 #: The separator of thousands that goes with each decimal mark.
 _THOUSANDS = {".": ",", ",": "."}
@@ -63,7 +71,7 @@ def is_number(cell: Any) -> bool:
 
 def is_word(cell: Any) -> bool:
     """Whether the cell is neither a number nor a missing value."""
-    return not _is_blank(as_text(cell)) and not is_number(cell)
+    return not is_blank(as_text(cell)) and not is_number(cell)
 
 
 def as_text(cell: Any) -> str:
@@ -73,9 +81,26 @@ def as_text(cell: Any) -> str:
     ('2', 'Arts')
     """
     if isinstance(cell, float):
-        return f"{cell:.15g}"
+        is_whole = cell.is_integer() and abs(cell) <= LARGEST_EXACT
+        return str(int(cell)) if is_whole else f"{cell:.15g}"
     text = normalize("NFC", str(cell))
     return text.replace("\xa0", " ").rstrip("\0").strip()
+
+
+def fold(text: str) -> str:
+    """The text in lower case, with one i for the dotted and the dotless i of Turkish.
+
+    Which of them a capital I stands for depends on the language, which a file does not give.
+
+    >>> fold("KIZ") == fold("kız"), fold("İmam")
+    (True, 'imam')
+    """
+    return text.replace("İ", "i").casefold().replace("ı", "i").replace("i\u0307", "i")
+
+
+def is_blank(text: str) -> bool:
+    """Whether the text means a missing value in any column."""
+    return fold(text) in BLANKS
 
 
 def spelling(value: object) -> str:
@@ -84,7 +109,7 @@ def spelling(value: object) -> str:
     >>> spelling(" Strongly  agree."), spelling(2.0)
     ('strongly agree', '2')
     """
-    words = normalize("NFKC", as_text(value)).casefold().split()
+    words = fold(normalize("NFKC", as_text(value))).split()
     return " ".join(words).rstrip(".")
 
 
@@ -119,7 +144,8 @@ def parse(cells: pd.Series, missing: Container[str], role: str, style: Style) ->
     """A column of numbers, unless it is mostly words, lists such as ``1,3`` or ids like ``00012``.
 
     ``missing`` holds further texts that mean a missing value, in lower case. With the ``role``
-    ``text`` the column may mix numbers and words, and with ``numbers`` it holds no ids.
+    ``text`` the column may mix numbers and words, and with ``numbers`` it holds no ids. With
+    ``names`` it is as with ``text``, and only whole numbers are numbers: 7.10 is not 7.1.
 
     >>> parse(pd.Series(["1,5", "n/a", "absent", "2"]), {"absent"}, "", Style(";")).tolist()
     [1.5, nan, nan, 2.0]
@@ -128,17 +154,20 @@ def parse(cells: pd.Series, missing: Container[str], role: str, style: Style) ->
     text_of = {}
     for cell in cells.dropna().unique():
         text = as_text(cell)
-        if not _is_blank(text) and text.casefold() not in missing:
+        if not is_blank(text) and fold(text) not in missing:
             text_of[cell] = text
     distinct = list(text_of)
 
     words = [cell for cell in distinct if not is_number(cell)]
     are_lists = style.decimal_mark == "." and _are_choice_lists(distinct)
-    if words and not are_lists and role != "text":
+    may_mix = role in ("text", "names")
+    if role == "names" and not words and _has_decimals(distinct, style.decimal_mark):
+        return cells.map(text_of).astype("str")
+    if words and not are_lists and not may_mix:
         _refuse_stray_words(cells, distinct, words)
     if words or are_lists or (role != "numbers" and _are_ids(distinct)):
         texts = cells.map(text_of).astype("str")
-        return texts if role == "text" else _unify_spellings(texts)
+        return texts if may_mix else _unify_spellings(texts)
 
     mark = _choose_mark(cells, distinct, style)
     number_of = {cell: as_number(cell, mark) for cell in distinct}
@@ -146,8 +175,9 @@ def parse(cells: pd.Series, missing: Container[str], role: str, style: Style) ->
     return cells.map(number_of).astype(float)
 
 
-def _is_blank(text: str) -> bool:
-    return text.casefold() in BLANKS
+def _has_decimals(distinct: list[Any], mark: str) -> bool:
+    """Whether any cell that was typed as text is no whole number."""
+    return any(as_number(cell, mark) % 1 for cell in distinct if isinstance(cell, str))
 
 
 def _refuse_stray_words(cells: pd.Series, distinct: list[Any], words: list[Any]) -> None:

@@ -11,7 +11,7 @@ from pisalab.cache import Store
 from pisalab.errors import InputError
 from pisalab.files.formats import open_source
 from pisalab.files.formats.memory import InMemory
-from pisalab.files.formats.source import Filter, Options, Source, Variable, check_limit
+from pisalab.files.formats.source import Filter, Options, Source, TypedSource, Variable, check_limit
 from pisalab.paths import fingerprint
 from pisalab.progress import waiting
 
@@ -39,6 +39,24 @@ class FileReader:
     def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
         """These columns, for the rows that pass the filter."""
         return self._cached(lambda source: source.read(columns, only), key=(columns, only))
+
+    def as_typed(self, columns: list[str]) -> pd.DataFrame:
+        """These columns for all rows. Cells that people typed keep their spelling, as 7.10 does."""
+
+        def read(source: Source) -> pd.DataFrame:
+            if isinstance(source, TypedSource):
+                return source.as_typed(columns)
+            return source.read(columns, None)
+
+        return self._cached(read, key=("as typed", columns))
+
+    def percent_columns(self) -> dict[str, float]:
+        """The columns that the file marks as percentages, each with what 100% is read as."""
+
+        def read(source: Source) -> dict[str, float]:
+            return source.percent_columns() if isinstance(source, TypedSource) else {}
+
+        return self._cached(read, key=("percent columns",))
 
     def _cached(self, read: Callable[[Source], Any], key: tuple) -> Any:
         """What ``read`` gets from the open file. ``key`` identifies that request in the cache."""
@@ -76,6 +94,14 @@ class FrameReader:
     def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
         """These columns, for the rows that pass the filter."""
         return self._source.read(columns, only)
+
+    def as_typed(self, columns: list[str]) -> pd.DataFrame:
+        """These columns for all rows."""
+        return self._source.read(columns, None)
+
+    def percent_columns(self) -> dict[str, float]:
+        """A frame marks no column as one of percentages."""
+        return {}
 
 
 def file_options(encoding: str | None, sheet: str | None) -> Options:

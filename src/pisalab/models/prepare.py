@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from pisalab.datasets.categories import is_merged, unmerged
 from pisalab.datasets.sample import Arrays, Sample
 from pisalab.errors import InputError
 
@@ -75,7 +76,10 @@ def raw_columns(sample: Sample, plausible_value: int = 0) -> Columns:
 
 
 def coded(frame: pd.DataFrame, columns: Columns) -> Array:
-    """Raw columns as `Arrays` has them. A new category gets the code −1, which no dummy has."""
+    """Raw columns as `Arrays` has them. A new category gets the code −1, which no dummy has.
+
+    Where rare values were merged, a new category is one of those.
+    """
     absent = [name for name in columns if name not in frame]
     if absent:
         raise InputError(f"The model needs the columns {', '.join(absent)}.")
@@ -86,8 +90,14 @@ def _coded(values: pd.Series, levels: list[str] | None) -> Array:
     if levels is None:
         return values.to_numpy(float, na_value=np.nan)
     texts = values.astype(object).map(_as_text, na_action="ignore")
-    codes = pd.Index(levels).get_indexer(texts)
-    return np.where(values.isna(), np.nan, codes)
+    code_of = {unmerged(level): code for code, level in enumerate(levels)}
+    code_of |= {level: code for code, level in enumerate(levels)}
+    merged_codes = [code for code, level in enumerate(levels) if is_merged(level)]
+    new_code = merged_codes[0] if merged_codes else -1
+    codes = {}
+    for text in texts.dropna().unique():
+        codes[text] = code_of.get(text, code_of.get(unmerged(text), new_code))
+    return texts.map(codes).to_numpy(float, na_value=np.nan)
 
 
 def _codes(X: Array) -> Array:

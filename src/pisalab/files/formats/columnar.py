@@ -1,5 +1,6 @@
 """SPSS, SAS, Stata and Parquet files, of which only the columns asked for are read."""
 
+import math
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -9,10 +10,21 @@ import pandas as pd
 import polars as pl
 from polars_readstat import ScanReadstat, scan_readstat
 
-from pisalab.files.formats.source import Filter, Options, Source, Variable, check_limit, select
+from pisalab.files.cells import LARGEST_EXACT
+from pisalab.files.formats.source import (
+    Filter,
+    Options,
+    Source,
+    Variable,
+    check_limit,
+    codes_in_range,
+    factor_levels,
+    select,
+)
 
 STATA_14 = 118  # the first of Stata's formats whose text is UTF-8
 PANDAS_INDEX = "__index_level_0__"  # the column in which pandas saves an index without a name
+ROW_NUMBER = "__row_number__"
 
 
 def open_statistical(path: Path, options: Options) -> Source:
@@ -32,14 +44,32 @@ class Parquet:
     """A Parquet file, which has no labels."""
 
     def __init__(self, path: Path, options: Options) -> None:
+        self.path = path
         self.scan = pl.scan_parquet(path, glob=False)
         row_count = self.scan.select(pl.len()).collect().item()
         check_limit(path, "rows", row_count)
 
     def variables(self) -> list[Variable]:
         """The columns in file order."""
-        names = self.scan.collect_schema()
-        return [Variable(name, "", {}) for name in names if name != PANDAS_INDEX]
+        variables = []
+        for name, dtype in self.scan.collect_schema().items():
+            if name != PANDAS_INDEX:
+                variables.append(Variable(name, "", {}, order=self._order(name, dtype)))
+        return variables
+
+    def _order(self, name: str, dtype: pl.DataType) -> tuple[str, ...]:
+        """The levels of an ordered category. Polars keeps the order of its own, but not of pandas'."""
+        if isinstance(dtype, pl.Enum):
+            return factor_levels(dtype.categories)
+        if dtype != pl.Categorical:
+            return ()
+        from pyarrow import parquet  # slow to import, and seldom needed
+
+        with parquet.ParquetFile(self.path) as file:
+            if not getattr(file.schema_arrow.field(name).type, "ordered", False):
+                return ()
+            column = file.read(columns=[name]).column(0).combine_chunks()
+        return factor_levels(column.dictionary.to_pylist())
 
     def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
         """These columns, for the rows that pass the filter."""
@@ -62,7 +92,8 @@ class Statistical:
             name = column["name"]
             label = column["label"] or ""
             codes = _value_labels(column, schema[name].is_numeric())
-            variables.append(Variable(name, label, codes, _declares_missing(column)))
+            user_missing = _user_missing(column, codes)
+            variables.append(Variable(name, label, codes, bool(user_missing), user_missing))
         return variables
 
     def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
@@ -92,8 +123,15 @@ class EncodedStatistical:
         variables = []
         for name, label in self.header.column_names_to_labels.items():
             codes = self.header.variable_value_labels.get(name, {})
-            declares_missing = name in self.header.missing_ranges
-            variables.append(Variable(name, label or "", codes, declares_missing))
+            user_missing = []
+            for ends in self.header.missing_ranges.get(name, []):
+                if ends["lo"] == ends["hi"]:
+                    user_missing.append(ends["lo"])
+                else:
+                    user_missing += codes_in_range(ends["lo"], ends["hi"], codes)
+            variables.append(
+                Variable(name, label or "", codes, bool(user_missing), tuple(user_missing))
+            )
         return variables
 
     def read(self, columns: list[str], only: Filter) -> pd.DataFrame:
@@ -111,14 +149,21 @@ def _collect(scan: pl.LazyFrame, columns: list[str], only: Filter) -> pd.DataFra
     if only:
         filter_name, value = only
         capitals = pl.col(filter_name).cast(pl.String).str.strip_chars().str.to_uppercase()
+        scan = scan.with_row_index(ROW_NUMBER, offset=1)
         scan = scan.filter(capitals.str.strip_suffix(".0") == value)
-    scan = scan.select(columns).cast({pl.Boolean: pl.Float64, pl.Decimal: pl.Float64})
+    needed = [*columns, ROW_NUMBER] if only else columns
+    scan = scan.select(needed).cast({pl.Boolean: pl.Float64, pl.Decimal: pl.Float64})
     table = scan.collect(engine="streaming")
     frame = pd.DataFrame({column.name: _to_pandas(column) for column in table}, copy=False)
-    return select(frame, columns, None)
+    rows = select(frame, columns, None)
+    if only:
+        rows.index = pd.Index(frame[ROW_NUMBER].to_numpy(int))
+    return rows
 
 
 def _to_pandas(column: pl.Series) -> pd.Series:
+    if column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= LARGEST_EXACT).any():
+        column = column.cast(pl.String)  # ids, of which floats would merge some
     is_factor = column.dtype in (pl.Categorical, pl.Enum)
     dtype = "category" if is_factor else None
     return pd.Series(column.to_numpy(), dtype=dtype, copy=False)
@@ -137,6 +182,13 @@ def _value_labels(column: dict[str, Any], is_numeric: bool) -> dict[Any, str]:
     return label_of
 
 
-def _declares_missing(column: dict[str, Any]) -> bool:
-    """Whether a column's entry in the header has user-missing values, single or as a range."""
-    return bool(column.get("missing_discrete")) or column.get("missing_range_lo") is not None
+def _user_missing(column: dict[str, Any], codes: dict[Any, str]) -> tuple[Any, ...]:
+    """The user-missing values in a column's entry in the header, single or as a range."""
+    user_missing = list(column.get("missing_discrete") or [])
+    if column.get("missing_range_lo") is not None:
+        lowest = float(column["missing_range_lo"])
+        highest = float(column.get("missing_range_hi") or 0)
+        if math.isnan(lowest):  # SPSS's LOWEST
+            lowest = -math.inf
+        user_missing += codes_in_range(lowest, highest, codes) or [lowest]
+    return tuple(user_missing)

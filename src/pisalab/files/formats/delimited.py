@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from pisalab.errors import InputError
-from pisalab.files.cells import BLANKS
+from pisalab.files.cells import BLANKS, as_number, is_number
 from pisalab.files.formats.dialect import SEPARATOR_NAMES, guess_encoding, guess_separator
 from pisalab.files.formats.header import Row, extent
 from pisalab.files.formats.sheet import HEAD_ROWS, PositionFilter, Sheet
@@ -45,7 +45,27 @@ class Delimited(Sheet):
 
     def cells(self, positions: list[int], only: PositionFilter) -> pd.DataFrame:
         """These columns by position and row number, parsed in batches to spare memory."""
-        text_positions = self._positions_to_keep_as_text(positions)
+        return self._parse_all(positions, only, self._positions_to_keep_as_text(positions))
+
+    def as_typed(self, columns: list[str]) -> pd.DataFrame:
+        """These columns as text, for every filled row below the header, be it a case or not."""
+        position_of = self._positions()
+        wanted = [position_of[name] for name in columns]
+        positions = sorted(wanted)
+        return self._parse_all(positions, None, positions)[wanted].set_axis(columns, axis=1)
+
+    def percent_columns(self) -> dict[str, float]:
+        """The columns that are typed with a percent sign, each with what 100% is read as."""
+        cells = dict(enumerate(zip_longest(*self.first_cases, fillvalue="")))
+        return {
+            name: 100.0
+            for name, position in self._positions().items()
+            if _are_percentages(cells.get(position, ()))
+        }
+
+    def _parse_all(
+        self, positions: list[int], only: PositionFilter, text_positions: list[int]
+    ) -> pd.DataFrame:
         records = self._records(only)
         batch_rows = BATCH_CELLS // len(self.header)
         frames = []
@@ -170,6 +190,11 @@ class Delimited(Sheet):
         with self.path.open(encoding=self.encoding) as file:
             yield file.readline().removeprefix(BYTE_ORDER_MARK)
             yield from file
+
+
+def _are_percentages(cells: Iterable[str]) -> bool:
+    numbers = [cell for cell in cells if is_number(cell) and as_number(cell) != 0]
+    return bool(numbers) and all("%" in cell for cell in numbers)
 
 
 def _quoted(cell: str) -> str:

@@ -25,6 +25,8 @@ from pisalab.files.formats.source import (
     Options,
     Variable,
     check_limit,
+    codes_in_range,
+    factor_levels,
     select,
     unpacked_limit,
 )
@@ -149,7 +151,14 @@ def _describe(name: str, vector: RObject, convert: Convert) -> Variable:
         codes = pd.Series(convert(_without_attributes(labelled_codes))).tolist()
         value_labels = dict(zip(codes, _names(labelled_codes, convert)))
     declares_missing = "na_range" in attributes or "na_values" in attributes
-    return Variable(name, label, value_labels, declares_missing)
+    user_missing = []
+    if "na_values" in attributes:
+        user_missing += pd.Series(convert(attributes["na_values"])).tolist()
+    if "na_range" in attributes:
+        lowest, highest = map(float, convert(attributes["na_range"]))
+        user_missing += codes_in_range(lowest, highest, value_labels)
+    order = factor_levels(convert(attributes["levels"])) if "levels" in attributes else ()
+    return Variable(name, label, value_labels, declares_missing, tuple(user_missing), order)
 
 
 def _blank_user_missing(values: pd.Series, vector: RObject, convert: Convert) -> pd.Series:

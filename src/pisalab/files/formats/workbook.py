@@ -10,6 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from pisalab.errors import InputError
 from pisalab.files.cells import spelling
 from pisalab.files.formats.archive import checked_members
+from pisalab.files.formats.cell_formats import percent_formatted
 from pisalab.files.formats.header import Row, extent
 from pisalab.files.formats.sheet import HEAD_ROWS, PositionFilter, Sheet
 from pisalab.files.formats.source import Options
@@ -43,6 +44,17 @@ class Workbook(Sheet):
                 cases.append([row[position] for position in positions])
         frame = pd.DataFrame(cases, index=numbers, columns=positions, dtype=object)
         return frame.mask(frame == "", np.nan)
+
+    def as_typed(self, columns: list[str]) -> pd.DataFrame:
+        """These columns' cells, for every filled row below the header, be it a case or not."""
+        position_of = self._positions()
+        wanted = [position_of[name] for name in columns]
+        return self.cells(wanted, None).set_axis(columns, axis=1)
+
+    def percent_columns(self) -> dict[str, float]:
+        """The columns that are shown with a percent sign, each with what 100% is read as."""
+        names = percent_formatted(self.path, self.reading["sheet"], self.reading["header row"])
+        return dict.fromkeys(names, 1.0)
 
 
 def _open(path: Path) -> CalamineWorkbook:
