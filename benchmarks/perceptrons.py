@@ -71,7 +71,7 @@ class FivePerceptrons(RegressorMixin, BaseEstimator):
 def measure() -> pd.DataFrame:
     """Each model's CPU time and held-out R²."""
     sample = load_sample("pisa2018-tur", outcome="READ", predictors=READING)
-    models = {"network": NetworkEnsemble()}
+    models = {"network": NetworkEnsemble(common_values=False)}
     models |= {f"five MLPs, patience {n}": FivePerceptrons(n) for n in (3, 8)}
     turns = pd.concat(scored("", sample, models) for _ in range(5)).groupby("model", sort=False)
     table = turns.cpu_s.agg(["median", "min", "max"]).assign(r2=turns.r2.mean())

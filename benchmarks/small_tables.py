@@ -19,8 +19,8 @@ def measure() -> pd.DataFrame:
     kinds = {f"{n} students of 2018": partial(drawn, students, n) for n in (60, 200)}
     kinds |= {f"{n} rows of a linear truth": partial(line, n) for n in (60, 200)}
     gains = pd.DataFrame({kind: gains_of(make) for kind, make in kinds.items()})
-    found = {"mean_gain": gains.mean(), "se": gains.sem(), "lowest": gains.min()}
-    return pd.DataFrame(found | {"below_0.01": (gains < -0.01).sum()}).reset_index(names="tables")
+    summary = {"mean_gain": gains.mean(), "se": gains.sem(), "lowest": gains.min()}
+    return pd.DataFrame(summary | {"below_0.01": (gains < -0.01).sum()}).reset_index(names="tables")
 
 
 def gains_of(make: Callable[[int], Sample]) -> list[float]:

@@ -6,7 +6,6 @@ import pytest
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.neighbors import KNeighborsRegressor
 
 from pisalab import InputError, compare_models, cross_predict, load_sample, rivals
 from pisalab.evaluate import explain
@@ -42,8 +41,6 @@ def test_regression_matches_scikit_learn_and_any_estimator_can_join(planted):
     )
     r2 = metrics.r2_score(planted.y, theirs, sample_weight=planted.w)
     assert table.r2[["regression", "mine"]].tolist() == pytest.approx([r2, r2])
-    with pytest.raises(InputError, match="takes no weights"):
-        compare_models({"neighbours": KNeighborsRegressor()}, **given)
     with pytest.raises(InputError, match="assignments"):
         compare_models(asignments=1)
 

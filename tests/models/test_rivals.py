@@ -3,6 +3,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -16,13 +17,14 @@ from pisalab import (
     rivals,
 )
 from pisalab.models.descriptions import describe
-from pisalab.models.members import Members
+from pisalab.models.members import Inputs, Members
 from pisalab.models.parts import divide_into_parts
 from pisalab.models.ridge import ridge_path
 from pisalab.models.rivals import built_in
 
 BENDING = ["splines", "network", "forest", "boosting", "rbf"]
-REGRESSORS = [NetworkRegressor, *(type(built_in()[name]) for name in BENDING)]
+TUNED = ["ridge", "lasso", "svm", "knn", "tree"]
+REGRESSORS = [NetworkRegressor, *(type(built_in()[name]) for name in [*BENDING, *TUNED])]
 
 
 def rows(n, seed, bend=1.0):
@@ -36,6 +38,7 @@ def rows(n, seed, bend=1.0):
         NetworkEnsemble(8, members=2, max_epochs=5),
         NetworkEnsembleClassifier(8, members=2, max_epochs=5),
         RBFRegressor(16),
+        built_in()["ridge"],
     ]
 )
 def test_scikit_learn_checks(estimator, check):
@@ -64,8 +67,9 @@ def test_the_network_keeps_up_with_regression_on_a_small_linear_table(n):
 
 def test_the_members_gradient_is_that_of_their_loss():
     rng = np.random.default_rng(0)
-    members = Members(*(rng.normal(size=shape) for shape in [(2, 3, 4), (2, 1, 3), (2, 1, 1)]))
-    inputs = rng.normal(size=(9, 4))
+    shapes = [(2, 3, 4), (5, 2, 3), (2, 1, 3), (2, 1, 1)]
+    members = Members(*(rng.normal(size=shape) for shape in shapes))
+    inputs = Inputs(rng.normal(size=(9, 4)), csr_array(rng.integers(2, size=(9, 5))))
     direction = [rng.normal(size=w.shape) for w in members]
 
     def loss(step):

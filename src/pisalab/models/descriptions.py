@@ -8,8 +8,10 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from pisalab.display import listing
+from pisalab.models.classics import SVM_TUNING_ROWS, BaseKNN, BaseSVM, BaseTree
 from pisalab.models.ensemble import BaseEnsemble
 from pisalab.models.fitted import last_step
+from pisalab.models.penalized import BaseLasso, BaseRidge
 from pisalab.models.rbf import BaseRBF
 from pisalab.models.splines import BaseSplines
 from pisalab.models.trees import BaseBoosting, BaseForest
@@ -21,19 +23,31 @@ RAMPS_SOURCE = (
     "Gorishniy, Y., Rubachev, I. and Babenko, A. (2022). On embeddings for numerical features in "
     "tabular deep learning. Advances in Neural Information Processing Systems, 35."
 )
+_COMMON_VALUES = (
+    ", plus an indicator for each exact value that at least five rows share, in those predictors "
+    "where such values improved held-out predictions"
+)
 _TEMPLATES = {
     DummyRegressor: "a constant (the {strategy})",
     DummyClassifier: "a constant (the largest class)",
     LinearRegression: "linear regression",
     LogisticRegression: "logistic regression with a ridge penalty (C = {C:g})",
+    BaseRidge: "ridge regression on standardized inputs (a tuned penalty)",
+    BaseLasso: "the lasso on standardized inputs (a tuned penalty)",
+    BaseSVM: (
+        "a support vector machine on standardized inputs (a Gaussian kernel, with its width and the "
+        f"cost tuned on up to {SVM_TUNING_ROWS:,} rows)"
+    ),
+    BaseKNN: "k nearest neighbours on standardized inputs (a tuned k)",
+    BaseTree: "one decision tree (CART, with a tuned number of leaves)",
     BaseSplines: (
         "additive regression on each predictor's ranks (cubic splines with {knots} knots, broken "
-        "lines with up to {fine_knots}, and a tuned ridge penalty)"
+        "lines with up to {fine_knots}{common}, and a tuned ridge penalty)"
     ),
     BaseEnsemble: (
         "an ensemble of {members} networks of {units} ReLU units beside a linear path (each input "
-        "encoded as up to {ramps} ramps; Adam at a rate of {learning_rate:g}, with weight decay of "
-        "up to {weight_decay:g} and early stopping)"
+        "encoded as up to {ramps} ramps{common}; Adam at a rate of {learning_rate:g}, with weight "
+        "decay of up to {weight_decay:g} and early stopping)"
     ),
     BaseForest: (
         "a random forest ({trees} trees, {max_features:.0%} of the inputs at each split, leaves of "
@@ -61,7 +75,9 @@ def describe(model: Any) -> str:
         return f"a radial basis function network of {units} normalized Gaussian units, placed by k-means"
     for kind, template in _TEMPLATES.items():
         if isinstance(estimator, kind):
-            return template.format(**estimator.get_params())
+            arguments = estimator.get_params()
+            common = _COMMON_VALUES if arguments.get("common_values") else ""
+            return template.format(common=common, **arguments)
     return " ".join(repr(model).split())
 
 

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
-from pisalab.models.marginals import centre_and_scale, quantile_cuts
-from pisalab.models.members import Members, Schedule, train_members
+from pisalab.models.common_values import CommonValues, useful_common_values
+from pisalab.models.marginals import centre_and_scale, quantile_cuts, with_rounded_ends
+from pisalab.models.members import Inputs, Members, Schedule, train_members
 from pisalab.models.parts import TINY, Rows, inverse_link
 from pisalab.models.ridge import averaged_ridge, ridge_predictions
 from pisalab.models.tuning import SelfTuning, SelfTuningClassifier, SelfTuningRegressor
@@ -26,6 +27,8 @@ PATIENCE_IN_EPOCHS = 3
 PATIENCE_IN_STEPS = 80  # whichever of the two is longer
 FULL_DECAY_ROWS = 5000  # beyond these, the weight decay gives way to the data
 SMALL_TABLE_ROWS = 800  # below these, leaving the linear path takes more evidence
+MOST_COMMON_VALUES = 2000
+COMMON_VALUE_HEIGHT = 1.5  # in training, beside a ramp's 1, so that the decay holds them back less
 ENCODED_ROWS = 256  # at a time, which stay in the processor's cache
 
 
@@ -37,12 +40,13 @@ class BaseEnsemble(SelfTuning):
     _: KW_ONLY
     members: int = 5
     ramps: int = 20
+    common_values: bool = True
     learning_rate: float = 0.006
     weight_decay: float = 0.004
     max_epochs: int = 200
 
     def encode(self, X: Any, kind: type = float) -> Array:
-        """What the hidden layer sees: each column as centred ramps that rise by 1, and then a 1.
+        """Each column as centred ramps that rise by 1, and then a 1, for the hidden layer.
 
         A ramp is (x − start) / width, cut to 0–1, minus its mean. ``kind`` is the type of float.
         """
@@ -56,15 +60,43 @@ class BaseEnsemble(SelfTuning):
             np.subtract(ramps, self.ramp_mean_, out=inputs[chunk, :-1])
         return inputs
 
+    def first_layer_sums(self, X: Any) -> Array:
+        """What each column adds to each hidden unit, as rows × columns × members × units.
+
+        That is its ramps and its common values, times their weights. A unit's net input is the sum
+        over the columns, plus its bias in ``hidden_[:, :, -1]``.
+        """
+        X = np.asarray(X, float)
+        ramps = self.encode(X)
+        indicators = self.common_values_.indicators(X)
+        sums = np.empty((*X.shape, *self.hidden_.shape[:2]))
+        for column in range(X.shape[1]):
+            places = np.flatnonzero(self.ramp_column_ == column)
+            sums[:, column] = np.tensordot(ramps[:, places], self.hidden_[:, :, places], (1, 2))
+            places = np.flatnonzero(self.common_values_.column == column)
+            sums[:, column] += np.tensordot(indicators[:, places], self.common_[places], 1)
+        return sums
+
     def _n_parts(self) -> int:
         return check_scalar(self.members, "members", Integral, min_val=2)
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self._check_parameters()
-        inputs = self._place_ramps(rows.X)
+        self.centre_, self.scale_ = centre_and_scale(rows.X, rows.weight)
+        linear_path = averaged_ridge((rows.X - self.centre_) / self.scale_, rows)
+        self.linear_ = linear_path.coefficients
+
+        self.common_values_ = CommonValues.none()
+        if self.common_values:
+            useful = useful_common_values(rows, rows.Y - linear_path.held_out)
+            self.common_values_ = useful.most_common(MOST_COMMON_VALUES)
+        indicators = self.common_values_.sparse_indicators(rows.X)
+        inputs = Inputs(self._place_ramps(rows.X), indicators * np.float32(COMMON_VALUE_HEIGHT))
+
         schedule = self._schedule(len(rows.X))
         trained = train_members(inputs, rows, self.units, schedule, rng)
         self.hidden_ = trained.members.hidden.astype(float)
+        self.common_ = trained.members.common.astype(float) * COMMON_VALUE_HEIGHT
         self.output_ = trained.members.output.astype(float)
         self.bias_ = trained.members.bias.astype(float)
         self.history_ = pd.DataFrame(
@@ -72,25 +104,24 @@ class BaseEnsemble(SelfTuning):
             index=pd.RangeIndex(1, len(trained.validation_losses) + 1, name="epoch"),
         )
         self.best_epoch_ = int(np.argmin(trained.validation_losses)) + 1
-
-        self.centre_, self.scale_ = centre_and_scale(rows.X, rows.weight)
-        linear_path = averaged_ridge((rows.X - self.centre_) / self.scale_, rows)
-        self.linear_ = linear_path.coefficients
         self.hidden_share_ = _members_share(rows, linear_path.held_out, trained.held_out)
 
     def _place_ramps(self, X: Array) -> Array:
         """Lay the ramps between each column's quantiles, and return X encoded in single precision."""
         most_ramps = max(2, round(len(X) ** 0.5 / 4))
-        cuts_by_column = quantile_cuts(X, min(self.ramps, most_ramps))
+        quantiles = quantile_cuts(X, min(self.ramps, most_ramps))
+        cuts_by_column = [with_rounded_ends(cuts, x) for cuts, x in zip(quantiles, X.T)]
         ramp_counts = [len(cuts) - 1 for cuts in cuts_by_column]
         self.ramp_column_ = np.repeat(np.arange(X.shape[1]), ramp_counts)
         self.ramp_start_ = np.concatenate([cuts[:-1] for cuts in cuts_by_column])
         self.ramp_width_ = np.concatenate([np.diff(cuts) for cuts in cuts_by_column])
 
         self.ramp_mean_ = np.zeros(len(self.ramp_start_))  # until the ramps' means are measured
-        uncentred = self.encode(X, np.float32)
-        self.ramp_mean_ = uncentred[:, :-1].mean(axis=0, dtype=float)
-        return uncentred - np.append(self.ramp_mean_, 0).astype(np.float32)
+        inputs = self.encode(X, np.float32)
+        ramps = inputs[:, :-1]
+        self.ramp_mean_ = ramps.mean(axis=0, dtype=float)
+        ramps -= self.ramp_mean_.astype(np.float32)
+        return inputs
 
     def _schedule(self, n_rows: int) -> Schedule:
         """The batches, decay and patience that suit so many rows."""
@@ -104,8 +135,9 @@ class BaseEnsemble(SelfTuning):
         )
 
     def _outputs(self, X: Array) -> Array:
-        members = Members(self.hidden_, self.output_, self.bias_)
-        _, net = members.forward(self.encode(X))
+        members = Members(self.hidden_, self.common_, self.output_, self.bias_)
+        inputs = Inputs(self.encode(X), self.common_values_.sparse_indicators(X))
+        _, net = members.forward(inputs)
         by_members = inverse_link(net).mean(axis=1)
         by_line = ridge_predictions(self.linear_, (X - self.centre_) / self.scale_)
         return self.hidden_share_ * by_members + (1 - self.hidden_share_) * by_line
@@ -121,6 +153,7 @@ class NetworkEnsemble(SelfTuningRegressor, BaseEnsemble):
     """The mean of several ReLU networks, blended with a linear path. It needs no tuning.
 
     Each input becomes ramps between its training quantiles (Gorishniy, Rubachev and Babenko 2022).
+    Its common values get a 0/1 input each, where they help (see `CommonValues`).
     Each member leaves out its own part of the ``groups`` given to `fit`, and Adam trains them all
     until the error on those parts stops falling. The same parts weigh the ridge penalties of the
     linear path, and choose the share s in
@@ -133,6 +166,8 @@ class NetworkEnsemble(SelfTuningRegressor, BaseEnsemble):
     members : how many networks are averaged, and so how many parts there are. At least 2.
     ramps : the most pieces into which a predictor's range is cut, each with a slope of its own.
         A table of n rows gets at most √n / 4.
+    common_values : whether an exact value that many rows share may get a 0/1 input of its own.
+        The parts decide, column by column, whether such values predict better than a curve.
     learning_rate : the size of a training step. A smaller one needs more epochs.
     weight_decay : how strongly the weights are pulled towards zero, against overfitting. It shrinks
         beyond 5,000 rows.
@@ -144,7 +179,8 @@ class NetworkEnsemble(SelfTuningRegressor, BaseEnsemble):
     hidden_share_ : s, from 0, where the linear path alone predicts, to 1, where the members do.
     history_, best_epoch_ : the members' ``training`` and ``validation`` error after each epoch (a
         share of the outcome's variance), and the epoch whose weights were kept.
-    hidden_, output_, bias_, linear_ : the weights.
+    common_values_ : the `CommonValues` that got an input.
+    hidden_, common_, output_, bias_, linear_ : the weights. ``common_`` is values × members × units.
 
     >>> x = np.linspace(-3, 3, 1000)[:, None]
     >>> network = NetworkEnsemble().fit(x, 450 + 80 * np.abs(x[:, 0]))

@@ -25,6 +25,7 @@ class Fitted:
 
     Everything in it is learned from ``training``, whose ``y`` may have a column for each plausible
     value. ``model`` is the fitted copy of the estimator. `fit` makes one from a sample.
+    An estimator that takes no weights is fitted without them: see `takes_weights`.
     """
 
     def __init__(
@@ -36,18 +37,13 @@ class Fitted:
         **preparation: Any,
     ) -> None:
         self.classifies = is_classifier(model)
-        if self.classifies == (training.y.dtype.kind == "f"):
-            raise InputError(
-                f"{type(model).__name__} does not suit the outcome. A classifier needs "
-                "sample.classes(cut), and a regressor the sample itself."
-            )
+        _check_suits(model, outcome_is_classes=training.y.dtype.kind != "f")
         self.columns = columns or {}
         self.prepare = Preparer.learn(training, **preparation)
         self.limits = float(training.y.min()), float(training.y.max())
         self.model = _seeded_copy(model, seed)
 
-        takes_weights = _fit_takes(type(last_step(model)), "sample_weight")
-        targets = _targets(training.y, takes_weights)
+        targets = _targets(training.y, takes_weights(model))
         X = self.prepare(training.X)[targets.rows]
         self.model.fit(X, targets.y, **_weights_and_groups(self.model, training, targets))
 
@@ -112,6 +108,36 @@ def last_step(model: Any) -> Any:
     return model.steps[-1][1] if isinstance(model, Pipeline) else model
 
 
+def takes_weights(model: Any) -> bool:
+    """Whether an estimator can be fitted with weights. If not, they only count when it is scored.
+
+    >>> from pisalab import rivals
+    >>> [name for name, model in rivals(["knn", "svm"]).items() if not takes_weights(model)]
+    ['knn']
+    """
+    return _fit_takes(type(last_step(model)), "sample_weight")
+
+
+def _check_suits(model: Any, outcome_is_classes: bool) -> None:
+    """Refuse a regressor for classes, a classifier for a quantity, and one without chances."""
+    name = type(last_step(model)).__name__
+    if is_classifier(model) and not outcome_is_classes:
+        raise InputError(
+            f"{name} does not suit the outcome: it predicts classes, and the outcome is a "
+            "quantity. Use a regressor, or make classes with sample.classes(cut)."
+        )
+    if outcome_is_classes and not is_classifier(model):
+        raise InputError(
+            f"{name} does not suit the outcome: it predicts a quantity, and the outcome has "
+            "classes. Use a classifier."
+        )
+    if outcome_is_classes and not hasattr(model, "predict_proba"):
+        raise InputError(
+            f"{name} does not suit the outcome: it gives no chance for each class. Wrap it in "
+            "scikit-learn's CalibratedClassifierCV."
+        )
+
+
 def _seeded_copy(model: Any, seed: int) -> Any:
     """An unfitted copy, with this seed in each of its parts that draws random numbers."""
     copy = clone(model)
@@ -128,7 +154,7 @@ class _Targets(NamedTuple):
     share: Any  # of each row's weight
 
 
-def _targets(y: Array, takes_weights: bool) -> _Targets:
+def _targets(y: Array, weighted: bool) -> _Targets:
     """What makes one fit the same as a fit to all the plausible values stacked.
 
     For squared error that is their mean. For classes it is a row for each class that some plausible
@@ -139,7 +165,7 @@ def _targets(y: Array, takes_weights: bool) -> _Targets:
         return _Targets(every_row, y, 1)
     if y.dtype.kind == "f":
         return _Targets(every_row, y.mean(axis=1), 1)
-    if not takes_weights:
+    if not weighted:
         return _Targets(np.arange(len(y)).repeat(y.shape[1]), y.ravel(), 1)
     classes = np.unique(y)
     shares = (y[:, :, None] == classes).mean(axis=1)
@@ -152,16 +178,11 @@ def _weights_and_groups(model: Any, training: Arrays, targets: _Targets) -> dict
     last = last_step(model)
     prefix = f"{model.steps[-1][0]}__" if isinstance(model, Pipeline) else ""
     arguments = {}
-    if _fit_takes(type(last), "sample_weight"):
+    if takes_weights(model):
         # Penalties assume weights with a mean of 1. A network scales its own.
         scale = 1 if isinstance(last, BaseNetwork) else training.weight.mean()
         weight = (training.weight / scale)[targets.rows]
         arguments[f"{prefix}sample_weight"] = weight * targets.share
-    elif np.ptp(training.weight):
-        raise InputError(
-            f"{type(last).__name__} takes no weights, so it cannot be compared fairly. "
-            "Choose another, or set weight to none."
-        )
     if _fit_takes(type(last), "groups"):
         arguments[f"{prefix}groups"] = training.groups[targets.rows]
     return arguments

@@ -4,6 +4,9 @@ import numpy as np
 
 from pisalab.network.layers import Array
 
+FEWEST_ROWS = 5  # that share a value, if a saved model is to hold it
+MOST_ROUNDING_STEPS = 16  # in a column's range
+
 
 def centre_and_scale(X: Array, weight: Array) -> tuple[Array, Array]:
     """Each column's weighted mean and standard deviation, to standardize it with.
@@ -31,3 +34,23 @@ def quantile_cuts(X: Array, pieces: int) -> list[Array]:
     shares = np.linspace(0, 1, pieces + 1)
     quantiles = np.quantile(X, shares, axis=0, method="inverted_cdf")
     return [np.unique(column) for column in quantiles.T]
+
+
+def with_rounded_ends(cuts: Array, x: Array) -> Array:
+    """A column's cuts, with the first and the last moved outward unless five rows share them.
+
+    A saved model holds its cuts, and a lowest or a highest value could point to one person. An end
+    moves to the next multiple of a power of two that is 6% to 13% of the column's range.
+
+    >>> with_rounded_ends(np.array([0, 50, 97.3]), np.array([0, 0, 0, 0, 0, 50, 97.3])).tolist()
+    [0.0, 50.0, 104.0]
+    """
+    if len(cuts) == 1:
+        return cuts
+    step = 2 ** np.ceil(np.log2(np.ptp(cuts) / MOST_ROUNDING_STEPS))
+    rounded = cuts.astype(float)
+    if np.sum(x == cuts[0]) < FEWEST_ROWS:
+        rounded[0] = (np.ceil(cuts[0] / step) - 1) * step
+    if np.sum(x == cuts[-1]) < FEWEST_ROWS:
+        rounded[-1] = (np.floor(cuts[-1] / step) + 1) * step
+    return rounded

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import saxpy, sscal
+from scipy.sparse import csr_array
 
 from pisalab.models.parts import Rows, inverse_link
 from pisalab.network.layers import Array
@@ -17,40 +18,58 @@ EPSILON = 3e-7  # Adam's 1e-8, on the scale of a second moment that is kept as a
 GRADIENT_OFFSET = 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
 
 
-class Members(NamedTuple):
-    """The weights. Inputs end in a 1, which the last column of ``hidden`` multiplies.
+class Inputs(NamedTuple):
+    """What the members see of some rows. A row has few of the common values, so those are sparse."""
 
-    Each member computes output × max(0, hidden × inputs) + bias.
+    ramps: Array  # rows × (ramps, and then a 1)
+    common: csr_array  # rows × common values
+
+    def of_rows(self, positions: Array) -> "Inputs":
+        """The inputs of these rows alone."""
+        return Inputs(self.ramps[positions], self.common[positions])
+
+
+class Members(NamedTuple):
+    """The weights. The ramps end in a 1, which the last column of ``hidden`` multiplies.
+
+    Each member computes output × max(0, hidden × ramps + common × common values) + bias.
     """
 
-    hidden: Array  # members × units × inputs
+    hidden: Array  # members × units × ramps
+    common: Array  # common values × members × units
     output: Array  # members × outputs × units
     bias: Array  # members × outputs × 1
 
-    def forward(self, inputs: Array) -> tuple[Array, Array]:
+    def forward(self, inputs: Inputs) -> tuple[Array, Array]:
         """The activations as members × units × rows, and the net output as outputs × members × rows."""
-        n_rows, n_inputs = inputs.shape
-        activations = self.hidden.reshape(-1, n_inputs) @ inputs.T
+        n_rows, n_ramps = inputs.ramps.shape
+        activations = self.hidden.reshape(-1, n_ramps) @ inputs.ramps.T
+        if self.common.size:
+            activations += (inputs.common @ self.common.reshape(len(self.common), -1)).T
         activations.clip(0, np.inf, out=activations)
         activations = activations.reshape(len(self.hidden), -1, n_rows)
         net = self.output @ activations + self.bias
         return activations, net.swapaxes(0, 1)
 
-    def gradient(self, inputs: Array, activations: Array, output_delta: Array) -> "Members":
+    def gradient(self, inputs: Inputs, activations: Array, output_delta: Array) -> "Members":
         """A loss's gradient, given its derivative by the net output."""
         output_delta = output_delta.swapaxes(0, 1)
         # The letters are member, output, unit and row.
         hidden_delta = np.einsum("mou,mor->mur", self.output, output_delta)
         hidden_delta *= activations > 0
-        hidden = hidden_delta.reshape(-1, len(inputs)) @ inputs
+        hidden_delta = hidden_delta.reshape(-1, len(inputs.ramps))
+        hidden = hidden_delta @ inputs.ramps
+        common = inputs.common.T @ hidden_delta.T if self.common.size else self.common
         output = output_delta @ activations.swapaxes(1, 2)
         bias = output_delta.sum(axis=2, keepdims=True)
-        return Members(hidden.reshape(self.hidden.shape), output, bias)
+        return Members(
+            hidden.reshape(self.hidden.shape), common.reshape(self.common.shape), output, bias
+        )
 
     def alone(self, member: int) -> "Members":
         """One of the members, as an ensemble of one."""
         only = slice(member, member + 1)
-        return Members(self.hidden[only], self.output[only], self.bias[only])
+        return Members(self.hidden[only], self.common[:, only], self.output[only], self.bias[only])
 
 
 class Schedule(NamedTuple):
@@ -92,6 +111,8 @@ class Adam:
 
     def step(self, gradient: Array) -> None:
         """Move the weights, and overwrite the gradient. Their average looks back over an epoch."""
+        if not self.w.size:
+            return  # BLAS takes no empty arrays
         self.steps += 1
         gradient = saxpy(self.w, gradient.ravel(), a=self.schedule.weight_decay)
         gradient += GRADIENT_OFFSET
@@ -117,11 +138,11 @@ class Adam:
 
 
 def train_members(
-    inputs: Array, rows: Rows, units: int, schedule: Schedule, rng: np.random.RandomState
+    inputs: Inputs, rows: Rows, units: int, schedule: Schedule, rng: np.random.RandomState
 ) -> TrainedMembers:
     """A member for each part, all stopped where their errors on their own parts sum to the least."""
-    inputs_by_part = [inputs[in_part] for in_part in rows.validation]
-    start = _starting_members(len(inputs_by_part), units, inputs.shape[1], len(rows.Y), rng)
+    inputs_by_part = [inputs.of_rows(np.flatnonzero(in_part)) for in_part in rows.validation]
+    start = _starting_members(len(inputs_by_part), units, inputs, len(rows.Y), rng)
     epochs = _epochs(start, inputs, rows, schedule, rng)
     validation_losses: list[float] = []
     training_losses = []
@@ -144,19 +165,21 @@ def train_members(
 
 
 def _starting_members(
-    n_members: int, units: int, n_inputs: int, n_outputs: int, rng: np.random.RandomState
+    n_members: int, units: int, inputs: Inputs, n_outputs: int, rng: np.random.RandomState
 ) -> Members:
-    """Hidden weights that are uniform within ±1/√inputs, under output weights of zero."""
-    hidden = rng.uniform(-1, 1, (n_members, units, n_inputs)) / np.sqrt(n_inputs)
+    """Hidden weights that are uniform within ±1/√ramps. All other weights start at zero."""
+    n_ramps = inputs.ramps.shape[1]
+    hidden = rng.uniform(-1, 1, (n_members, units, n_ramps)) / np.sqrt(n_ramps)
     return Members(
         hidden=hidden.astype(np.float32),
+        common=np.zeros((inputs.common.shape[1], n_members, units), np.float32),
         output=np.zeros((n_members, n_outputs, units), np.float32),
         bias=np.zeros((n_members, n_outputs, 1), np.float32),
     )
 
 
 def _epochs(
-    members: Members, inputs: Array, rows: Rows, schedule: Schedule, rng: np.random.RandomState
+    members: Members, inputs: Inputs, rows: Rows, schedule: Schedule, rng: np.random.RandomState
 ) -> Iterator[tuple[Members, Array]]:
     """The averaged weights after each epoch, and what each member predicted during it.
 
@@ -168,8 +191,8 @@ def _epochs(
     weight = weight.astype(np.float32)
     targets = rows.Y[:, None].astype(np.float32)
     batches = [
-        (positions, inputs[positions], targets[..., positions], weight[:, positions])
-        for positions in np.array_split(rng.permutation(len(inputs)), schedule.batches)
+        (positions, inputs.of_rows(positions), targets[..., positions], weight[:, positions])
+        for positions in np.array_split(rng.permutation(len(rows.X)), schedule.batches)
     ]
     optimizers = [Adam(w, schedule) for w in members]
     predictions = np.empty((len(targets), *weight.shape))
@@ -187,7 +210,7 @@ def _epochs(
         yield Members(*averages), predictions
 
 
-def _held_out_predictions(members: Members, inputs_by_part: list[Array], rows: Rows) -> Array:
+def _held_out_predictions(members: Members, inputs_by_part: list[Inputs], rows: Rows) -> Array:
     """Each part's predictions by the member that left it out."""
     net = np.empty(rows.Y.shape)
     for part, inputs in enumerate(inputs_by_part):

@@ -46,7 +46,17 @@ class Rows(NamedTuple):
         """The weighted mean of (y − prediction)², or for classes of −Σ y × log(prediction)."""
         if self.is_classification:
             return self._mean_over_rows(-self.Y * np.log(predicted + TINY))
+        return self.squared_error(predicted)
+
+    def squared_error(self, predicted: Array) -> float:
+        """The weighted mean of (y − prediction)², summed over the outputs."""
         return self._mean_over_rows((self.Y - predicted) ** 2)
+
+    def subset(self, index: Array) -> "Rows":
+        """Some of the rows, with their weights as they are, in those parts that keep a row."""
+        validation = self.validation[:, index]
+        has_rows = validation.any(axis=1)
+        return Rows(self.X[index], self.Y[:, index], self.weight[index], validation[has_rows])
 
     def _mean_over_rows(self, errors: Array) -> float:
         return float(np.average(errors.sum(axis=0), weights=self.weight))

@@ -3,6 +3,10 @@
 A model is a list of *paths*, whose outputs are added in their ``share``. A path is a list of
 *steps*. A step takes some ``columns`` and multiplies each by its own weight, or else multiplies all
 columns by a matrix of ``weights``. It then adds a ``bias``, and applies a ``transfer`` function.
+
+Two more kinds of step serve common values. One takes some ``columns``, and gives 1 for each that
+lies from its ``low`` to its ``high``, and else 0. The other puts the outputs of several steps
+``side_by_side``.
 """
 
 from collections.abc import Callable
@@ -46,6 +50,11 @@ def apply(paths: list[dict[str, Any]], X: Array) -> Array:
 
 
 def _apply_step(step: Step, values: Array) -> Array:
+    if "side_by_side" in step:
+        return np.hstack([_apply_step(part, values) for part in step["side_by_side"]])
+    if "low" in step:
+        numbers = values[:, step["columns"]]
+        return ((numbers >= step["low"]) & (numbers <= step["high"])).astype(float)
     weights = np.asarray(step["weights"], float)
     net = values[:, step["columns"]] * weights if "columns" in step else values @ weights.T
     return TRANSFERS[step["transfer"]](net + step["bias"])
@@ -80,13 +89,14 @@ def paths(model: Any) -> list[dict[str, Any]]:
 def wiring(network: BaseEnsemble | BaseNetwork) -> list[Array]:
     """The weights of each layer, as units × inputs. Of an ensemble, those of its first member.
 
-    An input's ramps count by the root of their summed squares.
+    An input's ramps and common values count by the root of their summed squares.
     """
     if isinstance(network, BaseNetwork):
         return [matrix[:, :-1] for matrix in network.layers_.unpack(network.weights_)]
-    ramp_weights = network.hidden_[0][:, :-1]
-    is_ramp_of_input = network.ramp_column_[:, None] == np.arange(network.n_features_in_)
-    input_weights = np.sqrt(ramp_weights**2 @ is_ramp_of_input)
+    weights = _hidden_weights(network, member=0)
+    columns = np.append(network.ramp_column_, network.common_values_.column)
+    belongs_to_input = columns[:, None] == np.arange(network.n_features_in_)
+    input_weights = np.sqrt(weights**2 @ belongs_to_input)
     return [input_weights, network.output_[0]]
 
 
@@ -130,16 +140,36 @@ def _ensemble_paths(ensemble: Any) -> list[tuple[float, list[Step]]]:
     linear_steps = [standardize, _layer_step(ensemble.linear_, transfer), *last_steps]
     model_paths = [(1 - ensemble.hidden_share_, linear_steps)]
 
+    encoding = _encoding_step(ensemble)
+    member_share = ensemble.hidden_share_ / len(ensemble.hidden_)
+    for member, hidden in enumerate(ensemble.hidden_):
+        hidden_bias = hidden[:, -1] - hidden[:, :-1] @ ensemble.ramp_mean_  # centres the ramps
+        hidden_layer = _matrix_step(_hidden_weights(ensemble, member), hidden_bias, "relu")
+        output_layer = _matrix_step(
+            ensemble.output_[member], ensemble.bias_[member, :, 0], transfer
+        )
+        model_paths.append((member_share, [encoding, hidden_layer, output_layer, *last_steps]))
+    return model_paths
+
+
+def _encoding_step(ensemble: BaseEnsemble) -> Step:
+    """From the columns to their ramps, and then to their common values if there are any."""
     ramps = _shift_and_divide_step(ensemble.ramp_start_, ensemble.ramp_width_, "ramp")
     ramps["columns"] = ensemble.ramp_column_.tolist()
-    member_share = ensemble.hidden_share_ / len(ensemble.hidden_)
-    for hidden, output, bias in zip(ensemble.hidden_, ensemble.output_, ensemble.bias_):
-        hidden_weights = hidden[:, :-1]
-        hidden_bias = hidden[:, -1] - hidden_weights @ ensemble.ramp_mean_  # centres the ramps
-        hidden_layer = _matrix_step(hidden_weights, hidden_bias, "relu")
-        output_layer = _matrix_step(output, bias[:, 0], transfer)
-        model_paths.append((member_share, [ramps, hidden_layer, output_layer, *last_steps]))
-    return model_paths
+    common = ensemble.common_values_
+    if not len(common.column):
+        return ramps
+    matches = {
+        "columns": common.column.tolist(),
+        "low": common.low.tolist(),
+        "high": common.high.tolist(),
+    }
+    return {"side_by_side": [ramps, matches]}
+
+
+def _hidden_weights(ensemble: BaseEnsemble, member: int) -> Array:
+    """One member's hidden weights without the biases, as units × (ramps, then common values)."""
+    return np.hstack([ensemble.hidden_[member, :, :-1], ensemble.common_[:, member].T])
 
 
 def _normalizing_step(normalizer: Any, n_columns: int) -> Step:

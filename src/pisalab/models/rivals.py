@@ -11,7 +11,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from pisalab.errors import InputError, choose
+from pisalab.models.classics import (
+    TunedKNN,
+    TunedKNNClassifier,
+    TunedSVM,
+    TunedSVMClassifier,
+    TunedTree,
+    TunedTreeClassifier,
+)
 from pisalab.models.ensemble import NetworkEnsemble, NetworkEnsembleClassifier
+from pisalab.models.penalized import (
+    TunedLasso,
+    TunedLassoClassifier,
+    TunedRidge,
+    TunedRidgeClassifier,
+)
 from pisalab.models.rbf import RBFClassifier, RBFRegressor
 from pisalab.models.splines import SplineClassifier, SplineRegressor
 from pisalab.models.trees import (
@@ -23,7 +37,7 @@ from pisalab.models.trees import (
 from pisalab.network import NetworkClassifier, NetworkRegressor
 
 #: The built-in models that run only when they are named.
-OPTIONAL = ["rbf"]
+OPTIONAL = ["rbf", "lasso", "svm", "knn", "tree"]
 
 
 def built_in(classify: bool = False) -> dict[str, Any]:
@@ -32,20 +46,30 @@ def built_in(classify: bool = False) -> dict[str, Any]:
         return {
             "constant": DummyClassifier(),
             "regression": make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+            "ridge": TunedRidgeClassifier(),
             "splines": SplineClassifier(),
             "network": NetworkEnsembleClassifier(),
             "forest": ForestClassifier(),
             "boosting": BoostingClassifier(),
             "rbf": RBFClassifier(),
+            "lasso": TunedLassoClassifier(),
+            "svm": TunedSVMClassifier(),
+            "knn": TunedKNNClassifier(),
+            "tree": TunedTreeClassifier(),
         }
     return {
         "constant": DummyRegressor(),
         "regression": make_pipeline(StandardScaler(), LinearRegression()),
+        "ridge": TunedRidge(),
         "splines": SplineRegressor(),
         "network": NetworkEnsemble(),
         "forest": ForestRegressor(),
         "boosting": BoostingRegressor(),
         "rbf": RBFRegressor(),
+        "lasso": TunedLasso(),
+        "svm": TunedSVM(),
+        "knn": TunedKNN(),
+        "tree": TunedTree(),
     }
 
 
@@ -57,7 +81,9 @@ def rivals(
     normalizer: str = "",
     classify: bool = False,
 ) -> dict[str, Any]:
-    """The estimators by name: those in ``models``, or all but ``rbf``, and always ``regression``.
+    """The estimators by name: those in ``models``, or the defaults, and always ``regression``.
+
+    ``rbf``, ``lasso``, ``svm``, ``knn`` and ``tree`` run only when they are named.
 
     ``network`` is a `NetworkEnsemble`. With any of ``hidden``, ``transfer``, ``trainer`` and
     ``normalizer`` it is instead one `NetworkRegressor` with exactly those.
@@ -80,8 +106,9 @@ def select_models(
 ) -> dict[str, Any]:
     """The offered models that are to run, as `rivals` chooses among the built-in ones.
 
-    A model with a name of the user's own always runs. A built-in one that is named, and is not
-    offered, is added as it is by default.
+    A model with a name of the user's own always runs. One with a built-in name replaces that model,
+    and runs by default even if the name is an optional one. A built-in model that is named, and is
+    not offered, is added as it is by default.
 
     >>> list(select_models({"forest": ForestRegressor(), "mine": LinearRegression()}, ["splines"]))
     ['regression', 'splines', 'mine']
@@ -92,7 +119,8 @@ def select_models(
     for name in models:
         choose("models", name, available)
 
-    by_default = [name for name in offered if name not in OPTIONAL]
+    optional = [name for name in OPTIONAL if type(available[name]) is type(standard[name])]
+    by_default = [name for name in offered if name not in optional]
     users_own = [name for name in offered if name not in standard]
     wanted = {"regression", *(models or by_default), *users_own}
     chosen = {name: model for name, model in available.items() if name in wanted}

@@ -1,10 +1,11 @@
 """Additive regression: every predictor's line may bend, and the lines are added up."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy.interpolate import BSpline
 
+from pisalab.models.common_values import CommonValues, useful_common_values
 from pisalab.models.marginals import centre_and_scale, is_quantity
 from pisalab.models.parts import Rows
 from pisalab.models.ridge import PENALTIES, best_ridge, ridge_predictions
@@ -12,6 +13,8 @@ from pisalab.models.tuning import SelfTuning, SelfTuningClassifier, SelfTuningRe
 from pisalab.network.layers import Array
 
 MOST_FINE_TERMS = 800  # in all, since the cost grows with their cube
+MOST_COMMON_VALUES = 600  # for the same reason
+COMMON_VALUE_HEIGHT = 2  # as tall as the coarse curves
 LARGEST_PENALTY = 1000
 N_PERCENTILES = 101  # from 0 to 100
 
@@ -22,6 +25,8 @@ class BaseSplines(SelfTuning):
 
     knots: int = 5
     fine_knots: int = 30
+    _: KW_ONLY
+    common_values: bool = True
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self.centre_, self.scale_ = centre_and_scale(rows.X, rows.weight)
@@ -33,13 +38,19 @@ class BaseSplines(SelfTuning):
         most_for_cost = MOST_FINE_TERMS // max(1, len(self.bent_))
         self.fine_knots_ = max(2, min(self.fine_knots, most_for_rows, most_for_cost))
 
+        self.common_values_ = CommonValues.none()
+        if self.common_values:
+            line = best_ridge((rows.X - self.centre_) / self.scale_, rows)
+            useful = useful_common_values(rows, rows.Y - line.held_out)
+            self.common_values_ = useful.most_common(MOST_COMMON_VALUES)
+
         penalties = PENALTIES[PENALTIES <= LARGEST_PENALTY]
         ridge = best_ridge(self._basis(rows.X), rows, penalties)
         self.penalty_ = ridge.penalty
         self.coefficients_ = ridge.coefficients
 
     def _basis(self, X: Array) -> Array:
-        """The regression's terms: the standardized columns, and then each quantity's curves.
+        """The regression's terms: the standardized columns, their curves and their common values.
 
         Splines of ranks put their knots where the data are, and stay flat beyond their range.
         The coarse curves are twice as tall, so that the penalty falls mostly on the fine ones.
@@ -47,10 +58,12 @@ class BaseSplines(SelfTuning):
         coarse = _b_splines(self.knots, degree=3)
         fine = _b_splines(self.fine_knots_, degree=1)
         terms = [(X - self.centre_) / self.scale_]
-        for column, percentiles in zip(X.T[self.bent_], self.percentiles_):
-            ranks = _ranks(column, percentiles)
+        for column, percentiles in zip(self.bent_, self.percentiles_):
+            ranks = _ranks(X[:, column], percentiles)
             terms.append(2 * coarse(ranks))
-            terms.append(fine(ranks))
+            if column not in self.common_values_.column:
+                terms.append(fine(ranks))
+        terms.append(COMMON_VALUE_HEIGHT * self.common_values_.indicators(X))
         return np.hstack(terms)
 
     def _outputs(self, X: Array) -> Array:
@@ -63,8 +76,9 @@ class SplineRegressor(SelfTuningRegressor, BaseSplines):
         prediction = constant + f₁(x₁) + f₂(x₂) + ...
 
     Each f is a straight line. For a predictor with more than two values, it adds a smooth curve (a
-    cubic spline) and a broken line, both of the predictor's ranks. A ridge penalty restrains them,
-    and is chosen on held-out fifths of the ``groups`` given to `fit`.
+    cubic spline) and a broken line, both of the predictor's ranks. Where its common values help (see
+    `CommonValues`), a step for each takes the place of the broken line. A ridge penalty restrains
+    them all, and is chosen on held-out fifths of the ``groups`` given to `fit`.
 
     Parameters
     ----------
@@ -72,6 +86,8 @@ class SplineRegressor(SelfTuningRegressor, BaseSplines):
         at the minimum, the quartiles and the maximum. More let the curve bend more often.
     fine_knots : the most knots of the broken line, which adds the detail that a network's ramps can
         follow. A table of n rows gets at most √n / 2, and all predictors together at most 800.
+    common_values : whether an exact value that many rows share may get a 0/1 term of its own.
+        The fifths decide, column by column, whether such values predict better than a curve.
     random_state : the seed of the fifths.
 
     Attributes
@@ -79,6 +95,7 @@ class SplineRegressor(SelfTuningRegressor, BaseSplines):
     penalty_ : the ridge penalty that was chosen.
     bent_ : the positions of the predictors that got a curve.
     fine_knots_ : the knots that each broken line got.
+    common_values_ : the `CommonValues` that got a term.
 
     >>> x = np.linspace(-3, 3, 200)[:, None]
     >>> SplineRegressor().fit(x, x[:, 0] ** 2).predict([[-2], [2]]).round(1)

@@ -29,11 +29,16 @@ INK = "#222222"
 GREY = "#808080"
 PALE = "#E8E8E8"
 _ORDER = [BLUE, ORANGE, GREEN, RED, PINK, SKY, BROWN, INK]
-_MARKERS = "os^DvPX*"
+# Two of Paul Tol's muted colours, for a contest with more models than the palette has colours.
+INDIGO = "#332288"
+OLIVE = "#999933"
+_COLOURS = [*_ORDER, INDIGO, OLIVE]
+_MARKERS = "os^DvPX*<>"
 #: Names that are drawn together, each in the order of the colours above.
 _FAMILIES = [
     "zscore minmax median adjusted_minmax decimal sigmoid qnet none",
     "network regression splines network_average bayesian forest boosting carry_forward",
+    "network regression splines ridge lasso forest boosting svm knn tree",
     "lm scg rp gd gdm",
     "training validation test",
     "boys girls",
@@ -78,7 +83,7 @@ def use() -> None:
 
 def colour(name: Any) -> str:
     """The colour of a method, a model or a trainer, which is grey for any other name."""
-    return _ORDER[_PLACES[name]] if name in _PLACES else GREY
+    return _COLOURS[_PLACES[name]] if name in _PLACES else GREY
 
 
 def look(name: Any) -> dict[str, Any]:

@@ -17,6 +17,8 @@ NOTEBOOK = "09_model_comparison"
 def compare_models(extra: Mapping[str, Any] | None = None, **parameters: Any) -> pd.DataFrame:
     """The ``comparison`` table for notebook 09's parameters, with your own estimators in ``extra``.
 
+    Those always run. One with the name of a built-in model takes its place.
+
     >>> from sklearn.linear_model import Ridge
     >>> table = compare_models({"ridge": Ridge(10)}, data="stand-in", models="constant", jobs=1)
     >>> table.model.tolist()
@@ -28,10 +30,7 @@ def compare_models(extra: Mapping[str, Any] | None = None, **parameters: Any) ->
             raise InputError(f"There is no parameter {name!r}.{suggest(name, allowed)}")
     settings = resolve(NOTEBOOK, parameters)
     models = settings.choose(built_in(classify=bool(settings.sample.class_names)))
-    for name, model in (extra or {}).items():
-        if name in models:
-            raise InputError(f"extra: {name!r} is the name of a built-in model. Choose another.")
-        models[name] = model
+    models.update(extra or {})
     held = cross_predict(
         models,
         settings.sample,
