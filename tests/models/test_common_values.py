@@ -12,7 +12,6 @@ from pisalab import (
     load_sample,
     read_table,
 )
-from pisalab.models import portable
 from pisalab.models.common_values import CommonValues
 from pisalab.models.descriptions import describe
 from pisalab.models.fitted import fit
@@ -112,18 +111,6 @@ def test_an_spss_file_and_its_csv_export_give_the_same_predictions(
     expected = network.predict(frame)
     assert saved.predict(spss).predicted.to_numpy() == pytest.approx(expected)
     assert saved.predict(export).predicted.to_numpy() == pytest.approx(expected, abs=0.01)
-
-
-def test_the_first_layers_sums_give_the_members_outputs_and_keep_columns_apart():
-    X, y = students(1500, 1)
-    network = NetworkEnsemble().fit(X, y)
-    sums = network.first_layer_sums(X[:50])
-    activations = np.maximum(0, sums.sum(axis=1) + network.hidden_[:, :, -1])
-    for member, path in enumerate(portable.paths(network)[1:]):
-        hidden_layer = [{"share": 1, "steps": path["steps"][:2]}]
-        assert activations[:, member] == pytest.approx(portable.apply(hidden_layer, X[:50]))
-    moved = network.first_layer_sums(X[:50] + np.array([0.001, 0, 0]))
-    assert (moved != sums).any(axis=(0, 2, 3)).tolist() == [True, False, False]
 
 
 def test_no_ramp_ends_at_one_rows_value():

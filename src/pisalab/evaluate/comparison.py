@@ -84,6 +84,8 @@ class Comparison(Result):
         notes = ["The p-values are of the gains, adjusted for their number by Holm's method."]
         if self.context.class_names:
             notes.append(BRIER_NOTE)
+        if self.context.unweighted:
+            notes.append(self.context.weights_note())
         if self.context.design_problem:
             notes.append("The intervals do not follow the survey's own rules.")
             notes.append(self.context.design_problem)

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from pisalab.datasets.sample import Sample
-from pisalab.display import counted
+from pisalab.display import counted, listing
+from pisalab.models.fitted import takes_weights
 from pisalab.words import word
 
 
@@ -21,11 +22,13 @@ class Context:
     class_names: tuple[str, ...] = ()
     outliers: str = ""  # a warning that a few rows decide the result
     design_problem: str = ""  # why the intervals do not follow the survey's own rules
+    unweighted: tuple[str, ...] = ()  # the models that could not use the sample's weights
     selected: int = 0  # how many predictors each fold chose for itself, if it did
 
     @classmethod
-    def of(cls, sample: Sample, outliers: str = "") -> Self:
-        """The context of this sample."""
+    def of(cls, sample: Sample, outliers: str, models: Mapping[str, Any]) -> Self:
+        """The context of this sample, and of the models that were fitted to it."""
+        unweighted = [name for name, model in models.items() if not takes_weights(model)]
         problem = ""
         if sample.is_assessment:
             _, lacking_weights = sample.replicate_weights()
@@ -39,6 +42,7 @@ class Context:
             sample.class_names,
             outliers,
             problem,
+            tuple(unweighted) if sample.roles.weight else (),
         )
 
     def model(self, name: str) -> str:
@@ -53,9 +57,11 @@ class Context:
             return "regression with splines"
         if name == "ridge":
             return "ridge regression"
+        if name == "knn":
+            return "the nearest neighbours model"
         if name == "boosting":
             return word(name)
-        if name in ("constant", "network", "forest", "rbf"):
+        if name in ("constant", "network", "forest", "rbf", "lasso", "svm", "tree"):
             return f"the {word(name)}"
         return f"the model “{name}”"
 
@@ -70,6 +76,26 @@ class Context:
         """A predictor inside a sentence: by its label, if it has one."""
         label = self.predictors.get(name, name)
         return name if label == name else f"“{label}”"
+
+    @property
+    def effect_unit(self) -> str:
+        """What a change in a prediction is measured in."""
+        if self.class_names:
+            return f"chance of “{self.class_names[-1]}”"
+        return self.unit
+
+    def effect(self, size: str) -> str:
+        """The size of a change in a prediction, with its unit."""
+        if self.class_names:
+            return f"{size} in the {self.effect_unit}"
+        return f"{size} {self.unit}"
+
+    def weights_note(self) -> str:
+        """That some models were fitted without the weights, if so."""
+        if not self.unweighted:
+            return ""
+        models = listing(map(self.model, self.unweighted))
+        return f"The weights were used to score {models}, but could not be used in fitting."
 
     def cautions(self) -> list[str]:
         """The warnings that go with every result of this sample."""

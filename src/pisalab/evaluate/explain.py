@@ -50,7 +50,7 @@ def importance(
     >>> importance(held, ["regression"]).variable[0]
     'ESCS'
     """
-    held = _first_assignment(held, names)
+    held = first_assignment(held, names)
     sample = held.sample
     variables = _variables(sample, leading_predictors(held, names[-1], leading))
     table = _shuffling_losses(held, variables).sort_values("loss", ascending=False, kind="stable")
@@ -123,14 +123,14 @@ def dependence(held: "HeldOut", names: Sequence[str], variables: Sequence[str]) 
     Each fold's curve is centred, and a jackknife over the folds gives the interval. For classes,
     the prediction is the chance of the last.
     """
-    held = _first_assignment(held, names)
+    held = first_assignment(held, names)
     sample = held.sample
     arrays = sample.arrays()
     shuffled_rows = np.random.default_rng(held.seed).permutation(len(arrays.X))
     parts = []
     for variable in variables:
         place = sample.predictors.index(variable)
-        grid = _grid(arrays.X[:, place], arrays.categorical[place])
+        grid = grid_points(arrays.X[:, place], arrays.categorical[place])
         if not len(grid):
             continue
         answered = shuffled_rows[~np.isnan(arrays.X[shuffled_rows, place])]
@@ -140,24 +140,26 @@ def dependence(held: "HeldOut", names: Sequence[str], variables: Sequence[str]) 
             categories = np.take(list(sample.levels(variable).values()), grid.astype(int))
         for model, fits in held.fitted.items():
             curves = np.array([_curve(fitted, some_rows, place, grid) for fitted in fits])
-            mean = curves.mean(axis=0)
-            se = np.sqrt(held.folds - 1) * curves.std(axis=0)
-            low, high = confidence_interval(mean, se, df=held.folds - 1)
             columns = {
                 "model": model,
                 "variable": variable,
                 "label": sample.label(variable),
                 "value": grid,
                 "category": categories,
-                "predicted": mean,
-                "predicted_low": low,
-                "predicted_high": high,
             }
-            parts.append(pd.DataFrame(columns))
+            parts.append(pd.DataFrame(columns | mean_over_folds(curves)))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
-def _first_assignment(held: "HeldOut", names: Sequence[str]) -> "HeldOut":
+def mean_over_folds(curves: Array) -> dict[str, Array]:
+    """The mean of the folds' curves as the column ``predicted``, with a jackknife's interval."""
+    df = len(curves) - 1
+    mean = curves.mean(axis=0)
+    low, high = confidence_interval(mean, np.sqrt(df) * curves.std(axis=0), df)
+    return {"predicted": mean, "predicted_low": low, "predicted_high": high}
+
+
+def first_assignment(held: "HeldOut", names: Sequence[str]) -> "HeldOut":
     """One assignment with its fits, which are in the cache if they were kept."""
     sample = held.sample
     if held.each_draw:
@@ -240,7 +242,7 @@ def _losses(held: "HeldOut", changed: dict, jackknife: dict, column: str) -> pd.
     return both.estimate(statistic, ["model", "variable"])
 
 
-def _grid(x: Array, categorical: bool) -> Array:
+def grid_points(x: Array, categorical: bool) -> Array:
     """Each of a few values that enough rows have, or else points over the central 95%."""
     values, counts = np.unique(x[~np.isnan(x)], return_counts=True)
     if categorical or len(values) <= GRID_POINTS:

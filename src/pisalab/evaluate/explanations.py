@@ -49,13 +49,17 @@ class Importance(Result):
         variables = self._of(model).variable
         return [name for name in variables if name in self.context.predictors][:count]
 
+    def clear(self, model: str) -> pd.DataFrame:
+        """This model's rows whose loss is above zero, allowing for the number of predictors."""
+        rows = self._of(model)
+        return rows[is_clearly_positive(rows, "loss", tests=len(self.context.predictors))]
+
     def sentence(self, model: str) -> str:
         """Which predictor this model leans on most, if any clearly matters."""
         context = self.context
         if context.outliers or not self:
             return ""
-        rows = self._of(model)
-        clear = rows[is_clearly_positive(rows, "loss", tests=len(context.predictors))]
+        clear = self.clear(model)
         predictors = clear[clear.variable.isin(context.predictors)]
         non_response = clear[clear.variable == NON_RESPONSE]
         if predictors.empty:
@@ -102,9 +106,7 @@ class Dependence(Result):
     @property
     def unit(self) -> str:
         """What the curves are measured in."""
-        if self.context.class_names:
-            return f"chance of “{self.context.class_names[-1]}”"
-        return self.context.unit
+        return self.context.effect_unit
 
     def curves(self) -> list[pd.DataFrame]:
         """The rows of each predictor in turn."""

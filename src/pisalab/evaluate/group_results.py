@@ -42,7 +42,7 @@ class GroupComparison(GroupResult):
     def layout(self) -> Layout:
         note = (
             f"Equivalent means within ±{self.margin} of regression. Each verdict is of its own row, "
-            "with no adjustment for the number of groups."
+            f"with no adjustment for the number of groups. {self.context.weights_note()}"
         )
         return Layout(f"Held-out R² in each group{self.grouping}", note, hide=DETAILS)
 

@@ -144,8 +144,7 @@ class HeldOutGroups:
             if fit.outliers
         ]
         return replace(
-            Context.of(self.sample),
-            outliers=" ".join(warnings),
+            Context.of(self.sample, " ".join(warnings), self.models),
             design_problem="",
             selected=self.selected,
         )
@@ -211,6 +210,8 @@ class HeldOutGroups:
             on_the_folds(self.sample, fold_of_row.max() + 1, len(fold_of_row)),
             f"Intervals come from {source}, widened for the noise of training.",
         ]
+        if self.context.unweighted:
+            sentences.append(self.context.weights_note())
         if self.selected:
             sentences.append(
                 f"Each training fold chose {self.selected} predictors by forward selection."

@@ -1,6 +1,6 @@
 """`HeldOut`, the result of `cross_predict`, and the questions that it answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -15,13 +15,18 @@ from pisalab.evaluate.between import BetweenWithin, between_and_within
 from pisalab.evaluate.classification import FORMATS, Classification, with_class_names
 from pisalab.evaluate.comparison import Comparison, gains
 from pisalab.evaluate.context import Context
+from pisalab.evaluate.exact_values import offsets
 from pisalab.evaluate.explanations import Dependence, Importance
 from pisalab.evaluate.final import SAVED, FinalModels
+from pisalab.evaluate.gain_sources import GainSources, step_gains
+from pisalab.evaluate.interactions import pair_curves, strengths
 from pisalab.evaluate.ladder import Ladder, ladder
+from pisalab.evaluate.learned import WEAKEST_NAMED, CommonValueOffsets, Interactions, Shap
 from pisalab.evaluate.methods import methods
 from pisalab.evaluate.outliers import outlier_warning
 from pisalab.evaluate.predictions import Predictions
 from pisalab.evaluate.selection import Selection, selection_shares
+from pisalab.evaluate.shap_values import shap_summary
 from pisalab.models.descriptions import sources
 from pisalab.models.fitted import Fitted, fit
 from pisalab.presentation import Layout, Table
@@ -56,7 +61,7 @@ class HeldOut(Predictions):
     def context(self) -> Context:
         """What the results' sentences and cautions need to know."""
         warning = outlier_warning(self.sample, self.y, self.predicted, self.unlimited)
-        context = Context.of(self.sample, warning)
+        context = Context.of(self.sample, warning, self.models)
         if self.selected:
             return replace(context, selected=len(self.selected[0]))
         return context
@@ -151,6 +156,49 @@ class HeldOut(Predictions):
                 pd.DataFrame(), reason="No predictor was named, so there is no curve."
             )
         return Dependence(explain.dependence(self, models, predictors), self.context)
+
+    def gain_sources(self, steps: Mapping[str, str]) -> GainSources:
+        """R² after each step, and its gain over the step before. Each step names its model."""
+        for model in steps.values():
+            choose("The model", model, self.models)
+        return GainSources(step_gains(self, steps), self.context)
+
+    def shap(self, model: str, leading: int = 25, rows: int = 2000) -> Shap:
+        """The SHAP values of the ``leading`` predictors, on at most so many held-out ``rows``."""
+        held = explain.first_assignment(self, [model])
+        table, swarms = shap_summary(held, model, leading, rows)
+        clear = self.importance([model], leading, refits=0).clear(model)
+        table["matters"] = table.variable.isin(clear.variable)
+        return Shap(table, self.context, model, swarms)
+
+    def interactions(self, model: str, predictors: Sequence[str], has_gain: bool) -> Interactions:
+        """The strength of each pair of predictors, if the model ``has_gain`` over an additive one."""
+        context = self.context
+        nothing = partial(Interactions, pd.DataFrame(), context, model)
+        if len(predictors) < 2:
+            return nothing("An interaction needs at least two predictors.")
+        if not has_gain:
+            return nothing(
+                f"We find no interactions: on held-out {context.clusters}, {context.model(model)} "
+                "does not clearly beat a model that only adds up its predictors' effects."
+            )
+        table = strengths(explain.first_assignment(self, [model]), model, predictors)
+        found = Interactions(table, context, model)
+        if not found.pairs(1):
+            return nothing(
+                f"We find no interaction to name. Although {context.model(model)} beats a model "
+                "that only adds up its predictors' effects, no pair makes up even "
+                f"{WEAKEST_NAMED:.1%} of the variance of its predictions."
+            )
+        return found
+
+    def pair_dependence(self, model: str, first: str, second: str) -> pd.DataFrame:
+        """The partial dependence on one of two predictors, at each level of the other."""
+        return pair_curves(explain.first_assignment(self, [model]), model, first, second)
+
+    def common_values(self, smooth: str) -> CommonValueOffsets:
+        """The common values that lie furthest from the curve of a ``smooth`` model."""
+        return CommonValueOffsets(*offsets(self, smooth), self.context)
 
     def ladder(self, baseline: str, model: str) -> Ladder:
         """The model's gain over the baseline, from the conventional analysis to this one."""

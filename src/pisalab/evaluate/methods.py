@@ -86,6 +86,8 @@ def _on_the_survey(held: "HeldOut") -> Iterator[str]:
     sample = held.sample
     if sample.roles.weight:
         yield f"The weight {sample.roles.weight} was used in fitting and in scoring."
+    if held.context.unweighted:
+        yield held.context.weights_note()
     count = len(held.y)
     if count > 1:
         if held.each_draw:

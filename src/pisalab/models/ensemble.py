@@ -60,23 +60,6 @@ class BaseEnsemble(SelfTuning):
             np.subtract(ramps, self.ramp_mean_, out=inputs[chunk, :-1])
         return inputs
 
-    def first_layer_sums(self, X: Any) -> Array:
-        """What each column adds to each hidden unit, as rows × columns × members × units.
-
-        That is its ramps and its common values, times their weights. A unit's net input is the sum
-        over the columns, plus its bias in ``hidden_[:, :, -1]``.
-        """
-        X = np.asarray(X, float)
-        ramps = self.encode(X)
-        indicators = self.common_values_.indicators(X)
-        sums = np.empty((*X.shape, *self.hidden_.shape[:2]))
-        for column in range(X.shape[1]):
-            places = np.flatnonzero(self.ramp_column_ == column)
-            sums[:, column] = np.tensordot(ramps[:, places], self.hidden_[:, :, places], (1, 2))
-            places = np.flatnonzero(self.common_values_.column == column)
-            sums[:, column] += np.tensordot(indicators[:, places], self.common_[places], 1)
-        return sums
-
     def _n_parts(self) -> int:
         return check_scalar(self.members, "members", Integral, min_val=2)
 

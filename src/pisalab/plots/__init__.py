@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from pisalab.plots.audit import audit_readings
 from pisalab.plots.countries import country_changes, country_means, country_paths, model_errors
 from pisalab.plots.drawings import band, intervals, margin, regression
+from pisalab.plots.explanations import beeswarm, common_values, interaction
 from pisalab.plots.models import confusion, dependence, group_intervals, importance, network, roc
 from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wrap
 from pisalab.plots.survey import survey_panel
@@ -17,7 +18,9 @@ __all__ = [
     "Figure",
     "audit_readings",
     "band",
+    "beeswarm",
     "colour",
+    "common_values",
     "confusion",
     "country_changes",
     "country_means",
@@ -26,6 +29,7 @@ __all__ = [
     "group_intervals",
     "hue",
     "importance",
+    "interaction",
     "intervals",
     "legend",
     "log_axis",

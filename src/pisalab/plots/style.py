@@ -109,11 +109,13 @@ def hue(names: Iterable[Any]) -> dict[str, Any]:
     return {"hue": labels, "palette": palette}
 
 
-def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
-    """A figure with this many panels, in rows of this height."""
+def panels(
+    count: int, columns: int, height: float, wide: bool = False, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """A figure with this many panels, in rows of this height. A lone one is narrower, unless ``wide``."""
     columns = max(1, min(columns, count))
     rows = max(1, math.ceil(count / columns))
-    width = WIDTH if count > 1 else 0.75 * WIDTH
+    width = WIDTH if count > 1 or wide else 0.75 * WIDTH
     figure = Figure((width, rows * height + 0.4), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel().tolist()
     for i, spare in enumerate(axes[count:], count):

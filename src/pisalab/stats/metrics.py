@@ -11,7 +11,8 @@ PASS_OR_FAIL = ["true_fail", "false_fail", "false_pass", "true_pass"]
 _SHARES = ["accuracy", "majority", "sensitivity", "specificity", "f1", "auc", "true_rate"]
 #: The values that each statistic can take, where its interval ends.
 RANGES: dict[str, tuple[float, float]] = {
-    "r": (-1, 1),
+    **dict.fromkeys(["r", "direction"], (-1, 1)),
+    **dict.fromkeys(["mean_abs", "strength"], (0, np.inf)),
     **dict.fromkeys(["r2", "r2_between", "r2_within", "kappa"], (-np.inf, 1)),
     **dict.fromkeys(["mse", "rmse", "mae", "brier", "epochs", "cost"], (0, np.inf)),
     **dict.fromkeys([*_SHARES, "share", "share_between", *PASS_OR_FAIL], (0, 1)),
