@@ -246,3 +246,11 @@ def test_the_band_of_a_line_is_that_of_its_slope(planted):
     end = explain.dependence(held, ["regression"], ["line"]).iloc[-1]
     slope_se = (0.75 / 900) ** 0.5  # the curve counts as noise
     assert end.predicted_high - end.predicted == pytest.approx(2 * slope_se * end.value, rel=0.3)
+
+
+def test_the_table_says_which_model_was_fitted_without_weights():
+    sample = load_sample("stand-in", predictors=["ESCS"])
+    held = cross_predict(rivals(["knn"]), sample, folds=2, assignments=1, jobs=1)
+    note = "The weights were used to score the nearest neighbours model, but could not be used"
+    assert note in held.compare().layout().note
+    assert note in held.methods()

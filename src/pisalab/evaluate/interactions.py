@@ -93,8 +93,8 @@ def pair_curves(held: "HeldOut", model: str, first: str, second: str) -> pd.Data
             outputs = fitted.outputs(fitted.prepare(X.reshape(-1, X.shape[2])))
             last = outputs.reshape(len(grid), len(rows.X), -1)[:, :, -1]
             curves[fold, line] = np.average(last, axis=1, weights=rows.weight)
-    curves = curves.reshape(held.folds, -1)
-    centred = curves - curves.mean(axis=1, keepdims=True)
+    by_fold = curves.reshape(held.folds, -1)
+    centred = by_fold - by_fold.mean(axis=1, keepdims=True)
 
     categories = np.full(len(grid), "")
     if arrays.categorical[place]:

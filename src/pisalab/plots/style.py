@@ -112,7 +112,7 @@ def hue(names: Iterable[Any]) -> dict[str, Any]:
 def panels(
     count: int, columns: int, height: float, wide: bool = False, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with this many panels, in rows of this height. A lone one is narrower, unless ``wide``."""
+    """A figure with this many panels, in rows of this height. A lone one may be ``wide``."""
     columns = max(1, min(columns, count))
     rows = max(1, math.ceil(count / columns))
     width = WIDTH if count > 1 or wide else 0.75 * WIDTH
