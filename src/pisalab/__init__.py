@@ -37,6 +37,7 @@ _HOMES = {
     "experiment": "evaluate.experiment",
     "cross_predict": "evaluate.crossfit",
     "cross_predict_groups": "evaluate.groups",
+    "transfer_models": "evaluate.transfer",
     "rivals": "models.rivals",
     "compare_models": "run.compare",
     "load_model": "models.saved",

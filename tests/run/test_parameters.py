@@ -70,7 +70,8 @@ def test_a_median_of_zero_rules_out_only_a_method_that_nobody_chose(pupils):
 
 def test_a_misspelt_parameter_is_refused_before_anything_runs(capsys):
     assert main(["run", "-p", "contry", "FIN"]) == 1
-    assert "Did you mean country?" in capsys.readouterr().err and not list(Path().iterdir())
+    assert "Did you mean country or target_country?" in capsys.readouterr().err
+    assert not list(Path().iterdir())
 
 
 @pytest.mark.parametrize("stem", shipped())

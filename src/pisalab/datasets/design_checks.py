@@ -7,7 +7,7 @@ from dataclasses import replace
 from pisalab.datasets.cycles import YEAR
 from pisalab.datasets.names import all_present, first_present
 from pisalab.datasets.request import Request
-from pisalab.datasets.sample import Sample
+from pisalab.datasets.sample import POSITION, Sample
 from pisalab.display import listing
 from pisalab.errors import InputError
 
@@ -93,6 +93,7 @@ def _with_teacher_links_merged(sample: Sample, names: list[str]) -> Sample:
     weight_columns = [_teacher_weight(sample, names), *sample.roles.replicates]
     by_student = frame.groupby(keys)
     counts = by_student.nunique(dropna=False).drop(columns=weight_columns)
+    counts = counts.drop(columns=POSITION, errors="ignore")
     differing = counts.columns[counts.max() > 1]
     if len(differing) > 0:
         raise InputError(

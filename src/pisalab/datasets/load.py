@@ -17,18 +17,21 @@ from pisalab.datasets.rare_values import with_rare_values_merged
 from pisalab.datasets.recipe import make_recipe
 from pisalab.datasets.request import Request
 from pisalab.datasets.roles import assign_roles
-from pisalab.datasets.sample import Sample
+from pisalab.datasets.sample import POSITION, Sample
 from pisalab.errors import InputError, suggest
 
 #: The parameters that `load_sample` takes by name, with their types.
 PARAMETERS = {item.name: item.type for item in fields(Request) if item.name != "data"}
 
 
-def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any) -> Sample:
+def load_sample(
+    data: Any = "auto", *, several: bool = False, positions: bool = False, **parameters: Any
+) -> Sample:
     """The rows of a file, a registered name or a DataFrame that can be analysed, with their design.
 
     The ``parameters`` are those of the notebooks: ``outcome``, ``predictors``, ``country``,
     ``where`` and so on. A file of ``several`` countries or cycles is refused unless that is allowed.
+    With ``positions``, the frame keeps each row's place among all that were read.
 
     >>> sample = load_sample("stand-in", outcome="READ", predictors=["ESCS"])
     >>> len(sample.roles.outcome), len(sample.roles.replicates)
@@ -43,6 +46,8 @@ def load_sample(data: Any = "auto", *, several: bool = False, **parameters: Any)
 
     # Read every row, and keep those that the user asked for.
     sample = files.gather(roles, declared_missing, where_column)
+    if positions:
+        sample.frame[POSITION] = range(len(sample.frame))
     sample = selection.select_cycle(sample, request.year)
     if files.schools:
         sample = selection.keep_matched_to_school(sample)

@@ -1,5 +1,6 @@
 """Matching a new file's values to those of the training rows, by meaning: a label before a code."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -115,7 +116,8 @@ def _meaning(word: Any) -> Any:
     gender = gender_of_word(word)
     if gender in (GIRL, BOY):
         return "gender", gender
-    text = spelling(word)
+    # PISA's <grade> has lost its brackets in some files.
+    text = " ".join(re.sub(r"<([^\W\d][^<>]*)>", r"\1", spelling(word)).split())
     return as_text(TRUTH_VALUES.get(text, text))
 
 

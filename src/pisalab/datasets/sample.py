@@ -33,6 +33,8 @@ OLDER_PLAUSIBLE_VALUES = 5  # as the IEA has, and PISA had up to 2012
 NEWER_PLAUSIBLE_VALUES = 10
 #: Before a column's name, it names the copy of a gender column whose rare values are not merged.
 UNMERGED = "Unmerged "
+#: A column that `load_sample` adds on request: each row's place among those of `new_rows`.
+POSITION = "Position among the rows read"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from pisalab.plots.style import colour, hue, legend, log_axis, look, panels, wra
 from pisalab.plots.survey import survey_panel
 from pisalab.plots.sweeps import printed_on_runs, qq, toolbox_confusion, toolbox_regressions
 from pisalab.plots.trainers import training_errors
+from pisalab.plots.transfer import calibration, transfer_intervals
 
 __all__ = [
     "Axes",
@@ -19,6 +20,7 @@ __all__ = [
     "audit_readings",
     "band",
     "beeswarm",
+    "calibration",
     "colour",
     "common_values",
     "confusion",
@@ -46,5 +48,6 @@ __all__ = [
     "toolbox_confusion",
     "toolbox_regressions",
     "training_errors",
+    "transfer_intervals",
     "wrap",
 ]

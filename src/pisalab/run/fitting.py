@@ -35,7 +35,7 @@ def adapt_to_sample(settings: Any) -> None:
     values = settings.values
     if "sizes" in values:
         values["sizes"] = usable_sizes(settings.sample, values["sizes"])
-    if "folds" in values:
+    if "folds" in values and "target" not in values:  # a transfer has a sample of its own
         values["folds"] = usable_folds(settings.all_populations, values["folds"])
     if "methods" in values:
         sample = settings.sample

@@ -15,6 +15,7 @@ from pisalab.coerce import coerce
 from pisalab.datasets.load import PARAMETERS, load_sample
 from pisalab.datasets.means import Means, load_means
 from pisalab.datasets.sample import Sample
+from pisalab.datasets.target import TARGET_PARAMETERS, Samples, load_samples
 from pisalab.display import listing
 from pisalab.errors import InputError, suggest
 from pisalab.progress import kernel
@@ -30,7 +31,7 @@ from pisalab.run.declared import (
 from pisalab.run.session import Session, session_of
 
 #: The parameters that the package itself acts on. Any other must be used by the notebook.
-HANDLED = {"data", "means", *PARAMETERS, "jobs", "scheduler", "quick", "out"}
+HANDLED = {"data", "means", *PARAMETERS, *TARGET_PARAMETERS, "jobs", "scheduler", "quick", "out"}
 #: Those of them that change no result, so that any notebook may be given them.
 RUNNING = {"jobs", "scheduler", "quick", "out"}
 #: Those that only mark columns of the sample, for a notebook that goes on to use the marks.
@@ -80,6 +81,11 @@ class Settings:
     def sample(self) -> Sample:
         """The sample, for an analysis that takes one country and one cycle."""
         return self.all_populations.single_population()
+
+    @cached_property
+    def source_and_targets(self) -> Samples:
+        """The sample to fit models to, and each country and cycle to score them on."""
+        return load_samples(self.all_populations, self.values)
 
     @cached_property
     def country_means(self) -> Means:
@@ -270,6 +276,12 @@ def _check_against_data(settings: Settings) -> None:
     if {"means", "subject", "highlight"} <= values.keys():
         settings.country_means.subject(values["subject"])
         settings.country_means.country(values["highlight"])
+    if {"data", "target"} <= values.keys():
+        from pisalab.evaluate.crossfit import FEWEST_TO_FIT, usable_folds  # a slow import
+
+        samples = settings.source_and_targets
+        values["target"] = samples.target
+        values["folds"] = usable_folds(samples.source, settings.folds, FEWEST_TO_FIT)
     if settings.notebook == "12_audit":
         from pisalab.papers import audit  # slow, since it imports scikit-learn
 

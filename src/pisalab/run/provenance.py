@@ -26,7 +26,7 @@ LIBRARIES = [
     "matplotlib",
     "papermill",
 ]
-FILE_PARAMETERS = ["data", "schools", "means"]
+FILE_PARAMETERS = ["data", "schools", "means", "target", "target_schools"]
 
 
 def provenance(settings: Settings) -> dict[str, Any]:
