@@ -196,7 +196,7 @@ class Transferred:
                 f"No link error with {self.samples.name} is known, so the intervals are too "
                 "narrow and the bias has no test."
             )
-        design_problem = Context.of(sample).design_problem
+        design_problem = Context.of(sample, "", {}).design_problem
         if design_problem:
             cautions.append(f"The intervals do not follow the survey's own rules. {design_problem}")
         if name in self.unfitted:
