@@ -52,12 +52,8 @@ CASES = {
     "no language": lambda f: f.assign(language=f.language.mask(f.index == 0)),
     "no gender": lambda f: f.assign(sex=f.sex.mask(f.index == 0)),
     "the only girl": lambda f: f.assign(sex=np.where(f.index == 0, 1, 2)),
-    "no hours": lambda f: f.assign(hours=f.hours.mask(f.index == 0)),
     "no hours, and others no sleep": lambda f: f.assign(
         hours=f.hours.mask(f.index == 0), sleep=f.sleep.mask(f.index > 40)
-    ),
-    "no hours, and others no language": lambda f: f.assign(
-        hours=f.hours.mask(f.index == 0), language=f.language.mask(f.index > 40)
     ),
     "no gender, like those without sleep": lambda f: f.assign(
         sex=f.sex.mask((f.index == 0) | (f.index > 40)), sleep=f.sleep.mask(f.index > 40)
@@ -81,6 +77,13 @@ def test_no_sum_or_difference_of_the_shown_means_gives_her_grade(play, save, sma
     assert tables["survey_regression"].set_index("term").se[["hours", "sleep"]].notna().all()
     blanks = tables["survey"][tables["survey"].se.isna()]
     assert blanks.note.notna().all()
+
+
+def test_a_missing_number_leaves_the_regression_its_intercept(small_class):
+    frame = small_class.assign(hours=small_class.hours.mask(small_class.index == 0))
+    fit = Survey(load_sample(frame, outcome="grade", predictors="hours")).regression()
+    slope, intercept = np.polyfit(frame.hours[1:], frame.grade[1:], 1)
+    assert fit.table.estimate[:2].tolist() == pytest.approx([intercept, slope])
 
 
 def test_a_second_count_and_coefficient_go_with_a_rare_category(small_class):

@@ -6,7 +6,6 @@ A column's *scale* is the sorted array of its distinct values, together with any
 import re
 
 import numpy as np
-import pandas as pd
 
 _NINES = re.compile(r"9+[4-9]|9{2,}\.9+")  # 97, 999, 99.9
 _REPEATED_DIGITS = re.compile(r"66+|77+|88+")
@@ -29,25 +28,29 @@ SHARE_AT_TOP_OF_SCALE = 0.1
 SHARE_OF_RARE_CODES = 0.2
 
 
-def lookalikes(column: pd.Series, labelled: list[float], is_assessment: bool) -> list[float]:
+def lookalikes(column: np.ndarray, labelled: list[float], is_assessment: bool) -> list[float]:
     """The suspects in a column without missing values. Labelled values count as part of its scale.
 
-    >>> lookalikes(pd.Series([14.0, 15, 16, 98, 99]), [], False)
+    >>> lookalikes(np.array([14.0, 15, 16, 98, 99]), [], False)
     [98.0, 99.0]
-    >>> lookalikes(pd.Series([45.0, 72, 88, 99]), [], False)
+    >>> lookalikes(np.array([45.0, 72, 88, 99]), [], False)
     []
     """
     values = np.unique(column)
     if is_assessment and all(map(_reads_like_nines, values)):
         return values.tolist()  # a question that was not put to these students
-    scale = np.union1d(values, labelled)
+    scale = np.union1d(values, labelled) if labelled else values
     suspects = [
         *_negative_digits(column, scale),
         *_far_below(column, scale),
         *_far_above(column, scale),
         *_digits_above_scale(column, scale, is_assessment),
     ]
-    return np.intersect1d(suspects, values).tolist()
+    return sorted({float(suspect) for suspect in suspects if suspect in values})
+
+
+def _sd(values: np.ndarray) -> float:
+    return float(values.std(ddof=1)) if len(values) > 1 else np.nan
 
 
 def _reads_like_nines(value: float) -> bool:
@@ -58,7 +61,7 @@ def _reads_like_code(value: float) -> bool:
     return _reads_like_nines(value) or bool(_REPEATED_DIGITS.fullmatch(f"{value:.15g}"))
 
 
-def _far_above(column: pd.Series, scale: np.ndarray) -> list[float]:
+def _far_above(column: np.ndarray, scale: np.ndarray) -> list[float]:
     """The highest values, if they read like 99 or 888 and lie far above the others.
 
     The step up to them must be over half their size. If the highest reads like 99, a fifth is
@@ -70,7 +73,7 @@ def _far_above(column: pd.Series, scale: np.ndarray) -> list[float]:
         if not _reads_like_code(value):
             break
         step = value - scale[position - 1]
-        sd_below = column[column < value].std()
+        sd_below = _sd(column[column < value])
         is_very_far = step > value / 2
         is_far = step > value / 5 and step > FAR_IN_SDS * sd_below
         if is_very_far or (is_far and _reads_like_nines(scale[-1])):
@@ -78,18 +81,18 @@ def _far_above(column: pd.Series, scale: np.ndarray) -> list[float]:
     return suspects
 
 
-def _far_below(column: pd.Series, scale: np.ndarray) -> list[float]:
+def _far_below(column: np.ndarray, scale: np.ndarray) -> list[float]:
     """The mirror image of `_far_above`: the lowest values, if they read like −99 or −888."""
     mirrored_scale = np.flip(-scale)
     return [-value for value in _far_above(-column, mirrored_scale)]
 
 
-def _negative_digits(column: pd.Series, scale: np.ndarray) -> list[float]:
+def _negative_digits(column: np.ndarray, scale: np.ndarray) -> list[float]:
     """Whole numbers from −9 to −1, if they stand apart from the other values."""
-    digits = scale[np.isin(scale, range(-9, 0))]
+    digits = scale[(scale >= -9) & (scale < 0) & (scale == np.floor(scale))]
     if len(digits) == 0:
         return []
-    others = np.setdiff1d(scale, digits)
+    others = np.setdiff1d(scale, digits, assume_unique=True)
     if len(others) == 0:
         return []
     if others[0] < 0:
@@ -105,18 +108,18 @@ def _negative_digits(column: pd.Series, scale: np.ndarray) -> list[float]:
     return []
 
 
-def _minus_nine_below_negatives(column: pd.Series, scale: np.ndarray) -> list[float]:
+def _minus_nine_below_negatives(column: np.ndarray, scale: np.ndarray) -> list[float]:
     """Where answers can be negative, as an index's are, only a −9 far below them is a suspect."""
     lowest, next_lowest = scale[:2]
     if lowest != -9:
         return []
-    sd_above = column[column > lowest].std()
+    sd_above = _sd(column[column > lowest])
     if next_lowest - lowest > max(FAR_BELOW_NEGATIVE, FAR_IN_SDS * sd_above):
         return [lowest]
     return []
 
 
-def _digits_above_scale(column: pd.Series, scale: np.ndarray, is_assessment: bool) -> list[float]:
+def _digits_above_scale(column: np.ndarray, scale: np.ndarray, is_assessment: bool) -> list[float]:
     """7, 8 or 9, where whole numbers start at 0 or 1, skip some values, and end at 9."""
     lowest_code = LOWEST_ONE_DIGIT_CODE_OF_ASSESSMENT if is_assessment else LOWEST_ONE_DIGIT_CODE
     follows_skip = np.diff(scale) > 1
@@ -134,7 +137,7 @@ def _digits_above_scale(column: pd.Series, scale: np.ndarray, is_assessment: boo
     return []
 
 
-def _is_rating_scale(column: pd.Series, answers: np.ndarray, codes: np.ndarray) -> bool:
+def _is_rating_scale(column: np.ndarray, answers: np.ndarray, codes: np.ndarray) -> bool:
     """Whether these are ratings with codes above them. A count may reach 9 by chance."""
     top = answers[-1]
     is_unbroken = len(answers) == top - answers[0] + 1

@@ -7,6 +7,7 @@ lists it. A value that merely looks like a code is never changed: an error asks 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
@@ -70,24 +71,30 @@ def find_missing_codes(
 
     if not part.rows.all():
         column = column[part.rows]
-    values = pd.Series(column.unique()).dropna()
-    is_declared = _is_among(values, declared_codes)
     if only_declared_count:
-        return values[is_declared].tolist()
+        values = _distinct(column)
+        return values[_is_among(values, declared_codes)].tolist()
 
     labelled_codes = [code for code, label in variable.codes.items() if means_no_answer(label)]
-    codes = values[is_declared | values.isin(labelled_codes)].tolist()
-
     codebook_codes = _codebook_codes(variable.name, part.cycles)
+    codes = []
+    if declared_codes or labelled_codes or codebook_codes:
+        values = _distinct(column)
+        codes = values[_is_among(values, declared_codes) | values.isin(labelled_codes)].tolist()
     if codebook_codes:
         candidates = values[_is_among(values, codebook_codes) & ~values.isin(codes)]
         file_marks_codes = variable.declares_missing or bool(labelled_codes)
         codes += _confirmed_by_codebooks(candidates, variable, part, file_marks_codes)
 
     if refuse_lookalikes and is_numeric_dtype(column) and not variable.declares_missing:
-        answers = column[column.notna() & ~column.isin(codes)]
+        numbers = column.to_numpy(float, na_value=np.nan)
+        answers = numbers[~np.isnan(numbers) & ~np.isin(numbers, codes)]
         _refuse_lookalikes(answers, variable, part, in_codebook=bool(codebook_codes))
     return codes
+
+
+def _distinct(column: pd.Series) -> pd.Series:
+    return pd.Series(column.unique()).dropna()
 
 
 def _declarations(missing: Any) -> list[str]:
@@ -156,7 +163,7 @@ def _confirmed_by_codebooks(
 
 
 def _refuse_lookalikes(
-    answers: pd.Series, variable: Variable, part: CycleRows, in_codebook: bool
+    answers: np.ndarray, variable: Variable, part: CycleRows, in_codebook: bool
 ) -> None:
     """Ask the user about any of the remaining values that look like missing codes."""
     suspects = lookalikes(answers, list(variable.codes), part.is_certain)

@@ -134,9 +134,11 @@ def proven_mark(columns: Iterable[Iterable[Any]]) -> str:
     """The decimal mark that the columns prove, or "" if they prove neither or both."""
     marks: set[str] = set()
     for column in columns:
-        numbers = [cell for cell in set(column) if is_number(cell)]
-        if not _are_choice_lists(numbers):
-            marks.update(_proofs(numbers))
+        cells = set(column)
+        proofs = _proofs(cells)
+        is_news = not proofs.keys() <= marks
+        if is_news and not _are_choice_lists([cell for cell in cells if is_number(cell)]):
+            marks.update(proofs)
     return marks.pop() if len(marks) == 1 else ""
 
 
@@ -264,7 +266,8 @@ def _possible_marks(cell: Any) -> list[str]:
     """The decimal marks under which typed text is a number."""
     if not isinstance(cell, str):
         return []
-    text = cell.translate(_TYPOGRAPHY).strip(" \t\r\n%")
+    text = cell if cell.isascii() else cell.translate(_TYPOGRAPHY)
+    text = text.strip(" \t\r\n%")
     return [mark for mark, pattern in _NUMBER_PATTERNS.items() if pattern.fullmatch(text)]
 
 

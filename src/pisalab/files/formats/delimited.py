@@ -92,7 +92,7 @@ class Delimited(Sheet):
         return [
             position
             for position, column in enumerate(columns)
-            if position in positions and any(map(_KEEP_AS_TEXT.match, column))
+            if position in positions and any(map(_KEEP_AS_TEXT.match, set(column)))
         ]
 
     def _parse(
