@@ -3,7 +3,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python>=3.11,<3.16
+  - ipywidgets>=8.1
   - jupyterlab>=4.2
   - matplotlib>=3.10
   - numpy>=2.4

@@ -40,7 +40,7 @@ class Store:
 
     def put(self, key: str, result: Any) -> Any:
         """Store the result if that is possible, and return it."""
-        with suppress(OSError, pickle.PicklingError, AttributeError):
+        with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
             pickled = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
             checksum = hashlib.sha256(pickled).digest()
             self.folder.mkdir(parents=True, exist_ok=True)

@@ -1,136 +1,162 @@
-"""A digest of a value together with all the code that it can reach: the key of a cached fit.
+"""The key of a cached fit: a digest of its parameters, its data and the versions of its code.
 
-A function counts by its bytecode and by whatever it names, so an edited model, in the package or
-in a notebook, gets a new key, and an edited caption or comment does not. An installed library
-counts by its version.
+What runs the user's own code has no key. On request a notebook's function gets one, from its code
+and the variables that it names.
 """
 
-import copyreg
 import dis
 import hashlib
-import sys
-from collections.abc import Iterator, Set
-from functools import cache, cached_property, partial
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+import pickle
+import re
+from collections.abc import Iterator
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
+from pisalab.compute.versions import Unversioned, core_version, version_of
 
-def digest(value: Any) -> str:
-    """Equal for values that compute the same. Raises TypeError for what cannot be pickled.
+NOTEBOOK = "__main__"  # the module of whatever a notebook or a script defines
+#: Names by which a function gets at something that is none of its variables, such as a file.
+READS_OUTSIDE = re.compile(r"open|read.*|load.*|fetch_.*|.*from(txt|file)|environ|getenv|globals")
+RUNS_OTHER_CODE = {"__import__", "import_module", "eval", "exec"}
 
-    >>> digest(lambda x: x + 1) == digest(lambda x: x + 1) != digest(lambda x: x + 2)
+
+def digest(value: Any, added: frozenset[str] = frozenset(), functions: bool = False) -> str:
+    """Equal for equal values under the same code. Raises `Unversioned` for the user's code.
+
+    ``added`` holds the names of the user's trainers and normalizers. With ``functions``, those of
+    the notebook are accepted.
+
+    >>> digest([np.mean, np.ones(3)]) == digest([np.mean, np.ones(3)]) != digest([np.mean, 3])
     True
     """
-    hashed = hashlib.sha256(sys.version.encode())
-    _feed(hashed, value, {})
+    hashed = hashlib.sha256(core_version().encode())
+    try:
+        _KeyPickler(hashed, added, functions).dump(value)
+    except Exception as error:  # pickling may raise anything
+        raise Unversioned(str(error)) from error
     return hashed.hexdigest()
 
 
-def _feed(hashed: Any, value: Any, seen: dict[int, tuple[int, Any]]) -> None:
-    if value is None or type(value) in (bool, int, float, complex, str, bytes):
-        hashed.update(repr(value).encode() + b",")
-    elif isinstance(value, np.ndarray) and value.dtype != object:
-        hashed.update(f"{value.dtype}{value.shape}".encode() + value.tobytes())
-    elif id(value) in seen:
-        hashed.update(b"@%d," % seen[id(value)][0])
-    else:
-        seen[id(value)] = len(seen), value
-        hashed.update(f"{type(value).__name__}(".encode())
-        for part in _parts(value):
-            _feed(hashed, part, seen)
-        hashed.update(b")")
-        if not isinstance(value, type | FunctionType):  # equal data count alike, shared or not
-            del seen[id(value)]
+def can_travel(value: Any, added: frozenset[str] = frozenset()) -> bool:
+    """Whether a worker would get this value with the very code that it has here.
+
+    A notebook's functions and classes are sent whole. A module is sent by its name, and the worker
+    may hold an older or a newer state of the user's file.
+    """
+    try:
+        _TravelPickler(added).dump(value)
+    except Exception:  # pickling may raise anything
+        return False
+    return True
 
 
-def _parts(value: Any) -> Any:
-    """What a value is made of."""
-    match value:
-        case type() | FunctionType() if library := _library(value.__module__):
-            closure = [] if isinstance(value, type) else _enclosed(value)
-            return library, value.__module__, value.__qualname__, closure
-        case FunctionType() if _is_decorated(value):
-            return value.__code__.co_name, vars(value)["__wrapped__"]
-        case FunctionType():
-            defaults = value.__defaults__, value.__kwdefaults__
-            return value.__code__, defaults, _enclosed(value), dict(_named(value))
-        case type():
-            members = sorted(item for item in vars(value).items() if _is_behaviour(*item))
-            return value.__name__, value.__bases__, members
-        case CodeType():
-            return value.co_code, value.co_consts, value.co_names, value.co_varnames
-        case ModuleType():
-            return value.__name__, _library(value.__name__)
-        case property():
-            return [value.fget]
-        case cached_property():
-            return [value.func]
-        case partial():
-            return value.func, value.args, value.keywords
-        case _ if hasattr(value, "__wrapped__"):
-            return [value.__wrapped__]
-        case dict():
-            return value.items()
-        case list() | tuple():
-            return [type(value), *value]
-        case Set():
-            return sorted(value, key=repr)
-        case pd.DataFrame() | pd.Series():
-            return list(pd.DataFrame(value)), pd.util.hash_pandas_object(value).to_numpy()
-        case _ if type(value).__name__ == "fortran":  # a LAPACK routine, which has no pickle
-            return [value.__name__]
-        case Iterator():
-            raise TypeError("An iterator cannot be read without using it up.")
-    special = copyreg.dispatch_table.get(type(value))  # for ufuncs and patterns
-    reduced = special(value) if special else value.__reduce_ex__(4)
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+class _KeyPickler(pickle.Pickler):
+    """Pickles into a hash, so that equal values give equal bytes in any process."""
+
+    def __init__(self, hashed: Any, added: frozenset[str], functions: bool) -> None:
+        super().__init__(SimpleNamespace(write=hashed.update), pickle.HIGHEST_PROTOCOL)
+        self.fast = True  # an object that occurs twice counts like two equal ones
+        self.hashed = hashed
+        self.added = added
+        # A function could make up the name of an added trainer as it runs.
+        self.accepts_functions = functions and not added
+
+    def persistent_id(self, value: Any) -> Any:
+        """What stands for this part of the value, or None if its own pickle will do."""
+        if isinstance(value, str) and value in self.added:
+            raise Unversioned(value)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            return self._array(value)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "UV":
+            return str(value.dtype), value.tolist()  # texts, or records with undefined padding
+        if isinstance(value, pd.DataFrame):
+            return value.columns, value.index, [column.array for _, column in value.items()]
+        if isinstance(value, set | frozenset):
+            return type(value), sorted(value, key=repr)
+        if isinstance(value, CodeType):
+            return _instructions(value)
+        module = _module_of(value)
+        if module == NOTEBOOK and self.accepts_functions and isinstance(value, FunctionType):
+            return _function_parts(value)
+        if module:
+            self.hashed.update(version_of(module).encode())
+        return module if isinstance(value, ModuleType) else None
+
+    def _array(self, array: np.ndarray) -> Any:
+        """A plain array counts by its numbers, however they lie in memory."""
+        if type(array) is not np.ndarray:
+            return None
+        numbers = hashlib.sha256(array.tobytes()).digest()
+        return array.dtype.str, array.shape, numbers
 
 
-def _named(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    """The globals that a function names, and what it takes from modules that are not installed."""
-    variables, names = _names(function.__code__)
-    for name in filter(function.__globals__.__contains__, variables):
-        yield name, (value := function.__globals__[name])
-        if isinstance(value, ModuleType) and not _library(value.__name__):
-            yield from ((f"{name}.{n}", vars(value)[n]) for n in names if n in vars(value))
+class _TravelPickler(cloudpickle.Pickler):
+    """Pickles as joblib does for a worker, and raises at code that would stay behind."""
+
+    def __init__(self, added: frozenset[str]) -> None:
+        super().__init__(SimpleNamespace(write=lambda data: None))
+        self.added = added
+
+    def persistent_id(self, value: Any) -> None:
+        """Check this part of the value."""
+        if isinstance(value, str) and value in self.added:
+            raise Unversioned(value)
+        if isinstance(value, CodeType):
+            _check_imports(value)
+        module = _module_of(value)
+        if module == NOTEBOOK:
+            if self.added or not _is_sent_whole(value):
+                raise Unversioned(module)
+        elif module:
+            version_of(module)
 
 
-@cache
-def _names(code: CodeType) -> tuple[list[str], list[str]]:
-    """The global variables that the code loads, and those with the attributes."""
-    variables = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
-    inner = [_names(part) for part in code.co_consts if isinstance(part, CodeType)]
-    variables += [name for found, _ in inner for name in found]
-    return variables, [*code.co_names, *(name for _, found in inner for name in found)]
+def _module_of(value: Any) -> str | None:
+    """The module behind a module, a class or a function. None for data."""
+    if isinstance(value, ModuleType):
+        return value.__name__
+    return getattr(value, "__module__", None) if callable(value) else None
 
 
-def _is_decorated(function: FunctionType) -> bool:
-    """Whether it is a library's wrapper around a function of ours or the user's."""
-    return "__wrapped__" in vars(function) and bool(_library(function.__globals__.get("__name__")))
+def _is_sent_whole(value: Any) -> bool:
+    """False for a notebook's function inside a wrapper that is sent by name, as `cache` makes."""
+    is_code = isinstance(value, type | FunctionType | MethodType)
+    return is_code or type(value).__module__ == NOTEBOOK
 
 
-def _enclosed(function: FunctionType) -> list[Any]:
-    return [cell.cell_contents for cell in function.__closure__ or ()]
+def _check_imports(code: CodeType) -> None:
+    """Refuse code that imports as it runs, since that may be a module of the user's."""
+    imports = any(step.opname == "IMPORT_NAME" for step in dis.get_instructions(code))
+    if imports or RUNS_OTHER_CODE.intersection(code.co_names):
+        raise Unversioned(code.co_name)
 
 
-def _is_behaviour(name: str, member: Any) -> bool:
-    """Methods and constants, and none of what Python and scikit-learn write into a class."""
-    generated = name.startswith(("__", "_abc_", "_field")) or name.endswith("_request")
-    written = isinstance(member, FunctionType) and member.__code__.co_filename != "<string>"
-    return written or not (generated or type(member).__name__.endswith("descriptor"))
+def _instructions(code: CodeType) -> tuple:
+    """What the code does, without its file and its line numbers."""
+    _check_imports(code)
+    if any(READS_OUTSIDE.fullmatch(name) for name in code.co_names):
+        raise Unversioned(code.co_name)
+    arguments = code.co_varnames, code.co_argcount, code.co_kwonlyargcount, code.co_flags
+    return code.co_code, code.co_consts, code.co_names, code.co_exceptiontable, arguments
 
 
-@cache
-def _library(module: str | None) -> str:
-    """The name and version of an installed library, or nothing for our code and the user's."""
-    top = (module or "__main__").partition(".")[0]
-    root = sys.modules.get(top)
-    folders = Path(getattr(root, "__file__", "") or "").parts
-    installed = "site-packages" in folders or "dist-packages" in folders
-    if top in sys.stdlib_module_names or (installed and top not in ("pisalab", "__main__")):
-        return f"{top} {getattr(root, '__version__', '')}"
-    return ""
+def _function_parts(function: FunctionType) -> tuple:
+    """A function's code, with the present values of its defaults and of the variables it names."""
+    variables = function.__globals__
+    named = {name: variables[name] for name in _globals_in(function.__code__) if name in variables}
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    defaults = function.__defaults__, function.__kwdefaults__
+    return function.__code__, defaults, named, enclosed, vars(function)
+
+
+def _globals_in(code: CodeType) -> Iterator[str]:
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield step.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _globals_in(constant)

@@ -1,13 +1,10 @@
 """Running many fits: in parallel, with progress, and never the same one twice."""
 
 import hashlib
-import pickle
-import re
-import sys
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
 from functools import cache
 from importlib import import_module
@@ -19,12 +16,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from pisalab.cache import Store
-from pisalab.compute.digest import digest
+from pisalab.compute.digest import can_travel, digest
+from pisalab.compute.patches import Patches, patches
+from pisalab.compute.versions import Unversioned, core_version
 from pisalab.errors import InputError
 from pisalab.network import DivergenceWarning
 from pisalab.progress import progress
-
-NUMERICAL = re.compile(r"pisalab\.(network\.|models\.(?!saved|rivals)|normalize|stats\.metrics)")
 
 SECONDS_WORTH_WORKERS = 5  # of work: starting them costs about half of that
 MIN_TASKS_PER_CORE = 3  # with fewer, timing the first task here would cost too much of the gain
@@ -53,6 +50,7 @@ def run(
     what: str,
     jobs: int = -1,
     scheduler: str = "",
+    cache_functions: bool = False,
 ) -> list[Any]:
     """``function(*task)`` for each task, in order.
 
@@ -60,10 +58,14 @@ def run(
     the address of a Dask cluster to use in their place. Each distinct warning is given once.
 
     A result is stored at once under the digest of the function and its arguments, so an
-    interrupted study resumes. Only this process touches the store; workers may be anywhere.
+    interrupted study resumes. A task that runs the user's own code is not stored, unless that code
+    is a notebook's functions and ``cache_functions`` is set. Only this process touches the store;
+    workers may be anywhere.
     """
+    check_jobs(jobs)
     store = Store("fits")
-    keys = _keys(function, tasks)
+    patched = patches()
+    keys = _keys(function, tasks, patched, cache_functions)
     finished: dict[int, tuple[Any, Caught]] = {}
     calls: list[Call] = []
     for position, key in enumerate(keys):
@@ -74,7 +76,7 @@ def run(
             calls.append((position, function, tasks[position]))
 
     if calls:
-        with closing(_outcomes(calls, jobs, scheduler)) as outcomes:
+        with closing(_outcomes(calls, patched, jobs, scheduler)) as outcomes:
             for position, result, caught in progress(outcomes, what, len(calls)):
                 finished[position] = (result, caught)
                 if keys[position]:
@@ -91,8 +93,34 @@ def run(
     return results
 
 
-def _outcomes(calls: list[Call], jobs: int, scheduler: str) -> Generator[Outcome, None, None]:
-    """The outcome of each call, as it finishes.
+def _keys(
+    function: Callable[..., Any], tasks: Sequence[tuple], patched: Patches, cache_functions: bool
+) -> list[str]:
+    """A key for each task, which is empty if its result must not be stored."""
+    if patched.replaced:
+        return [""] * len(tasks)
+    whole_tasks = [(function, *task) for task in tasks]
+    digests = {}
+    for identity, value in _distinct_values(whole_tasks).items():
+        with suppress(Unversioned):
+            digests[identity] = digest(value, patched.added, cache_functions)
+    keys = []
+    for task in whole_tasks:
+        parts = [digests.get(id(value), "") for value in task]
+        key = hashlib.sha256("".join(parts).encode()).hexdigest()
+        keys.append(key if all(parts) else "")
+    return keys
+
+
+def _distinct_values(tasks: Sequence[tuple]) -> dict[int, Any]:
+    """The tasks' values by their `id`. Many tasks share a large one, which is looked at once."""
+    return {id(value): value for task in tasks for value in task}
+
+
+def _outcomes(
+    calls: list[Call], patched: Patches, jobs: int, scheduler: str
+) -> Generator[Outcome, None, None]:
+    """The outcome of each call, as it finishes. What the workers do not do is done here.
 
     Unless ``jobs`` or ``scheduler`` is set, short tasks run here until it pays to start workers.
     """
@@ -100,9 +128,67 @@ def _outcomes(calls: list[Call], jobs: int, scheduler: str) -> Generator[Outcome
     is_automatic = jobs == -1 and not scheduler
     if is_automatic and len(calls) >= MIN_TASKS_PER_CORE * joblib.cpu_count():
         remaining = yield from _run_until_workers_pay(calls)
-    if remaining:
-        with _workers(len(remaining), jobs, scheduler) as parallel:
-            yield from parallel(joblib.delayed(_run)(*call) for call in remaining)
+    if remaining and (jobs != 1 or scheduler):
+        remaining = yield from _run_on_workers(remaining, patched, jobs, scheduler)
+    for call in remaining:
+        yield _run(*call)
+
+
+def _run_on_workers(
+    calls: list[Call], patched: Patches, jobs: int, scheduler: str
+) -> Generator[Outcome, None, list[Call]]:
+    """Run the calls for which a worker has this process's code. Returns the calls that are left."""
+    if patched.replaced:
+        warnings.warn(
+            "pisalab's code was changed after it was imported, so this process fits alone and "
+            "caches nothing. If you edited its files, restart Python.",
+            stacklevel=2,
+        )
+        return calls
+    travelling = _travelling(calls, patched)
+    if scheduler and len(travelling) < len(calls):
+        warnings.warn(
+            "Code from your own modules, and trainers or normalizers that you added, cannot be "
+            "sent to the cluster, so this process fits what needs them.",
+            stacklevel=2,
+        )
+    if not travelling:
+        return calls
+    left = {position: (position, function, task) for position, function, task in calls}
+    version = core_version()
+    refused = False
+    with _workers(len(travelling), jobs, scheduler) as parallel:
+        for outcome in parallel(joblib.delayed(_run_if_same)(version, call) for call in travelling):
+            if outcome is None:
+                refused = True
+                continue
+            position, _, _ = outcome
+            del left[position]
+            yield outcome
+    if refused:
+        warnings.warn(
+            "A worker has other versions of Python, pisalab or its libraries, so this process "
+            "fits in its place.",
+            stacklevel=2,
+        )
+    return list(left.values())
+
+
+def _travelling(calls: list[Call], patched: Patches) -> list[Call]:
+    """The calls that can be sent to a worker with all of their code."""
+    whole_tasks = [(function, *task) for _, function, task in calls]
+    values = _distinct_values(whole_tasks)
+    travels = {identity: can_travel(value, patched.added) for identity, value in values.items()}
+    travelling = []
+    for call, task in zip(calls, whole_tasks):
+        if all(travels[id(value)] for value in task):
+            travelling.append(call)
+    return travelling
+
+
+def _run_if_same(version: str, call: Call) -> Outcome | None:
+    """A worker's outcome, or None if its code is not of the main process's version."""
+    return _run(*call) if core_version() == version else None
 
 
 def _run_until_workers_pay(calls: list[Call]) -> Generator[Outcome, None, list[Call]]:
@@ -122,23 +208,8 @@ def _run_until_workers_pay(calls: list[Call]) -> Generator[Outcome, None, list[C
 
 @cache
 def _alone() -> SimpleNamespace:
-    """The ``seconds`` of work that this process has done, or expects to do, without workers.
-
-    It is kept behind a function because a variable of the module would enter the cache's keys.
-    """
+    """The ``seconds`` of work that this process has done, or expects to do, without workers."""
     return SimpleNamespace(seconds=0.0)
-
-
-def _keys(function: Callable[..., Any], tasks: Sequence[tuple]) -> list[str]:
-    """A key for each task, or none for a task that holds what cannot be digested."""
-    digests = {}
-    for place, value in {id(value): value for task in tasks for value in (function, *task)}.items():
-        try:
-            digests[place] = digest(value)
-        except (TypeError, pickle.PicklingError):
-            digests[place] = ""
-    parts = ([digests[id(value)] for value in (function, *task)] for task in tasks)
-    return [hashlib.sha256("".join(p).encode()).hexdigest() if all(p) else "" for p in parts]
 
 
 def _run(position: int, function: Callable[..., Any], task: tuple) -> Outcome:
@@ -158,34 +229,15 @@ def _threads() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _code(modules: list[str]) -> str:
-    """The package's numerical code as this process has it, with any patch or added trainer."""
-    members = (item for module in modules for item in vars(import_module(module)).items())
-    skipped = ("__", "Sample")  # which only annotates, and reaches all of the readers
-    return digest([value for name, value in members if not name.startswith(skipped)])
-
-
 @contextmanager
 def _workers(task_count: int, jobs: int, scheduler: str) -> Iterator[Callable[..., Any]]:
     """joblib's runner: on the Dask cluster, or on no more processes than cores or tasks."""
-    check_jobs(jobs)
     if scheduler:
         with _cluster(scheduler), joblib.parallel_config(backend="dask"):
-            parallel = joblib.Parallel(n_jobs=-1, return_as="generator_unordered")
-            yield _same_code(parallel)
+            yield joblib.Parallel(n_jobs=-1, return_as="generator_unordered")
     else:
         processes = min(joblib.effective_n_jobs(jobs), joblib.cpu_count(), task_count)
-        parallel = joblib.Parallel(processes, return_as="generator_unordered", max_nbytes=None)
-        yield _same_code(parallel)
-
-
-def _same_code(parallel: joblib.Parallel) -> joblib.Parallel:
-    """These workers, unless they would not see what was changed in this process."""
-    modules = sorted(filter(NUMERICAL.match, sys.modules))
-    if parallel.n_jobs == 1 or [*parallel([joblib.delayed(_code)(modules)])] == [_code(modules)]:
-        return parallel
-    warnings.warn("The workers' code differs from this process's, so it fits alone.", stacklevel=2)
-    return joblib.Parallel(1, "sequential", return_as="generator")
+        yield joblib.Parallel(processes, return_as="generator_unordered", max_nbytes=None)
 
 
 def _cluster(scheduler: str) -> Any:

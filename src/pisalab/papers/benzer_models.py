@@ -1,15 +1,12 @@
 """Two scikit-learn models for the sound protocol's contest on country means."""
 
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from pisalab.cache import Store
-from pisalab.compute.digest import digest
-from pisalab.compute.workers import seed_for
+from pisalab.compute.workers import run, seed_for
 from pisalab.countries.contest import fit_quietly
 from pisalab.evaluate.crossfit import assign_folds
 
@@ -49,9 +46,9 @@ class TunedNetwork(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Array, y: Array, groups: Array) -> Self:
         """Choose ``shape_``, and fit a network of that shape from each start, as ``estimators_``."""
-        search = partial(_best_shape, self.network, self.shapes, X, y, groups, self.random_state)
+        search = (self.network, self.shapes, X, y, groups, self.random_state)
         # Through the cache, so that models which differ only in their starts share one search.
-        self.shape_ = Store("fits").remember(search, digest(search))
+        [self.shape_] = run(_best_shape, [search], "shapes", jobs=1)
         self.estimators_ = []
         for start in range(self.starts):
             network = _shaped(self.network, self.shape_, seed_for(self.random_state, start))

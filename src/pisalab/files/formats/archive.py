@@ -7,12 +7,13 @@ import zipfile
 import zlib
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO
 from zipfile import ZipInfo
 
-import inflate64
 import joblib
 
 from pisalab.errors import InputError
@@ -103,6 +104,11 @@ def _is_student_file(file: PurePosixPath) -> bool:
 
 def _extract(path: Path, member: ZipInfo, target: Path) -> None:
     """Write the member, and refuse it if its size or checksum is not what the archive says."""
+    if member.compress_type == DEFLATE64 and not find_spec("inflate64"):
+        raise InputError(
+            f"{path.name} is packed with Deflate64, which this Python cannot unpack. Unzip it and "
+            "give the file to read, or use Python 3.14."
+        )
     if member.compress_type == DEFLATE64:
         chunks = _unpack_deflate64(path, member)
     else:
@@ -129,7 +135,7 @@ def _unpack_with_zipfile(path: Path, member: ZipInfo) -> Iterator[bytes]:
 
 def _unpack_deflate64(path: Path, member: ZipInfo) -> Iterator[bytes]:
     """The OECD's compression method from 2025 on, which zipfile lacks."""
-    inflater = inflate64.Inflater()
+    inflater = import_module("inflate64").Inflater()  # not installed on Python 3.15
     with path.open("rb") as file:
         file.seek(member.header_offset + LENGTHS_OFFSET)
         name_length, extra_length = struct.unpack("<HH", file.read(4))
