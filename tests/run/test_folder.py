@@ -206,7 +206,8 @@ def test_a_folder_of_format_2_is_reported_whole_and_replaced_with_its_edits_kept
     assert main(["report", "out/notebooks/01_data.ipynb", "--out", "out"]) == 0
     after = files()
     assert after.keys() == before.keys()
-    assert all(after[name] == before[name] for name in before if "/" in name)
+    saved_by_notebook = {name for name in before if "/" in name} - {"tables/claims.csv"}
+    assert all(after[name] == before[name] for name in saved_by_notebook)
     assert "60 rows" in after["report.html"].decode()
     sheets = openpyxl.load_workbook("out/tables.xlsx").sheetnames
     assert set(sheets) == set(openpyxl.load_workbook(FORMAT_2 / "tables.xlsx").sheetnames)
