@@ -33,7 +33,8 @@ def test_a_planted_curve_is_found_located_and_credited(planted):
     assert run.tables["dependence"].variable.unique().tolist() == ["curve", "line", "noise"]
     for words in ["by enough to matter", "leans most on curve", "differ most where curve is"]:
         assert words in run.text
-    assert "Let regression bend" in run.text and "with errors that resample groups" in run.text
+    errors = ladder.set_index("step").gain_se
+    assert errors.pct_change().filter(like="resample groups").item() > 0.1
     assert not re.search("PISA|plausible|dominate|did not answer|Hold out whole", run.text)
     assert {"network_diagram", "training_curve", "predicted_observed"} <= run.figures.keys()
 

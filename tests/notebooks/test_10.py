@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from pisalab import cross_predict, load_sample, rivals
-from pisalab.cache import Store
 from pisalab.errors import NotApplicable
 
 QUICK = {"models": ["splines"], "assignments": 1}
@@ -95,19 +94,23 @@ def test_without_groups_the_notebook_does_not_apply(run, pupils):
         run(pupils, outcome="grade", predictors="hours")
 
 
-def test_a_second_run_fits_nothing_and_an_added_model_is_fitted_alone(run, pupils, monkeypatch):
-    values, stored, put = {"outcome": "grade", "predictors": "hours", "by": "track"}, [], Store.put
-    monkeypatch.setattr(Store, "put", lambda *given: stored.append(given[1]) or put(*given))
+def test_a_second_run_fits_nothing_and_an_added_model_is_fitted_alone(
+    run, pupils, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("PISALAB_CACHE", str(tmp_path))
+
+    def stored():
+        return {(path, path.stat().st_ino) for path in tmp_path.rglob("*") if path.is_file()}
 
     def count(**more):
-        stored.clear()
-        run(pupils, **values, **more, folds=3)
-        return len(stored)
+        before = stored()
+        run(pupils, outcome="grade", predictors="hours", by="track", folds=3, **more)
+        return len(stored() - before)
 
-    assert count() > 0 and count() == 0
-    assert count(models=["constant", "splines"]) == 3 * (
-        3 + 1
-    )  # each group's folds, and its tables
+    assert count() > 0
+    assert count() == 0
+    groups, folds, tables = 3, 3, 1
+    assert count(models=["constant", "splines"]) == groups * (folds + tables)
 
 
 def test_a_typo_in_one_group_withholds_its_verdict(run, pupils):
