@@ -16,7 +16,7 @@ lint: .venv/ready-test
 	$(BIN)/lint-imports
 
 lab: .venv/ready
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/pisalab lab $(ARGS)
 
 # The only writer of the committed notebooks, figures and README findings.
 refresh: .venv/ready

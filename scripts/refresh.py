@@ -14,6 +14,7 @@ from typing import Any
 import nbformat
 
 from pisalab.report.chapters import item_of, read_chapters
+from pisalab.run.declared import analyses_in
 
 ROOT = Path(__file__).parents[1]
 LONGEST_TABLE = 30_000  # packed bytes; a longer one would bloat the repository at every refresh
@@ -23,7 +24,7 @@ FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)", re.D
 
 def findings(notebooks: Path) -> str:
     """The answers and the advice that these notebooks' outputs give, as a Markdown list."""
-    chapters = read_chapters(sorted(notebooks.glob("*.ipynb")))
+    chapters = read_chapters(analyses_in(notebooks))
     bullets = []
     for chapter in chapters:
         for answer in chapter.items("answer"):
@@ -72,7 +73,7 @@ def tidy(notebook: Any) -> None:
 def refresh(run: Path) -> None:
     """Replace the committed outputs, figures and findings by those of the run in this folder."""
     notebooks = ROOT / "notebooks"
-    stems = sorted(path.stem for path in notebooks.glob("*.ipynb"))
+    stems = [path.stem for path in analyses_in(notebooks)]
     if not is_full_run(run, stems):
         sys.exit(f"{run} is not a full run of every notebook on pisa2015-tur.")
     for stem in stems:

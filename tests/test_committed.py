@@ -9,10 +9,10 @@ import pytest
 
 from pisalab.report.chapters import read_chapters
 from pisalab.report.verdicts import claims_table
-from pisalab.run.declared import Notebook
+from pisalab.run.declared import Notebook, analyses_in
 
 ROOT = Path(__file__).parents[1]
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = analyses_in(ROOT / "notebooks")
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

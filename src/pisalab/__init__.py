@@ -6,6 +6,8 @@ from typing import Any
 # Loaded on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "read_table": "datasets.table",
+    "variables": "datasets.search",
+    "StudyForm": "form.page",
     "make_normalizer": "normalize",
     "normality_table": "stats.normality",
     "survey_estimate": "stats.survey",

@@ -3,7 +3,6 @@
 import argparse
 import io
 import re
-import shutil
 import signal
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,7 +12,7 @@ from typing import Any
 
 from pisalab.coerce import coerce
 from pisalab.errors import InputError, RunFailed
-from pisalab.paths import bundled, named_files
+from pisalab.paths import named_files
 
 INTERRUPTED = 130  # the exit status that shells give for Ctrl-C
 MOST_CODES = 12  # value labels that are listed for one variable
@@ -59,7 +58,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = _parser()
     arguments, unexpected = parser.parse_known_args(_protect_negative_values(words))
-    if unexpected:
+    if arguments.command is _lab and all(word.startswith("--") for word in unexpected):
+        arguments.jupyter_options = unexpected
+    elif unexpected:
         parser.error(
             f"{' '.join(unexpected)} was not expected. Write a list with commas and no spaces, "
             "and name notebooks first."
@@ -88,6 +89,23 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("pisalab"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    lab = commands.add_parser(
+        "lab",
+        help="open the start page in JupyterLab",
+        epilog="Any other option, written as --name=value, goes to JupyterLab.",
+    )
+    lab.add_argument(
+        "folder",
+        nargs="?",
+        default=Path(),
+        type=Path,
+        metavar="DIR",
+        help="the study's folder, which gets the notebooks if it has none (default: this one)",
+    )
+    lab.add_argument("--port", action=_Once, type=int, help="default: 8888, or the next free one")
+    lab.add_argument("--no-browser", action="store_true", help="only print the address")
+    lab.set_defaults(command=_lab)
 
     run = commands.add_parser("run", help="run notebooks and write the report")
     run.add_argument(
@@ -160,6 +178,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _lab(arguments: argparse.Namespace) -> None:
+    from pisalab.form.lab import open_lab
+
+    options = list(arguments.jupyter_options)
+    if arguments.port is not None:
+        options.append(f"--port={arguments.port}")
+    if arguments.no_browser:
+        options.append("--no-browser")
+    open_lab(arguments.folder, options)
+
+
 def _run(arguments: argparse.Namespace) -> None:
     from pisalab.run.plan import choose_notebooks, join_repeated, read_parameters
 
@@ -183,10 +212,13 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def _report(arguments: argparse.Namespace) -> None:
     from pisalab.run.batch import report
+    from pisalab.run.declared import START_PAGE
 
     paths = []
     for pattern in arguments.notebooks:
-        paths += _matching_files(pattern)
+        paths += [path for path in _matching_files(pattern) if path.stem != START_PAGE]
+    if not paths:
+        raise InputError(f"{START_PAGE} is a form, and has no results. Name other notebooks.")
     out = Path(arguments.out or "runs/report").expanduser()
     print(report(paths, out))
 
@@ -230,14 +262,14 @@ def _fetch(arguments: argparse.Namespace) -> None:
 
 
 def _variables(arguments: argparse.Namespace) -> None:
-    from pisalab.datasets.table import variables
+    from pisalab.datasets.reader import Reader
+    from pisalab.datasets.search import search
 
-    table = variables(arguments.file, encoding=arguments.encoding, sheet=arguments.sheet)
-    word = arguments.word.casefold()
-    matches = [row for row in table.itertuples() if word in f"{row.name} {row.label}".casefold()]
+    header = Reader(arguments.file, arguments.encoding, arguments.sheet).variables.values()
+    matches = search(header, arguments.word)
     if not matches:
-        message = f"None of the {len(table)} variables mentions {arguments.word!r}."
-        if not table.label.any():
+        message = f"None of the {len(header)} variables mentions {arguments.word!r}."
+        if not any(variable.label for variable in header):
             message += " This file has names only, and no labels."
         raise InputError(message)
     width = max(len(row.name) for row in matches)
@@ -261,12 +293,11 @@ def _value_labels(codes: Mapping[Any, str]) -> str:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    folder = arguments.folder.expanduser() / "notebooks"
-    folder.mkdir(parents=True, exist_ok=True)
-    for notebook in sorted(bundled("notebooks").glob("*.ipynb")):
-        target = folder / notebook.name
-        if target.exists():
-            print(f"kept  {target}")
+    from pisalab.form.lab import copy_notebooks
+
+    copies = copy_notebooks(arguments.folder.expanduser() / "notebooks")
+    for path, is_new in copies.items():
+        if is_new:
+            print(f"wrote {path}")
         else:
-            print(f"wrote {target}")
-            shutil.copyfile(notebook, target)
+            print(f"kept  {path}")

@@ -22,6 +22,7 @@ from pisalab.datasets.request import Request
 from pisalab.datasets.roles import Roles
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.schools import join_schools
+from pisalab.datasets.suggestions import with_more
 from pisalab.files.cells import as_text
 from pisalab.files.formats.source import Variable
 
@@ -49,7 +50,7 @@ class Files:
             self.schools.cycles = self.cycles  # it may lack the columns that show the assessment
             taken = {name.upper() for name in self.students.names}
             self.school_columns = [name for name in self.schools.names if name.upper() not in taken]
-        self.names = [*self.students.names, *self.school_columns]
+        self.names = with_more(self.students.names, self.school_columns)
 
     def gather(
         self, roles: Roles, declared_missing: DeclaredMissing, where_column: str | None = None

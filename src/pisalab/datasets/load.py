@@ -18,6 +18,7 @@ from pisalab.datasets.recipe import make_recipe
 from pisalab.datasets.request import Request
 from pisalab.datasets.roles import assign_roles
 from pisalab.datasets.sample import POSITION, Sample
+from pisalab.datasets.suggestions import with_more
 from pisalab.errors import InputError, suggest
 
 #: The parameters that `load_sample` takes by name, with their types.
@@ -41,7 +42,8 @@ def load_sample(
     request = _make_request(data, parameters)
     files = Files(request)
     roles = assign_roles(request, files.names, files.cycles)
-    where_column, where_value = selection.parse_where(request.where, [*files.names, *roles.means])
+    names = with_more(files.names, roles.means)
+    where_column, where_value = selection.parse_where(request.where, names)
     declared_missing = parse_declared_missing(request.missing or None, files.names)
 
     # Read every row, and keep those that the user asked for.

@@ -11,7 +11,8 @@ from pisalab.coerce import FLAGS
 from pisalab.datasets.conventions import DOMAINS
 from pisalab.datasets.gender import BOYS, GIRLS
 from pisalab.datasets.published import published
-from pisalab.datasets.table import read_table, variables
+from pisalab.datasets.reader import Reader
+from pisalab.datasets.table import read_table
 from pisalab.errors import InputError, suggest
 
 #: The columns that identify a mean.
@@ -89,8 +90,7 @@ def load_means(path: str = "", encoding: str = "", sheet: str = "") -> Means:
 
 def _read_means(path: str, encoding: str, sheet: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     """A user's file in the form of the published table, and what was decided in reading it."""
-    header = variables(path, encoding=encoding, sheet=sheet)
-    present = set(header.name.str.strip().str.lower())
+    present = {name.strip().lower() for name in Reader(path, encoding, sheet).names}
     optional = [name for name in OPTIONAL_COLUMNS if name in present]
     columns = [*KEYS, "mean", *optional]
     raw = read_table(path, columns, encoding=encoding, sheet=sheet)

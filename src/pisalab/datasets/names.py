@@ -6,7 +6,8 @@ from unicodedata import normalize
 
 from pisalab.coerce import coerce
 from pisalab.datasets.conventions import CYCLES, DOMAINS
-from pisalab.errors import InputError, suggest
+from pisalab.datasets.suggestions import how_to_search, suggest_variables, with_more
+from pisalab.errors import InputError
 from pisalab.files.cells import fold
 
 
@@ -20,10 +21,10 @@ def find_column(name: str, names: Sequence[str], parameter: str) -> str:
     wanted = _comparable(name)
     matches = [column for column in names if _comparable(column) == wanted]
     if len(matches) != 1:
-        suggestion = suggest(name, [*names, *_domains_among(names)])
+        suggestion = suggest_variables(name, with_more(names, _domains_among(names)))
         raise InputError(
             f"{parameter}: the file has no column {name!r}.{suggestion} "
-            "`pisalab variables FILE WORD` searches its names and labels."
+            f"{how_to_search()} searches its names and labels."
         )
     return matches[0]
 

@@ -11,6 +11,7 @@ from pisalab.datasets.cycles import cycle_columns, possible_cycles, recognize_cy
 from pisalab.datasets.names import first_present
 from pisalab.datasets.published import published
 from pisalab.datasets.standin import generate
+from pisalab.datasets.suggestions import LabelledNames
 from pisalab.errors import InputError, suggest
 from pisalab.files.cells import as_text
 from pisalab.files.formats.source import Variable
@@ -42,7 +43,8 @@ class Reader:
         self.name = self._file.name
 
         header = self._file.variables()
-        self.names = [variable.name for variable in header]
+        labels = {variable.name: variable.label for variable in header}
+        self.names = LabelledNames([variable.name for variable in header], labels)
         self.variables = dict(zip(self.names, header))
         self.cycles = recognize_cycles(self.names)
         self.cycle_columns = cycle_columns(self.names)

@@ -19,6 +19,7 @@ from pisalab.datasets.names import (
 )
 from pisalab.datasets.published import PREDICTORS
 from pisalab.datasets.request import Request
+from pisalab.datasets.suggestions import with_more
 from pisalab.errors import InputError
 
 #: What ``by`` may be although no column is called so.
@@ -69,7 +70,7 @@ def assign_roles(request: Request, names: list[str], cycles: Cycles) -> Roles:
     latest_first = cycles[::-1]
 
     means = _group_means(request, names, conventions)
-    names = [*names, *means]
+    names = with_more(names, means)
     outcome = _outcome(request, names, conventions, is_assessment)
 
     weight_columns = all_present(names, [cycle.weight for cycle in latest_first])

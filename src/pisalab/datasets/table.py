@@ -1,4 +1,4 @@
-"""Reading a file, a registered name or a DataFrame as a plain table, or listing its variables."""
+"""Reading a file, a registered name or a DataFrame as a plain table."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +10,6 @@ from pisalab.datasets.cleaning import INFERRED, NUMBERS, TEXT, read_clean, refus
 from pisalab.datasets.missing_codes import parse_declared_missing
 from pisalab.datasets.names import find_columns
 from pisalab.datasets.reader import Data, Reader
-from pisalab.files.formats.source import Variable
 
 
 def read_table(
@@ -46,19 +45,6 @@ def read_table(
     refuse_unreadable(table, kinds)
     table.frame.attrs = table.notes
     return table.frame
-
-
-def variables(
-    path_or_name: Data, *, encoding: str | None = None, sheet: str | None = None
-) -> pd.DataFrame:
-    """Each column's ``name``, ``label`` and ``codes``, from the file's header alone.
-
-    >>> variables("stand-in").name[:2].tolist()
-    ['CNT', 'CNTSCHID']
-    """
-    reader = Reader(path_or_name, encoding, sheet)
-    header = pd.DataFrame(reader.variables.values(), columns=Variable._fields)
-    return header[["name", "label", "codes"]]
 
 
 def _kinds(

@@ -92,6 +92,9 @@ def locate(data: str | os.PathLike) -> Path:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give one of the files in it.")
     if not path.is_file():
+        if (path.parent.parent / path.name).is_file():
+            above = Path(os.path.normpath(Path(data).parent / ".." / path.name)).as_posix()
+            raise InputError(f"There is no file {path}. Did you mean {above}, one folder up?")
         names = [*_names_in(path.parent), *REGISTRY, STAND_IN]
         raise InputError(f"There is no file {path}.{suggest(path.name, names)}")
     return path

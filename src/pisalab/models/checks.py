@@ -3,6 +3,7 @@
 import numpy as np
 
 from pisalab.datasets.sample import Arrays, Sample
+from pisalab.datasets.suggestions import how_to_search
 from pisalab.errors import InputError, NotApplicable
 
 #: A predictor whose correlation with the outcome is above this is a copy of it.
@@ -16,7 +17,7 @@ def check_predictable(sample: Sample) -> None:
     if not sample.predictors:
         raise NotApplicable(
             "No predictors were given, and the file lacks the usual five. Set predictors; "
-            "`pisalab variables FILE WORD` finds their names."
+            f"{how_to_search()} finds their names."
         )
     if sample.frame[sample.outcome].nunique() < 2:
         raise InputError(f"outcome: {sample.outcome} is constant, so there is nothing to predict.")

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from pisalab.errors import InputError
 from pisalab.paths import bundled
 
+#: The notebook with the form. It holds no analysis, so runs and reports pass it by.
+START_PAGE = "00_start"
 #: The parameters that ``settings.choose(models)`` applies, so that a notebook need not name them.
 APPLIED_BY_CHOOSE = {"models", "hidden", "transfer", "trainer", "normalizer"}
 
@@ -133,9 +135,15 @@ def used_names(sources: list[str]) -> set[str]:
 
 @cache
 def shipped() -> dict[str, Notebook]:
-    """The notebooks that come with the package, by name."""
-    paths = sorted(bundled("notebooks").glob("*.ipynb"))
+    """The notebooks that come with the package, by name and without the start page."""
+    paths = analyses_in(bundled("notebooks"))
     return {path.stem: Notebook(path) for path in paths}
+
+
+def analyses_in(folder: Path) -> list[Path]:
+    """A folder's numbered notebooks in their order, without the start page."""
+    paths = sorted(folder.glob("[0-9][0-9]_*.ipynb"))
+    return [path for path in paths if path.stem != START_PAGE]
 
 
 @cache

@@ -10,8 +10,8 @@ import yaml
 
 from pisalab.coerce import coerce
 from pisalab.errors import InputError, NotApplicable, suggest
-from pisalab.paths import named_files
-from pisalab.run.declared import Notebook, known, shipped
+from pisalab.paths import bundled, named_files
+from pisalab.run.declared import START_PAGE, Notebook, analyses_in, known, shipped
 
 
 class Step(NamedTuple):
@@ -45,19 +45,25 @@ def read_parameters(path: Path) -> dict[str, Any]:
     """A YAML file as text only: YAML's types would make NO false and 00123 the number 83."""
     try:
         content = path.read_bytes()
-        values = yaml.load(content, yaml.BaseLoader) or {}
     except FileNotFoundError:
         raise InputError(f"There is no parameter file {path}.") from None
+    return parse_parameters(content, str(path))
+
+
+def parse_parameters(content: bytes, source: str) -> dict[str, Any]:
+    """The parameters in the content of such a file, which messages call ``source``."""
+    try:
+        values = yaml.load(content, yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f" near line {mark.line + 1}" if mark else ""
         raise InputError(
-            f"{path} is not valid YAML{place}. Write each parameter as in `country: FIN`."
+            f"{source} is not valid YAML{place}. Write each parameter as in `country: FIN`."
         ) from None
     if not isinstance(values, dict):
-        raise InputError(f"{path} must hold one parameter on each line, as in `country: FIN`.")
+        raise InputError(f"{source} must hold one parameter on each line, as in `country: FIN`.")
     if values:
-        _refuse_repeated_keys(yaml.compose(content, yaml.BaseLoader), path)
+        _refuse_repeated_keys(yaml.compose(content, yaml.BaseLoader), source)
     return values
 
 
@@ -93,8 +99,11 @@ def files_read(notebooks: Sequence[Notebook], given: Mapping[str, Any]) -> list[
 
 def choose_notebooks(names: Sequence[str], given: Collection[str]) -> list[Notebook]:
     """The notebooks with these names, or else all. Refuses a parameter that none of them has."""
-    available = _available_notebooks()
-    named = [_find_notebook(name, available) for name in names]
+    available = available_notebooks(Path())
+    analyses = [name for name in names if not _is_start_page(name)]
+    if names and not analyses:
+        raise InputError(f"{START_PAGE} is a form, and holds no analysis. `pisalab lab` opens it.")
+    named = [_find_notebook(name, available) for name in analyses]
     paths = list(dict.fromkeys(named)) or available
     notebooks = [Notebook(path) for path in paths]
     _check_defaults(notebooks)
@@ -102,6 +111,19 @@ def choose_notebooks(names: Sequence[str], given: Collection[str]) -> list[Noteb
     _refuse_duplicates([notebook.name for notebook in notebooks if notebook.name])
     _refuse_duplicates([notebook.path.stem for notebook in notebooks])
     return notebooks
+
+
+def notebook_folder(folder: Path) -> Path | None:
+    """Where this folder keeps copies of the package's notebooks: in ``notebooks``, or in itself."""
+    for place in (folder / "notebooks", folder):
+        if any((place / f"{stem}.ipynb").exists() for stem in shipped()):
+            return place.absolute()
+    return None
+
+
+def available_notebooks(folder: Path) -> list[Path]:
+    """The notebooks that a command finds from this folder: its copies, or else the package's."""
+    return analyses_in(notebook_folder(folder) or bundled("notebooks"))
 
 
 def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bool) -> Plan:
@@ -143,14 +165,14 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
     return plan
 
 
-def _refuse_repeated_keys(mapping: yaml.MappingNode, path: Path) -> None:
+def _refuse_repeated_keys(mapping: yaml.MappingNode, source: str) -> None:
     """PyYAML would keep the last value in silence."""
     first_lines: dict[str, int] = {}
     for key, _ in mapping.value:
         line = key.start_mark.line + 1
         if key.value in first_lines:
             raise InputError(
-                f"{path} gives {key.value} twice, in lines {first_lines[key.value]} and {line}. "
+                f"{source} gives {key.value} twice, in lines {first_lines[key.value]} and {line}. "
                 "Give it once; a list is written as in `predictors: [ESCS, IMMIG]`."
             )
         first_lines[key.value] = line
@@ -182,12 +204,8 @@ def _student_parameters(notebooks: Sequence[Notebook]) -> set[str]:
     return names
 
 
-def _available_notebooks() -> list[Path]:
-    """The copies that `pisalab init` wrote below or in this folder, or else the package's."""
-    for folder in (Path("notebooks"), Path()):
-        if any((folder / f"{stem}.ipynb").exists() for stem in shipped()):
-            return sorted(folder.absolute().glob("[0-9][0-9]_*.ipynb"))
-    return [notebook.path for notebook in shipped().values()]
+def _is_start_page(name: str) -> bool:
+    return _is_called(Path(f"{START_PAGE}.ipynb"), Path(name).name)
 
 
 def _find_notebook(name: str, available: list[Path]) -> Path:
