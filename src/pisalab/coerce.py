@@ -8,6 +8,9 @@ from pisalab.errors import InputError
 
 #: The ways to type true and false.
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+#: These take a text or a list of texts. They are not cut at commas here, since only the files and
+#: their labels show which commas belong to a name.
+ONE_OR_SEVERAL = ("data", "where")
 _NONE_SPELLINGS = ("", "none", "null", "~")  # the last two are YAML's
 _TYPE_NAMES = {
     bool: "true or false",
@@ -31,6 +34,8 @@ def coerce(name: str, value: Any, kind: Any) -> Any:
     if get_origin(kind) is list:
         item_kind = get_args(kind)[0]
         return [coerce(name, item, item_kind) for item in _as_list(value)]
+    if name in ONE_OR_SEVERAL and isinstance(value, list | tuple):
+        return [item if hasattr(item, "columns") else coerce(name, item, kind) for item in value]
     if isinstance(value, list | tuple | dict):
         raise InputError(f"{name} takes one value, not {value!r}.")
     if kind is str:

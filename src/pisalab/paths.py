@@ -79,7 +79,9 @@ def shareable(values: Mapping[str, Any]) -> dict[str, Any]:
 def _shareable_value(value: Any) -> Any:
     if isinstance(value, str) and _is_path(value):
         return Path(value).name
-    if isinstance(value, str | int | float | list | None):
+    if isinstance(value, list):
+        return [_shareable_value(item) for item in value]
+    if isinstance(value, str | int | float | None):
         return value
     return f"a {type(value).__name__}"
 

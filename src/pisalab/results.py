@@ -35,7 +35,12 @@ from pisalab.report.tables import csv_of, pack
 from pisalab.run import folder
 from pisalab.run.declared import used_names
 from pisalab.run.parameters import Settings, refuse_unused
-from pisalab.run.provenance import provenance
+from pisalab.run.provenance import (
+    describe_left_out,
+    describe_reading,
+    left_out_table,
+    provenance,
+)
 from pisalab.run.saved import code_cell
 from pisalab.words import name as in_title
 from pisalab.words import word as in_words
@@ -245,14 +250,16 @@ class Results:
 
     def _introduce(self) -> None:
         session = self.settings.session
-        about_data = self._record["sample"]
-        reading = "; ".join(f"{what}: {value}" for what, value in self._record["reading"].items())
-        if reading:
-            about_data = f"{about_data} How the file was read: {reading}.".strip()
+        reading = describe_reading(self._record["reading"])
+        about_data = f"{self._record['sample']} {reading}".strip()
         cell = signature(session.parameters_cell) if session else ""
         self._outputs.append(markup.say(about_data, "run", record=self._record, cell=cell))
-        if self.sample and self.sample.source in REGISTRY:
+        if self.sample and REGISTRY.keys() & {self.sample.source, *self.sample.stacked}:
             self.credit(CREDIT)
+        if self.sample and self.sample.roles.left_out:
+            self.finding(describe_left_out(self.sample))
+            chapter_number = self.settings.notebook[:2]
+            self.save(f"left_out_{chapter_number}", left_out_table(self.sample))
         if self.synthetic:
             self._say(
                 "The students are synthetic. Nothing about them is a result about PISA.", "warning"

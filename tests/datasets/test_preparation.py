@@ -141,6 +141,7 @@ def test_the_recipe_has_the_keys_that_saved_models_hold(survey):
         "hundred_percent": {"hours": 100},
         "group_size": 0,
         "where": {},
+        "where_unequal": [],
     }
 
 

@@ -29,9 +29,10 @@ def test_two_values_for_one_are_refused(name, runs, capsys):
     assert f"{name} takes one value, and is given twice: 0 and 1" in capsys.readouterr().err
 
 
-def test_two_conditions_are_refused_while_where_takes_one(runs, capsys):
-    assert main(["run", "01", "-p", "where", "A=1", "-p", "where", "B=1"]) == 1 and not runs
-    assert "A=1 and B=1" in capsys.readouterr().err
+@pytest.mark.parametrize("name", ["where", "data"])
+def test_conditions_and_files_are_joined_with_their_commas_intact(name, runs):
+    assert main(["run", "01", "-p", name, "A=1, or so", "-p", name, "B=1"]) == 0
+    assert runs == [{name: ["A=1, or so", "B=1"]}]
 
 
 def test_a_name_twice_in_a_file_is_refused(runs, capsys):

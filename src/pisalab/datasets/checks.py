@@ -87,10 +87,14 @@ def _check_not_empty(sample: Sample) -> None:
     _refuse(problems)
 
 
+def most_levels(n_rows: int) -> float:
+    """How many values a category may have in so many rows."""
+    return float(np.clip(n_rows / 2, LEVELS_ALWAYS_ALLOWED, MOST_LEVELS))
+
+
 def _check_categories(sample: Sample) -> None:
     """Refuse a category that may be a quantity saved as text, or that looks like an id."""
     categories = [name for name in sample.predictors if sample.is_categorical(name)]
-    most_levels = np.clip(len(sample.frame) / 2, LEVELS_ALWAYS_ALLOWED, MOST_LEVELS)
     problems = []
     for name in distinct_names([*categories, sample.roles.by]):
         values = sample.frame[name].dropna()
@@ -102,7 +106,7 @@ def _check_categories(sample: Sample) -> None:
                 f"If they are codes, set categorical to {name}. "
                 "If they are quantities, save them as numbers without leading zeros."
             )
-        elif n_levels > most_levels:
+        elif n_levels > most_levels(len(sample.frame)):
             problems.append(
                 f"Column {name} has {n_levels:,} different values, too many for a category: "
                 "it looks like an id or free text. Leave it out, or merge its values."

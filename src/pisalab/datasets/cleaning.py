@@ -152,6 +152,10 @@ def _clean_column(
     style: cells.Style | None,
 ) -> pd.Series:
     """A column as floats or as text, without its missing codes."""
+    if (
+        is_numeric_dtype(column) and column.count() == 0
+    ):  # as half of a PISA file is for one country
+        return column
     is_assessment = parts[0].is_certain
     refuse_lookalikes = is_assessment or kind not in (TEXT, NAMES)
     if not is_numeric_dtype(column):

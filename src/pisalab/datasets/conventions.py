@@ -51,6 +51,8 @@ class Conventions:
     teacher_weights: list[str]  # those that divide a student's weight among such links
     genders: list[str]  # the columns that hold the gender
     design: str  # a pattern for weights and ids, which say nothing about the student
+    administration: str  # a pattern for strata, forms and versions, which ``all`` leaves out too
+    scores: str  # a pattern for test items, and for other scores than plausible values
     categories: str  # a pattern for variables whose numbers are names, even without their labels
 
     def matches(self, field: str, column: str) -> bool:

@@ -58,7 +58,7 @@ def relabelled_predictors(source: Sample, target: Sample) -> list[str]:
         target_label = target.labels.get(first_present(target.labels, name) or "", "")
         if is_gender(name, source) or source.conventions.scale(name):
             continue
-        if _are_alike(label, target_label):
+        if are_alike(label, target_label):
             continue
         difference = f"{name} is “{label}” in the training file, “{target_label}” in the target."
         is_item = source.is_assessment and source.conventions.matches("question", name)
@@ -90,7 +90,7 @@ def _other_names(source: Sample, files: Files) -> dict[str, str]:
     return other_names
 
 
-def _are_alike(label: str, other: str) -> bool:
+def are_alike(label: str, other: str) -> bool:
     """Whether two labels share most of their words. A missing label contradicts nothing."""
     words = set(re.findall(r"\w+", label.casefold()))
     other_words = set(re.findall(r"\w+", other.casefold()))

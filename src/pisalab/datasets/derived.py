@@ -25,6 +25,7 @@ def with_ranked_answers(sample: Sample, answers: list[str]) -> Sample:
     frame = sample.frame.copy(deep=False)
     value_labels = dict(sample.value_labels)
     problems = []
+    left_out = {}
     for name in _columns_of_words(sample):
         labels = sample.value_labels.get(name, {})
         word_of = {value: labels.get(value, value) for value in sample.levels(name)}
@@ -33,7 +34,11 @@ def with_ranked_answers(sample: Sample, answers: list[str]) -> Sample:
         if not other_words:
             frame[name] = frame[name].map(rank_of).astype(float)
             value_labels[name] = dict(zip(rank_of_answer.values(), answers))
-        elif _may_be_slips(rank_of, is_numeric_dtype(frame[name])):
+        elif not _may_be_slips(rank_of, is_numeric_dtype(frame[name])):
+            continue
+        elif name in sample.roles.matched:
+            left_out[name] = "a mix of answers and other words"
+        else:
             problems.append(
                 f"Column {name} holds words of answers, and also {as_text(other_words[0])!r}. "
                 "Mend it, add it to answers, set missing to it if it means a gap, "
@@ -41,7 +46,8 @@ def with_ranked_answers(sample: Sample, answers: list[str]) -> Sample:
             )
     if problems:
         raise InputError("\n".join(problems))
-    return replace(sample, frame=frame, value_labels=value_labels)
+    roles = sample.roles.without_predictors(left_out)
+    return replace(sample, frame=frame, roles=roles, value_labels=value_labels)
 
 
 def _columns_of_words(sample: Sample) -> list[str]:

@@ -95,7 +95,8 @@ def _with_teacher_links_merged(sample: Sample, names: list[str]) -> Sample:
     counts = by_student.nunique(dropna=False).drop(columns=weight_columns)
     counts = counts.drop(columns=POSITION, errors="ignore")
     differing = counts.columns[counts.max() > 1]
-    if len(differing) > 0:
+    of_teachers = [name for name in differing if name in sample.roles.matched]
+    if len(differing) > len(of_teachers):
         raise InputError(
             "The file has a row for each link of a student to a teacher, and a student's rows "
             f"differ in {listing(differing)}. Leave out what describes the teachers, or save one "
@@ -104,7 +105,8 @@ def _with_teacher_links_merged(sample: Sample, names: list[str]) -> Sample:
         )
     merged = frame.copy()
     merged.update(by_student[weight_columns].transform("sum", min_count=1))
-    return replace(sample, frame=merged).keep(~is_repeated, "With their teacher links merged")
+    sample = replace(sample, frame=merged).keep(~is_repeated, "With their teacher links merged")
+    return sample.without_predictors(dict.fromkeys(of_teachers, "about one of several teachers"))
 
 
 def _teacher_weight(sample: Sample, names: list[str]) -> str:

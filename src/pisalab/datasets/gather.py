@@ -1,7 +1,9 @@
 """Bringing the columns of a request together, with every row of the file in its place."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from pisalab.datasets import derived, gender
 from pisalab.datasets.cleaning import (
@@ -11,9 +13,9 @@ from pisalab.datasets.cleaning import (
     TEXT,
     Table,
     Words,
-    read_clean,
     refuse_unreadable,
 )
+from pisalab.datasets.conditions import COMPARISONS, Typed
 from pisalab.datasets.cycles import YEAR, possible_cycles
 from pisalab.datasets.missing_codes import DeclaredMissing
 from pisalab.datasets.names import all_present, distinct_names, first_present
@@ -22,8 +24,9 @@ from pisalab.datasets.request import Request
 from pisalab.datasets.roles import Roles
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.schools import join_schools
+from pisalab.datasets.screening import reason_for_unreadable
+from pisalab.datasets.stack import Stack, country_names
 from pisalab.datasets.suggestions import with_more
-from pisalab.files.cells import as_text
 from pisalab.files.formats.source import Variable
 
 #: Where PISA gives the gender in the column MALE, its other column of gender holds this code.
@@ -31,7 +34,7 @@ GENDER_NOT_GIVEN = "99"
 
 
 class Files:
-    """The students' file and any school file, which together offer one list of columns.
+    """The students' files and any school file, which together offer one list of columns.
 
     Attributes:
         cycles: All cycles of the students' assessment; none for any other table.
@@ -41,7 +44,7 @@ class Files:
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.students = Reader(request.data, request.encoding, request.sheet)
+        self.students = Stack(request.data, request.encoding, request.sheet)
         self.cycles = self.students.cycles
         self.schools: Reader | None = None
         self.school_columns: list[str] = []
@@ -53,13 +56,13 @@ class Files:
         self.names = with_more(self.students.names, self.school_columns)
 
     def gather(
-        self, roles: Roles, declared_missing: DeclaredMissing, where_column: str | None = None
+        self, roles: Roles, declared_missing: DeclaredMissing, where: Sequence[Typed] = ()
     ) -> Sample:
-        """A sample of all rows, with the columns that have a role and the one that ``where`` needs.
+        """A sample of all rows, with the columns that have a role and those that ``where`` needs.
 
         Gender and ESCS may be unreadable, which stops only an analysis of them.
         """
-        sample, _ = self.read(roles, declared_missing, where_column)
+        sample, _ = self.read(roles, declared_missing, where)
         sample = derived.with_ranked_answers(sample, self.request.answers)
         sample = derived.with_group_means(sample)
         return derived.with_jackknife_weights(sample)
@@ -68,22 +71,28 @@ class Files:
         self,
         roles: Roles,
         declared_missing: DeclaredMissing,
-        where_column: str | None = None,
+        where: Sequence[Typed] = (),
         words: Words | None = None,
     ) -> tuple[Sample, pd.Index]:
         """`gather` without the derived columns, and the number of each row in the students' file."""
         has_countries = bool(self.cycles or self.request.plausible_values)
         country = self.students.country if has_countries else None
-        keys = distinct_names([country, where_column])
+        compared = [typed.column for typed in where if typed.sign in COMPARISONS]
+        keys = distinct_names([country, *(typed.column for typed in where)])
 
         if self.cycles and first_present(roles.genders, "MALE"):
             codes = {name: declared_missing[name] | {GENDER_NOT_GIVEN} for name in roles.genders}
             declared_missing = declared_missing | codes
 
-        table = self._read(self._kinds(roles, keys), roles, declared_missing, words)
+        table = self._read(self._kinds(roles, keys, compared), roles, declared_missing, words)
+        unreadable = [name for name in roles.matched if name in table.unreadable]
+        roles = roles.without_predictors(
+            {name: reason_for_unreadable(table.unreadable[name]) for name in unreadable}
+        )
         refuse_unreadable(table, [*roles.required_columns(), *keys])
         if country:
-            table.frame[country] = self._countries_as_text(table.frame[country], country)
+            variable = self.students.variables[country]
+            table.frame[country] = country_names(table.frame[country], variable)
 
         return self._as_sample(table, roles, country), table.row_numbers
 
@@ -106,19 +115,23 @@ class Files:
         if not self.request.country or name not in self.students.names:
             return sample.frame[name]
         kinds = {name: self._kinds(sample.roles, [])[name]}
-        table = read_clean(self.students, kinds, declared_missing, year=self.request.year)
+        table = self.students.read(kinds, declared_missing, year=self.request.year)
         return table.frame.get(name, sample.frame[name])
 
-    def _kinds(self, roles: Roles, keys: list[str]) -> dict[str, str]:
-        """The columns to read, each with its kind. ``keys`` are those that rows are selected by."""
+    def _kinds(self, roles: Roles, keys: list[str], compared: Sequence[str] = ()) -> dict[str, str]:
+        """The columns to read, each with its kind.
+
+        ``keys`` are those that rows are selected by, and of those the ``compared`` are quantities.
+        """
         id_names = [name for cycle in self.cycles for name in cycle.student]
         student_ids = all_present(self.names, id_names)
         wanted = [*roles.required_columns(), *keys, *student_ids, *roles.genders, roles.escs]
+        wanted += chain.from_iterable(roles.other_scores)
         numeric_columns = {*roles.numeric_columns(), roles.escs} - set(roles.categorical)
         named_columns = {*roles.categorical, roles.group, *student_ids}
         if [roles.by] not in roles.predictors:  # as a predictor it may be a quantity
             named_columns.add(roles.by)
-        text_columns = {roles.by, *keys}
+        text_columns = {roles.by, *keys} - set(compared)
         kinds = {}
         for name in distinct_names(wanted):
             if name in roles.means:
@@ -168,19 +181,11 @@ class Files:
     ) -> Table:
         """The students' columns. An older cycle's design columns are merged into the latest's."""
         request = self.request
-        table = read_clean(
-            self.students, kinds, declared_missing, request.country, request.year, words=words
-        )
+        table = self.students.read(kinds, declared_missing, request.country, request.year, words)
+        refuse_unreadable(table, chain.from_iterable(roles.older_names.items()))
         for name, older_name in roles.older_names.items():
             table.frame[name] = table.frame[name].combine_first(table.frame[older_name])
         return table
-
-    def _countries_as_text(self, countries: pd.Series, name: str) -> pd.Series:
-        """Countries that the file numbers are called by their labels, as TUR for 792."""
-        if not is_numeric_dtype(countries):
-            return countries
-        labels = self.students.variables[name].codes
-        return countries.map(lambda code: labels.get(code) or as_text(code), na_action="ignore")
 
     def _as_sample(self, table: Table, roles: Roles, country: str | None) -> Sample:
         """The table with its roles, and with its years as a column if the cycles are known."""
@@ -193,7 +198,11 @@ class Files:
             cycles = possible_cycles(self.cycles, self.names)
         if country and frame[country].isna().all():
             country = None
-        first_step = f"Rows of {request.country}" if request.country else "Rows in the file"
+        origins = tuple(reader.origin for reader in self.students.readers)
+        is_stacked = len(origins) > 1
+        first_step = "Rows in the files" if is_stacked else "Rows in the file"
+        if request.country:
+            first_step = f"Rows of {request.country}"
         note_on_girls = gender.note_on_girls(roles.genders, table.notes["value_labels"])
         return Sample(
             frame=frame,
@@ -206,7 +215,8 @@ class Files:
             reading=table.notes["reading"] | note_on_girls,
             cycles=cycles,
             country=country,
-            source=self.students.origin,
+            source="" if is_stacked else origins[0],
+            stacked=origins if is_stacked else (),
             year=None if self.cycles else request.year,
             replication=request.replication.casefold(),
             unreadable=table.unreadable,

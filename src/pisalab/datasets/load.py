@@ -9,6 +9,7 @@ from pisalab.coerce import coerce
 from pisalab.datasets import selection
 from pisalab.datasets.categories import with_categories, with_references
 from pisalab.datasets.checks import check_sample
+from pisalab.datasets.conditions import keep_where, parse_conditions, possible_conditions
 from pisalab.datasets.design_checks import with_checked_design
 from pisalab.datasets.gather import Files
 from pisalab.datasets.missing_codes import parse_declared_missing
@@ -18,6 +19,7 @@ from pisalab.datasets.recipe import make_recipe
 from pisalab.datasets.request import Request
 from pisalab.datasets.roles import assign_roles
 from pisalab.datasets.sample import POSITION, Sample
+from pisalab.datasets.screening import with_usable_predictors
 from pisalab.datasets.suggestions import with_more
 from pisalab.errors import InputError, suggest
 
@@ -30,9 +32,10 @@ def load_sample(
 ) -> Sample:
     """The rows of a file, a registered name or a DataFrame that can be analysed, with their design.
 
-    The ``parameters`` are those of the notebooks: ``outcome``, ``predictors``, ``country``,
-    ``where`` and so on. A file of ``several`` countries or cycles is refused unless that is allowed.
-    With ``positions``, the frame keeps each row's place among all that were read.
+    ``data`` may be a list of those, which are stacked. The ``parameters`` are those of the
+    notebooks: ``outcome``, ``predictors``, ``country``, ``where`` and so on. Rows of ``several``
+    countries or cycles are refused unless that is allowed. With ``positions``, the frame keeps
+    each row's place among all that were read.
 
     >>> sample = load_sample("stand-in", outcome="READ", predictors=["ESCS"])
     >>> len(sample.roles.outcome), len(sample.roles.replicates)
@@ -43,19 +46,18 @@ def load_sample(
     files = Files(request)
     roles = assign_roles(request, files.names, files.cycles)
     names = with_more(files.names, roles.means)
-    where_column, where_value = selection.parse_where(request.where, names)
+    possible_where = possible_conditions(request.where, names)
     declared_missing = parse_declared_missing(request.missing or None, files.names)
 
     # Read every row, and keep those that the user asked for.
-    sample = files.gather(roles, declared_missing, where_column)
+    sample = files.gather(roles, declared_missing, possible_where)
     if positions:
         sample.frame[POSITION] = range(len(sample.frame))
     sample = selection.select_cycle(sample, request.year)
+    conditions = parse_conditions(request.where, names, sample)
     if files.schools:
         sample = selection.keep_matched_to_school(sample)
-    if where_column:
-        sample = selection.keep_where(sample, where_column, where_value)
-        sample = replace(sample, where=request.where)
+    sample = keep_where(sample, conditions)
     if not several:
         sample = sample.single_population()
 
@@ -63,6 +65,7 @@ def load_sample(
     sample = with_outcome_classes(sample, request.answers)
     sample = selection.keep_analysable(sample, require_group=bool(request.group))
     sample = with_checked_design(sample, request, files.names)
+    sample = with_usable_predictors(sample)
     check_sample(sample, request)
     if request.listwise:
         sample = selection.keep_complete(sample)
@@ -76,7 +79,7 @@ def load_sample(
     sample = with_categories(sample, request.answers)
     sample = with_rare_values_merged(sample)
     sample = with_references(sample, request.reference)
-    return replace(sample, recipe=make_recipe(sample, files, declared_missing, where_column))
+    return replace(sample, recipe=make_recipe(sample, files, declared_missing, conditions))
 
 
 def _make_request(data: Any, parameters: dict[str, Any]) -> Request:

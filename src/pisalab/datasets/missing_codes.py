@@ -29,6 +29,8 @@ NO_ANSWER = {"missing", "miss", "mis", "system missing", "missing value", "m/r",
 NO_ANSWER |= {"valid skip", "not reached", "not applicable", "logically not applicable"}
 NO_ANSWER |= {"no response", "no answer", "not answered", "refused", "not administered"}
 NO_ANSWER |= {"omitted", "omitted or invalid", "keine angabe", "fehlend", "cevapsiz", "kayip"}
+#: The words of the question about a suspected code, by which it differs from other errors.
+IF_NO_ANSWER = "If such values mean no answer"
 _HIGHEST_SHORT_CODE = 9
 
 
@@ -183,6 +185,6 @@ def _question_about(name: str, suspects: list[Any], reason: str) -> InputError:
     declaration = ",".join(f"{name}={value}" for value in values)
     return InputError(
         f"Column {name} holds {', '.join(values)}, {reason}. "
-        f"If such values mean no answer, set missing to {declaration}. "
+        f"{IF_NO_ANSWER}, set missing to {declaration}. "
         f"If they are real values, set missing to {name}={NONE}."
     )

@@ -29,6 +29,11 @@ def find_column(name: str, names: Sequence[str], parameter: str) -> str:
     return matches[0]
 
 
+def is_column(name: str, names: Sequence[str]) -> bool:
+    """Whether the file has a column of this name, whatever its letter case and spaces."""
+    return name in names or _comparable(name) in map(_comparable, names)
+
+
 def find_columns(wanted: Any, names: Sequence[str], parameter: str) -> list[str]:
     """`find_column` for a list of names, or for text that has commas between them."""
     items = coerce(parameter, wanted, list[str])

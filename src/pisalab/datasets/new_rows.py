@@ -1,5 +1,6 @@
 """Preparing the rows of a new file for a saved model, as its training rows were prepared."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import pandas as pd
 from pisalab.coerce import coerce
 from pisalab.datasets.checks import check_finite, check_numbers
 from pisalab.datasets.cleaning import Words
+from pisalab.datasets.conditions import COMPARISONS, Typed
 from pisalab.datasets.derived import with_group_means
 from pisalab.datasets.gather import Files
 from pisalab.datasets.matching import (
@@ -39,9 +41,16 @@ class NewRows(NamedTuple):
     predictors: pd.DataFrame
     unusual: pd.DataFrame  # True for a new category, a group too small, or a value outside `where`
     all_numbers: pd.Index  # with those of the empty rows, totals and notes among the cases
-    reader: Reader
+    readers: list[Reader]
     columns: list[str]  # those of the file that the predictors were read from
     group: str | None
+
+    @property
+    def reader(self) -> Reader:
+        """The file that the rows' numbers refer to. A stack of several has none."""
+        if len(self.readers) > 1:
+            raise InputError("A model predicts the rows of one file at a time. Give one of them.")
+        return self.readers[0]
 
 
 def new_rows(data: Data, recipe: Recipe, schools: Any = "", **options: Any) -> pd.DataFrame:
@@ -69,11 +78,13 @@ def read_new_rows(data: Data, recipe: Recipe, schools: Any = "", **options: Any)
     roles = _roles(recipe, column_of_predictor, files.names)
     declared_missing = _declared_missing(recipe, options.get("missing"), files)
     quantities = _quantities(recipe, column_of_predictor, roles)
-    where_name = next(iter(recipe["where"]), "")
-    where_column = first_present(files.names, where_name)
+    where = _where_in_file(recipe, files.names)
 
     words = _words(recipe, quantities)
-    sample, row_numbers = files.read(roles, declared_missing, where_column, words)
+    for name, sign, _ in where:
+        if sign in COMPARISONS:
+            words.setdefault(name, _ranks(recipe))
+    sample, row_numbers = files.read(roles, declared_missing, where, words)
     check_numbers(sample, quantities.values())
     check_finite(sample)
     sample = _with_training_units(sample, recipe, quantities, files)
@@ -90,19 +101,56 @@ def read_new_rows(data: Data, recipe: Recipe, schools: Any = "", **options: Any)
             unusual[predictor] = prepared[predictor].notna() & ~is_known
     if roles.means:
         unusual |= dict.fromkeys(roles.means, _is_in_small_group(sample, recipe))
-    if where_column:
-        levels = recipe["where"][where_name]
-        values = _as_levels(sample, where_column, levels)
-        unusual[where_name] = ~values.isin([value for value, _ in levels])
+    for name, is_outside in _outside_where(sample, recipe):
+        unusual[name] = is_outside | unusual.get(name, False)
 
     return NewRows(
         predictors=pd.DataFrame(prepared).set_axis(row_numbers),
         unusual=pd.DataFrame(unusual, sample.frame.index).set_axis(row_numbers),
         all_numbers=row_numbers if options.get("country") else _all_numbers(row_numbers, sample),
-        reader=files.students,
+        readers=files.students.readers,
         columns=list(column_of_predictor.values()),
         group=roles.group,
     )
+
+
+def _where_entries(recipe: Recipe) -> list[dict[str, Any]]:
+    """Each condition of the training rows: a ``column``, a ``sign``, and ``levels`` or a ``limit``."""
+    equal = [
+        {"column": name, "sign": "=", "levels": levels} for name, levels in recipe["where"].items()
+    ]
+    return equal + recipe["where_unequal"]
+
+
+def _where_in_file(recipe: Recipe, names: list[str]) -> list[Typed]:
+    """The training rows' conditions whose columns the new file has, in its spelling."""
+    conditions = []
+    for entry in _where_entries(recipe):
+        column = first_present(names, entry["column"])
+        if column:
+            conditions.append(Typed(column, entry["sign"], ""))
+    return conditions
+
+
+def _outside_where(sample: Sample, recipe: Recipe) -> Iterator[tuple[str, pd.Series]]:
+    """For each condition that the new file can show, its column and the rows that fail it."""
+    for entry in _where_entries(recipe):
+        column = first_present(sample.frame, entry["column"])
+        if not column:
+            continue
+        if entry["sign"] in COMPARISONS:
+            numbers = pd.to_numeric(sample.frame[column], errors="coerce")
+            holds = COMPARISONS[entry["sign"]](numbers, entry["limit"])
+        else:
+            values = _as_levels(sample, column, entry["levels"])
+            holds = values.isin([value for value, _ in entry["levels"]])
+            if entry["sign"] == "!=":
+                holds = values.notna() & ~holds
+        yield entry["column"], ~holds
+
+
+def _ranks(recipe: Recipe) -> dict[str, float]:
+    return {spelling(answer): float(rank) for rank, answer in enumerate(recipe["answers"], 1)}
 
 
 def _require_school_columns(recipe: Recipe, names: list[str]) -> None:
@@ -166,7 +214,7 @@ def _quantities(
 
 def _words(recipe: Recipe, quantities: dict[str, str]) -> Words:
     """The words that may stand for a quantity's numbers, each with its code in the training file."""
-    ranks = {spelling(answer): float(rank) for rank, answer in enumerate(recipe["answers"], 1)}
+    ranks = _ranks(recipe)
     words = {}
     for name, column in quantities.items():
         scale = recipe["scales"].get(name, [])

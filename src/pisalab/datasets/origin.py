@@ -13,6 +13,8 @@ def data_name(sample: Sample) -> str:
     """The survey, or else the file without its folder."""
     if sample.is_assessment:
         return survey_name(sample)
+    if sample.stacked and all(sample.stacked):
+        return f"the files {listing(Path(source).name for source in sample.stacked)}"
     if sample.source:
         return f"the file {Path(sample.source).name}"
     return "the table that was given"

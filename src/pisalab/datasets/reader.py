@@ -23,6 +23,10 @@ Data: TypeAlias = str | os.PathLike | pd.DataFrame
 IEA_COUNTRY = "IDCNTRY"
 
 
+class NoRowsOfCountry(InputError):
+    """The file lacks the country that was asked for, which another file of a stack may have."""
+
+
 class Reader:
     """Opens the data and reads their header. `rows` then reads the columns that are needed.
 
@@ -93,7 +97,7 @@ class Reader:
             all_rows = self._file.read([self.country], None)
             values = all_rows[self.country].dropna().unique()
             present = sorted(self._country_name(value) for value in values)
-            raise InputError(
+            raise NoRowsOfCountry(
                 f"country: {self.name} has no rows of {country}.{suggest(code, present)} "
                 f"It has {', '.join(present)}."
             )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from pisalab.datasets.conditions import COMPARISONS, Condition
 from pisalab.datasets.gather import Files
 from pisalab.datasets.missing_codes import DeclaredMissing, means_no_answer
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
@@ -17,7 +18,7 @@ Recipe = dict[str, Any]
 
 
 def make_recipe(
-    sample: Sample, files: Files, declared_missing: DeclaredMissing, where_column: str | None
+    sample: Sample, files: Files, declared_missing: DeclaredMissing, conditions: list[Condition]
 ) -> Recipe:
     """What `new_rows` needs to know of a sample, as values that JSON can hold.
 
@@ -29,9 +30,12 @@ def make_recipe(
     levels = {name: _levels(sample, name) for name in predictors if sample.is_categorical(name)}
     quantities = [name for name in sources if is_numeric_dtype(sample.frame[name])]
     missing = {name: sorted(declared_missing[name]) for name in sources if declared_missing[name]}
-    where = {}
-    if where_column and where_column not in sample.roles.means:
-        where[where_column] = _levels(sample, where_column)
+    for condition in conditions:
+        if condition.sign != "=" and declared_missing.get(condition.column):
+            missing[condition.column] = sorted(declared_missing[condition.column])
+    in_file = [condition for condition in conditions if condition.column not in sample.roles.means]
+    equal = [condition.column for condition in in_file if condition.sign == "="]
+    unequal = [condition for condition in in_file if condition.sign != "="]
     return {
         "predictors": predictors,
         "levels": levels,
@@ -47,8 +51,20 @@ def make_recipe(
         "file_missing": {name: _missing_in_file(files.variable(name)) for name in sources},
         "hundred_percent": _hundred_percent(sample.frame, quantities, files),
         "group_size": float(np.median(group_sizes(sample))) if means else 0,
-        "where": where,
+        "where": {name: _levels_kept(sample, name, in_file) for name in equal},
+        "where_unequal": [_unequal(condition) for condition in unequal],
     }
+
+
+def for_predictors(recipe: Recipe, predictors: list[str]) -> Recipe:
+    """The recipe of a model that takes only these of the predictors, and needs no other column."""
+    means = {name: source for name, source in recipe["means"].items() if name in predictors}
+    sources = {*predictors, *means.values()}
+    school_columns = [name for name in recipe["school_columns"] if name in sources]
+    narrowed = {"predictors": predictors, "means": means, "school_columns": school_columns}
+    for key in ("levels", "scales", "file_missing", "hundred_percent"):
+        narrowed[key] = {name: value for name, value in recipe[key].items() if name in sources}
+    return recipe | narrowed
 
 
 def with_keys_of_version_2(recipe: Recipe) -> Recipe:
@@ -58,6 +74,7 @@ def with_keys_of_version_2(recipe: Recipe) -> Recipe:
         "file_missing": {},
         "hundred_percent": {},
         "where": {},
+        "where_unequal": [],
         "group_size": None,
     }
     return lacking | recipe
@@ -71,6 +88,22 @@ def group_sizes(sample: Sample) -> np.ndarray:
 
 def _levels(sample: Sample, name: str) -> list[list]:
     return [[value, label] for value, label in sample.levels(name).items()]
+
+
+def _levels_kept(sample: Sample, name: str, conditions: list[Condition]) -> list[list]:
+    """The values that ``where`` kept. A column that was left out as constant has only its condition."""
+    if name in sample.frame:
+        return _levels(sample, name)
+    kept = next(each for each in conditions if each.column == name and each.sign == "=")
+    return [list(level) for level in kept.levels.items()]
+
+
+def _unequal(condition: Condition) -> dict[str, Any]:
+    """A comparison with its limit, or ``!=`` with the values it rules out."""
+    entry: dict[str, Any] = {"column": condition.column, "sign": condition.sign}
+    if condition.sign not in COMPARISONS:
+        return entry | {"levels": [list(level) for level in condition.levels.items()]}
+    return entry | {"limit": condition.widest_limit()}
 
 
 def _scale(sample: Sample, variable: Variable, answers: list[str]) -> list[list]:

@@ -8,11 +8,12 @@ from typing import Any
 class Request:
     """The parameters that say what to load. Empty means: decide from the file."""
 
-    data: Any = "auto"  # a path, a registered name or a DataFrame
+    data: Any = "auto"  # a path, a registered name or a DataFrame, or several to stack
     schools: str = ""  # a school file to join; from Python, a DataFrame will do too
     country: str = ""
     outcome: str = ""  # a column, or a domain such as SCIE
-    predictors: list[str] = field(default_factory=list)
+    predictors: list[str] = field(default_factory=list)  # names, patterns or ``all``
+    exclude: list[str] = field(default_factory=list)  # names or patterns to leave out of those
     variables: list[str] = field(default_factory=list)  # numeric columns to describe
     categorical: list[str] = field(default_factory=list)  # columns whose numbers are codes
     group_means: list[str] = field(default_factory=list)  # columns to average within each group
@@ -24,7 +25,7 @@ class Request:
     replicates: str = ""  # the replicate weights' name without its number
     plausible_values: list[str] = field(default_factory=list)  # the columns of the outcome
     by: str = ""  # what to compare groups by
-    where: str = ""  # COLUMN=VALUE
+    where: str = ""  # conditions such as ESCS<p25, between commas or as a list
     missing: list[str] = field(default_factory=list)  # missing codes, as 99 or age=99
     encoding: str = ""
     sheet: str = ""

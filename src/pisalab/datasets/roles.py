@@ -4,10 +4,12 @@ A *measure* is a list of columns: a scale's plausible values, or a single ordina
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
+from typing import Self
 
-from pisalab.datasets.conventions import PISA, Conventions
+from pisalab.datasets import patterns
+from pisalab.datasets.conventions import DOMAINS, PISA, Conventions
 from pisalab.datasets.cycles import Cycles
 from pisalab.datasets.names import (
     all_present,
@@ -20,7 +22,7 @@ from pisalab.datasets.names import (
 from pisalab.datasets.published import PREDICTORS
 from pisalab.datasets.request import Request
 from pisalab.datasets.suggestions import with_more
-from pisalab.errors import InputError
+from pisalab.errors import InputError, suggest
 
 #: What ``by`` may be although no column is called so.
 GROUPINGS = ("gender", "country", "cycle")
@@ -46,6 +48,19 @@ class Roles:
     is_gender_named: bool = False  # by the user, who is then believed in any cycle
     # Where cycles are stacked: each design column, and what an older cycle calls it.
     older_names: dict[str, str] = field(default_factory=dict)
+    # The predictors that only ``all`` or a pattern brought in, and that may therefore be left out.
+    matched: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)  # such columns, each with the reason
+    other_scores: list[list[str]] = field(default_factory=list)  # that they may be made from
+
+    def without_predictors(self, reasons: dict[str, str]) -> Self:
+        """The roles without these predictors, which are listed as left out, each with its reason."""
+        return replace(
+            self,
+            predictors=[measure for measure in self.predictors if measure[0] not in reasons],
+            matched=[name for name in self.matched if name not in reasons],
+            left_out=self.left_out | reasons,
+        )
 
     def numeric_columns(self) -> list[str]:
         """The columns that must hold numbers."""
@@ -81,7 +96,7 @@ def assign_roles(request: Request, names: list[str], cycles: Cycles) -> Roles:
     replicates = replicate_sets[0] if replicate_sets else []
     zones = _zones(names, conventions) if weight and not replicates else []
 
-    predictors = _predictors(request, names, outcome, conventions, is_assessment)
+    predictors, matched = _predictors(request, names, outcome, conventions, is_assessment)
     variables = _measures(request.variables, names, conventions, "variables")
     roles = Roles(
         outcome=outcome,
@@ -98,7 +113,11 @@ def assign_roles(request: Request, names: list[str], cycles: Cycles) -> Roles:
         escs=first_present(names, "ESCS") if is_assessment else None,
         is_gender_named=bool(request.gender),
         older_names=_older_names(request, replicate_sets, school_columns),
+        matched=matched,
     )
+    roles = roles.without_predictors(_excluded(request.exclude, roles, names, conventions))
+    if matched:
+        roles = _without_scores_and_design(roles, names, conventions, is_assessment)
     _check_predictors(roles, conventions, is_assessment)
     return roles
 
@@ -162,16 +181,78 @@ def _predictors(
     outcome: list[str],
     conventions: Conventions,
     is_assessment: bool,
-) -> list[list[str]]:
-    """A measure for each predictor."""
+) -> tuple[list[list[str]], list[str]]:
+    """A measure for each predictor, and those of them that only ``all`` or a pattern brought in."""
     wanted = request.predictors
     if not wanted and is_assessment and outcome:
         wanted = _default_predictors(names, outcome, conventions)
-    measures = _measures(wanted, names, conventions, "predictors")
-    if len(outcome) <= 1:
-        return measures
-    # Each plausible value of the outcome belongs with the same one of any other scale.
-    return [_whole_scale(measure[0], names, conventions) for measure in measures]
+    items = rejoin_names(wanted, names)
+    measure_of_item = {}
+    for item in items:
+        if not patterns.is_pattern(item, names):
+            [measure] = _measures([item], names, conventions, "predictors")
+            if len(outcome) > 1:
+                # Each plausible value of the outcome belongs with the same one of any other scale.
+                measure = _whole_scale(measure[0], names, conventions)
+            measure_of_item[item] = measure
+
+    taken = {*outcome, *chain.from_iterable(measure_of_item.values())}
+    measures = []
+    matched = []
+    for item in items:
+        if item in measure_of_item:
+            measures.append(measure_of_item[item])
+            continue
+        for name in patterns.matching(item, names, "predictors"):
+            if name not in taken:
+                taken.add(name)
+                matched.append(name)
+                measures.append([name])
+    if items and not measures:
+        raise InputError(f"predictors: {', '.join(items)} matches nothing but the outcome.")
+    return measures, matched
+
+
+def _excluded(
+    exclude: list[str], roles: Roles, names: list[str], conventions: Conventions
+) -> dict[str, str]:
+    """The predictors that ``exclude`` names or matches, each with that as its reason."""
+    predictors = [measure[0] for measure in roles.predictors]
+    excluded = {}
+    for item in rejoin_names(exclude, names):
+        if patterns.is_pattern(item, names):
+            columns = patterns.matching(item, names, "exclude")
+        else:
+            [columns] = _measures([item], names, conventions, "exclude")
+        among_predictors = [name for name in columns if name in predictors]
+        if not among_predictors and columns[0] not in roles.outcome:
+            raise InputError(
+                f"exclude: {item} is not among the predictors.{suggest(item, predictors)}"
+            )
+        excluded.update(dict.fromkeys(among_predictors, patterns.EXCLUDED))
+    return excluded
+
+
+def _without_scores_and_design(
+    roles: Roles, names: list[str], conventions: Conventions, is_assessment: bool
+) -> Roles:
+    """The roles without the matched predictors that their names or their other parts rule out."""
+    design = {roles.weight, roles.group, *roles.replicates, *roles.zones}
+    reasons = {}
+    for name in roles.matched:
+        source = roles.means.get(name, name)
+        reason = patterns.reason_in_name(source, conventions if is_assessment else None)
+        if source in design:
+            reasons[name] = patterns.DESIGN
+        elif source in roles.outcome:
+            reasons[name] = patterns.SCORE
+        elif reason:
+            reasons[name] = reason
+        elif names.count(name) > 1:
+            reasons[name] = "one of two columns with the same name"
+    scores = [conventions.draws(names, domain) for domain in DOMAINS]
+    other_scores = [measure for measure in scores if measure and measure != roles.outcome]
+    return replace(roles.without_predictors(reasons), other_scores=other_scores)
 
 
 def _default_predictors(

@@ -21,7 +21,7 @@ def row_ids(reader: Reader, group: str | None, exclude: list[str]) -> pd.DataFra
     They are an assessment's ids, the ``group``, those named like an id, and a first column of words.
     """
     design = [name for cycle in reader.cycles for name in (cycle.school, *cycle.student)]
-    named = [name for name in reader.names if _is_named_like_id(name)]
+    named = [name for name in reader.names if is_named_like_id(name)]
     ids = distinct_names([reader.country, *all_present(reader.names, design), group, *named])
     first = reader.names[0]
     candidates = [
@@ -37,9 +37,18 @@ def row_ids(reader: Reader, group: str | None, exclude: list[str]) -> pd.DataFra
     return table.map(as_text, na_action="ignore")
 
 
-def _is_named_like_id(name: str) -> bool:
-    last_word = _BETWEEN_WORDS.split(name.strip(" .:"))[-1]
-    return fold(last_word) in ID_WORDS
+def is_named_like_id(name: str) -> bool:
+    """Whether the column's name ends in one of the `ID_WORDS`."""
+    return last_word(name) in ID_WORDS
+
+
+def last_word(name: str) -> str:
+    """The last word of a column's name, in lower case.
+
+    >>> last_word("StudentID"), last_word("Okul No.")
+    ('id', 'no')
+    """
+    return fold(_BETWEEN_WORDS.split(name.strip(" .:"))[-1])
 
 
 def _are_distinct_words(cells: pd.Series) -> bool:

@@ -49,7 +49,7 @@ class Sample:
     missing_codes: dict[str, int]  # for each column, how many codes became missing values
     cycles: Cycles  # the conventions that may hold for these rows: one record if the year is known
     country: str | None  # the column, in an assessment's file
-    source: str  # a registered name or a path; empty for a DataFrame
+    source: str  # a registered name or a path; empty for a DataFrame, and for several files
     year: int | None  # the cycle, where it is known and there is only one
     reading: dict[str, Any] = field(default_factory=dict)  # what the reader decided
     cut: float | tuple[float, ...] | None = None  # if set, the outcome is the class of the score
@@ -58,7 +58,8 @@ class Sample:
     unreadable: dict[str, str] = field(default_factory=dict)  # why, for gender and ESCS
     recipe: dict[str, Any] = field(default_factory=dict)  # for `pisalab.datasets.new_rows.new_rows`
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the file's factors
-    where: str = ""  # the condition that made these rows a subgroup
+    stacked: tuple[str, ...] = ()  # the source of each file, if there are several
+    where: str = ""  # the conditions that made these rows a subgroup, in words
     references: dict[str, Any] = field(default_factory=dict)  # chosen by the user, among `levels`
 
     # Where the rows come from
@@ -81,7 +82,7 @@ class Sample:
     @property
     def synthetic(self) -> bool:
         """Whether the rows are the generated stand-in, and not real students."""
-        return self.source == STAND_IN
+        return STAND_IN in (self.source, *self.stacked)
 
     @property
     def country_code(self) -> str:
@@ -210,6 +211,16 @@ class Sample:
         if not self.roles.escs:
             return None
         return self._readable_column(self.roles.escs).to_numpy(float)
+
+    def without_predictors(self, reasons: dict[str, str]) -> Self:
+        """The sample without these predictors, which its roles list with their reasons."""
+        roles = self.roles.without_predictors(reasons)
+        needed = {*roles.required_columns(), *roles.genders, roles.escs, *self.population_columns}
+        needed.update(name for cycle in self.cycles for name in cycle.student)
+        unneeded = [name for name in reasons if not {name, name.upper()} & needed]
+        counts = {name: count for name, count in self.missing_codes.items() if name not in reasons}
+        frame = self.frame.drop(columns=unneeded, errors="ignore")
+        return replace(self, frame=frame, roles=roles, missing_codes=counts)
 
     def is_named_category(self, column: str) -> bool:
         """Whether the conventions or the user say that its numbers are codes."""

@@ -1,21 +1,18 @@
 """The steps that leave rows out of a sample. Each is recorded in the sample's ``flow``."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from pisalab.datasets.checks import check_numbers, check_plausible_values
 from pisalab.datasets.cycles import YEAR, years_of_rows
 from pisalab.datasets.gender import cycles_fitting_gender
-from pisalab.datasets.names import find_column
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.schools import MATCHED
-from pisalab.errors import InputError, suggest
-from pisalab.files.cells import spelling
+from pisalab.errors import InputError
 
+SHARES_IN_MESSAGE = 12
 FEWEST_COMPLETE = 20  # rows that listwise deletion must leave
-VALUES_IN_MESSAGE = 12
 
 
 def select_cycle(sample: Sample, year: int | None) -> Sample:
@@ -43,32 +40,6 @@ def keep_matched_to_school(sample: Sample) -> Sample:
     return sample.keep(is_matched, "With their school in the school file")
 
 
-def parse_where(where: str, names: list[str]) -> tuple[str | None, str]:
-    """The column and the value of a condition, or no column if there is no condition.
-
-    >>> parse_where("immig = 1", ["ESCS", "IMMIG"])
-    ('IMMIG', '1')
-    """
-    if not where:
-        return None, ""
-    column, _, value = where.partition("=")
-    if not value.strip():
-        raise InputError(f"where must read COLUMN=VALUE, such as ST004D01T=1, and not {where!r}.")
-    return find_column(column.strip(), names, "where"), value.strip()
-
-
-def keep_where(sample: Sample, column: str, value: str) -> Sample:
-    """The rows whose value in the column is this text, number or value label."""
-    codes = _codes_meant_by(value, sample, column)
-    if not codes:
-        levels = list(sample.levels(column).values())
-        raise InputError(
-            f"where: no row has {column} = {value}.{suggest(value, levels)} "
-            f"Its values include {', '.join(levels[:VALUES_IN_MESSAGE])}."
-        )
-    return sample.keep(sample.frame[column].isin(codes), f"With {column} = {value}")
-
-
 def keep_analysable(sample: Sample, require_group: bool) -> Sample:
     """The rows that have an outcome, a weight, a country and, if that is required, a group."""
     roles = sample.roles
@@ -89,6 +60,8 @@ def keep_complete(sample: Sample) -> Sample:
     complete = sample.complete()
     if len(complete.frame) < FEWEST_COMPLETE:
         missing_shares = sample.frame[sample.predictors].isna().mean()
+        if len(missing_shares) > SHARES_IN_MESSAGE:
+            missing_shares = missing_shares.nlargest(SHARES_IN_MESSAGE)
         shares = ", ".join(f"{name} {share:.0%}" for name, share in missing_shares.items())
         raise InputError(
             f"listwise: only {len(complete.frame)} rows have every predictor (missing: {shares}). "
@@ -103,22 +76,6 @@ def _with_inferred_cycle(sample: Sample) -> Sample:
     cycles = cycles_fitting_gender(sample.cycles, sample.frame, sample.value_labels)
     year = cycles[0].year if len(cycles) == 1 else sample.year
     return replace(sample, cycles=cycles, year=year)
-
-
-def _codes_meant_by(value: str, sample: Sample, column: str) -> list[Any]:
-    """The column's values that are exactly this text or number, or else that read like it."""
-    levels = sample.levels(column)
-    number = pd.to_numeric(value.replace(",", "."), errors="coerce")
-    exact = [code for code in levels if code in (value, number)]
-    if exact:
-        return exact
-    labels = sample.value_labels.get(column, {})
-    alike = []
-    for code, words in levels.items():
-        spellings = (spelling(code), spelling(words), spelling(labels.get(code, "")))
-        if spelling(value) in spellings:
-            alike.append(code)
-    return alike
 
 
 def _keep_with_outcome(sample: Sample) -> Sample:

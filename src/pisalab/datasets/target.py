@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from pisalab.datasets.counterparts import are_alike, is_gender
 from pisalab.datasets.gather import Files
 from pisalab.datasets.load import PARAMETERS, load_sample
-from pisalab.datasets.names import all_present, distinct_names
+from pisalab.datasets.names import all_present, distinct_names, first_present
 from pisalab.datasets.papers_data import is_papers_data
+from pisalab.datasets.recipe import for_predictors
 from pisalab.datasets.request import Request
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.target_rows import (
@@ -121,6 +123,9 @@ def _load(loaded: Sample, values: Mapping[str, Any], target: Any) -> Samples:
             parameters["predictors"] = predictors
             source = load_sample(data, **parameters)
             notes.append(_note_on_predictors(predictors, defaults))
+    if source.roles.matched:
+        source, note = _with_matched_in_target(source, files)
+        notes += note
     if not source.predictors:
         raise NotApplicable(
             "No predictors were given. Set predictors to some that both files have."
@@ -207,8 +212,9 @@ def _target_options(
         options[name] = parameters.get(name, "") if is_same_format else ""
     if is_same_file:
         options["schools"] = parameters.get("schools", "")
-        reader = Files(Request(data, **options)).students
-        if not reader.cycle_columns:  # the year then dates the file, and selects nothing
+        readers = Files(Request(data, **options)).students.readers
+        # The year then dates the file, and selects nothing.
+        if len(readers) == 1 and not readers[0].cycle_columns:
             options["year"] = parameters.get("year")
     for twin, name in TWINS.items():
         if isinstance(values.get(twin), pd.DataFrame) or values.get(twin):
@@ -242,6 +248,28 @@ def _shared_predictors(
     request = Request(data, country=parameters.get("country", ""), **reading)
     in_source = is_in_target(shared, source, Files(request))
     return [name for name in shared if name in defaults or in_source[name]]
+
+
+def _with_matched_in_target(source: Sample, files: Files) -> tuple[Sample, list[str]]:
+    """The source without what a pattern brought in and the target lacks, and any note on that."""
+    matched = [name for name in source.roles.matched if name not in source.roles.means]
+    in_target = _in_target(is_in_target, matched, source, files)
+    lacking = []
+    for name in matched:
+        column = first_present(files.names, name)
+        target_label = files.variable(column).label if column else ""
+        is_same = is_gender(name, source) or are_alike(source.labels.get(name, ""), target_label)
+        if not (in_target[name] and is_same):
+            lacking.append(name)
+    if not lacking:
+        return source, []
+    source = source.without_predictors(dict.fromkeys(lacking, "not in the target"))
+    source = replace(source, recipe=for_predictors(source.recipe, source.predictors))
+    note = (
+        f"The target lacks {len(lacking):,} of the matched predictors, or labels them otherwise, "
+        f"so the models use the other {len(source.predictors):,}."
+    )
+    return source, [note]
 
 
 def _note_on_predictors(predictors: list[str], defaults: list[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pisalab.datasets.cleaning import INFERRED, read_clean
+from pisalab.datasets.cleaning import INFERRED
 from pisalab.datasets.counterparts import (
     gender_as_in_training,
     is_gender,
@@ -70,8 +70,9 @@ def is_in_target(predictors: list[str], source: Sample, files: Files) -> dict[st
     if kinds:
         request = files.request
         no_codes = parse_declared_missing(None, files.names)
-        table = read_clean(files.students, kinds, no_codes, request.country, request.year)
-        by_cycle = table.frame[list(kinds)].notna().groupby(np.asarray(table.years)).any()
+        table = files.students.read(kinds, no_codes, request.country, request.year)
+        has_value = table.frame.notna()
+        by_cycle = has_value.groupby(np.asarray(table.years)).any()
         filled = by_cycle.columns[by_cycle.all()].tolist()
     genders = [name for cycle in files.cycles for name in cycle.genders]
     has_gender = bool(first_present(files.names, *genders))
@@ -184,6 +185,7 @@ def _matched_predictors(
         return pd.DataFrame(), pd.DataFrame()
     levels = {name: rows for name, rows in source.recipe["levels"].items() if name in predictors}
     recipe = source.recipe | {"predictors": predictors, "levels": levels, "where": {}}
+    recipe["where_unequal"] = []
     renamed = with_targets_names({**parameters, "group": recipe["group"]}, source, files)
     recipe["group"] = renamed["group"]
     options = {name: getattr(files.request, name) for name in READING}

@@ -1,14 +1,23 @@
 """The network and the regression, fitted to all rows: to look inside, and to save."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pisalab.datasets.recipe import for_predictors
 from pisalab.datasets.sample import Sample
+from pisalab.evaluate.selection import select_predictors
 from pisalab.models.ensemble import BaseEnsemble
-from pisalab.models.fitted import Fitted, last_step
+from pisalab.models.fitted import (
+    Fitted,
+    arrays_of_each_value,
+    fit,
+    has_plausible_predictor,
+    joined_outcomes,
+    last_step,
+)
 from pisalab.models.portable import wiring
 from pisalab.models.saved import model_file
 from pisalab.network.base import BaseNetwork
@@ -63,6 +72,7 @@ class FinalModels:
 
     sample: Sample
     fits: dict[str, Fitted]
+    seed: int = 0
 
     def training(self) -> Training:
         """The network's training and its weights."""
@@ -92,9 +102,27 @@ class FinalModels:
         columns = {f"predicted{SAVED[name]}": fitted for name, fitted in self.fits.items()}
         if classifiers is None or self.sample.class_names:
             return model_file(self.sample, columns, self.sample.class_names)
+        classes = replace(self.sample, cut=classifiers.sample.cut)
         for name, fitted in classifiers.fits.items():
+            # All models of one file share their columns, so these take those chosen for the score.
+            if classifiers.sample.predictors != self.sample.predictors:
+                fitted = fit(fitted.model, classes, classifiers.seed)
             columns[f"predicted_class{SAVED[name]}"] = fitted
         return model_file(self.sample, columns, classifiers.sample.class_names)
+
+
+def with_chosen_predictors(sample: Sample, count: int) -> Sample:
+    """The sample with only the predictors that forward selection chooses on all its rows."""
+    each = arrays_of_each_value(sample)
+    arrays = each[0] if has_plausible_predictor(sample) else joined_outcomes(each)
+    places = select_predictors(arrays, slice(None), count)
+    names = [sample.predictors[place] for place in places]
+    roles = replace(
+        sample.roles,
+        predictors=[sample.roles.predictors[place] for place in places],
+        matched=[name for name in sample.roles.matched if name in names],
+    )
+    return replace(sample, roles=roles, recipe=for_predictors(sample.recipe, names))
 
 
 def _error_name(network: Any, classifies: bool) -> str:

@@ -17,7 +17,7 @@ from pisalab.evaluate.comparison import Comparison, gains
 from pisalab.evaluate.context import Context
 from pisalab.evaluate.exact_values import offsets
 from pisalab.evaluate.explanations import Dependence, Importance
-from pisalab.evaluate.final import SAVED, FinalModels
+from pisalab.evaluate.final import SAVED, FinalModels, with_chosen_predictors
 from pisalab.evaluate.gain_sources import GainSources, step_gains
 from pisalab.evaluate.interactions import pair_curves, strengths
 from pisalab.evaluate.ladder import Ladder, ladder
@@ -211,7 +211,13 @@ class HeldOut(Predictions):
         return Ladder(ladder(self, baseline, model), self.context, baseline, model)
 
     def fit_to_all_rows(self) -> FinalModels:
-        """The network and the regression, fitted once more with nothing held out."""
+        """The network and the regression, fitted once more with nothing held out.
+
+        With ``select``, their predictors are chosen once more too, on all rows.
+        """
         names = [name for name in SAVED if name in self.models]
-        fits = {name: fit(self.models[name], self.sample, self.seed) for name in names}
-        return FinalModels(self.sample, fits)
+        sample = self.sample
+        if self.selected:
+            sample = with_chosen_predictors(sample, count=len(self.selected[0]))
+        fits = {name: fit(self.models[name], sample, self.seed) for name in names}
+        return FinalModels(sample, fits, self.seed)

@@ -2,14 +2,23 @@
 
 import numpy as np
 
-from pisalab.datasets.sample import Arrays, Sample
+from pisalab.datasets.copies import FEWEST_ROWS_TO_JUDGE, are_copies, are_group_means
+from pisalab.datasets.sample import Sample
 from pisalab.datasets.suggestions import how_to_search
 from pisalab.errors import InputError, NotApplicable
 
-#: A predictor whose correlation with the outcome is above this is a copy of it.
-COPY_CORRELATION = 0.999
-FEWEST_ROWS_TO_JUDGE = 10
-FEWEST_GROUPS_TO_JUDGE = 5
+#: The most predictors that ``all`` or a pattern may give an analysis that cannot choose among them.
+MOST_MATCHED = 50
+
+
+def check_few_enough(sample: Sample) -> None:
+    """Leave out an analysis that takes every predictor at once, if a pattern has brought in many."""
+    if len(sample.roles.matched) > MOST_MATCHED:
+        raise NotApplicable(
+            f"It takes all predictors at once, and {len(sample.predictors):,} are too many for "
+            f"that. Name the ones that you want, such as those that notebook 09 chose, or give "
+            f"patterns that match at most {MOST_MATCHED}."
+        )
 
 
 def check_predictable(sample: Sample) -> None:
@@ -29,50 +38,31 @@ def _refuse_copies(sample: Sample) -> None:
     arrays = sample.arrays()
     scores = sample.frame[sample.roles.outcome].to_numpy(float)
     outcomes = np.column_stack([scores, scores.mean(axis=1), arrays.y])
-    group_means = _group_means(outcomes, arrays)
-    for name, x, is_category in zip(sample.predictors, arrays.X.T, arrays.categorical):
-        present = ~np.isnan(x)
-        if present.sum() < FEWEST_ROWS_TO_JUDGE:
-            continue
-        is_copy = _copies_any(x[present], outcomes[present])
-        may_rename = is_category or sample.class_names
-        if is_copy or (may_rename and _is_one_to_one(x[present], arrays.y[present])):
+    is_copy = are_copies(arrays.X, outcomes)
+    is_group_mean = np.zeros(len(is_copy), bool)
+    if sample.roles.group:
+        is_group_mean = are_group_means(arrays.X, outcomes, arrays.groups, arrays.weight)
+    has_classes = bool(sample.class_names)
+    for place, name in enumerate(sample.predictors):
+        may_rename = arrays.categorical[place] or has_classes
+        if is_copy[place] or (may_rename and _is_one_to_one(arrays.X[:, place], arrays.y)):
             raise InputError(
                 f"predictors: {name} copies the outcome {sample.outcome}, so every model would "
                 "seem perfect. Leave it out."
             )
-        has_enough_groups = len(np.unique(arrays.groups[present])) >= FEWEST_GROUPS_TO_JUDGE
-        if (
-            sample.roles.group
-            and has_enough_groups
-            and _copies_any(x[present], group_means[present])
-        ):
+        if is_group_mean[place]:
             raise InputError(
                 f"predictors: {name} copies the {sample.clusters}' means of the outcome "
                 f"{sample.outcome}, so it would tell a model the held-out answers. Leave it out."
             )
 
 
-def _group_means(outcomes: np.ndarray, arrays: Arrays) -> np.ndarray:
-    """For each row, its group's means of these columns: unweighted, and then weighted."""
-    means = []
-    for weight in (np.ones(len(outcomes)), arrays.weight):
-        totals = np.bincount(arrays.groups, weight)
-        means += [np.bincount(arrays.groups, weight * y) / totals for y in outcomes.T]
-    return np.column_stack(means)[arrays.groups]
-
-
-def _copies_any(x: np.ndarray, columns: np.ndarray) -> bool:
-    """Whether x is all but a straight line of one of the columns. A constant copies nothing."""
-    x = x - x.mean()
-    columns = columns - columns.mean(axis=0)
-    products = np.abs(x @ columns)
-    return bool(
-        (products > COPY_CORRELATION * np.linalg.norm(x) * np.linalg.norm(columns, axis=0)).any()
-    )
-
-
 def _is_one_to_one(x: np.ndarray, y: np.ndarray) -> bool:
     """Whether each value of one goes with one of the other. Values that seldom recur prove nothing."""
-    pairs = len(set(zip(x, y)))
-    return len(set(x)) == len(set(y)) == pairs and 1 < pairs <= len(x) / 2
+    is_present = ~np.isnan(x)
+    x = x[is_present]
+    y = y[is_present]
+    count = len(np.unique(x))
+    if len(x) < FEWEST_ROWS_TO_JUDGE or not 1 < count <= len(x) / 2 or len(np.unique(y)) != count:
+        return False
+    return len(set(zip(x, y))) == count

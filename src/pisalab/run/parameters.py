@@ -18,6 +18,7 @@ from pisalab.datasets.sample import Sample
 from pisalab.datasets.target import TARGET_PARAMETERS, Samples, load_samples
 from pisalab.display import listing
 from pisalab.errors import InputError, suggest
+from pisalab.models.checks import check_few_enough
 from pisalab.progress import kernel
 from pisalab.run.declared import (
     APPLIED_BY_CHOOSE,
@@ -49,6 +50,15 @@ RANGES = {
 }
 #: Only these need scikit-learn to be checked, which takes a second to import.
 FITTING = {"trainer", "transfer", "normalizer", "methods", "sizes", "folds", "jobs"}
+#: These notebooks cannot choose among hundreds of predictors.
+TAKE_ALL_PREDICTORS = {
+    "01_data",
+    "03_normalization_methods",
+    "04_normalization_sweep",
+    "05_classification",
+    "08_survey_estimates",
+    "12_audit",
+}
 
 
 class Settings:
@@ -142,10 +152,12 @@ def make_settings(
     declared: Mapping[str, Parameter],
     values: Mapping[str, Any],
     set_by_user: Collection[str],
+    samples: dict[str, Sample] | None = None,
 ) -> Settings:
     """The values over the declared defaults, converted to their types and checked.
 
-    A quick run lowers each value to its declared limit, unless it was ``set_by_user``.
+    A quick run lowers each value to its declared limit, unless it was ``set_by_user``. The
+    notebooks of one run share their ``samples``, so that each is loaded once.
     """
     defaults = {name: parameter.default for name, parameter in declared.items()}
     converted = {}
@@ -157,6 +169,14 @@ def make_settings(
                 converted[name] = min(converted[name], parameter.quick)
     _check_ranges(converted)
     settings = Settings(notebook, converted)
+    if samples is not None and "data" in converted:
+        asked = {name: converted[name] for name in ["data", *PARAMETERS] if converted.get(name)}
+        key = repr(asked)
+        if key not in samples:
+            samples[key] = settings.all_populations
+        settings.all_populations = samples[key]
+    if notebook in TAKE_ALL_PREDICTORS and "data" in converted:
+        check_few_enough(settings.all_populations)
     if FITTING & converted.keys():
         from pisalab.run import fitting  # slow: see FITTING
 

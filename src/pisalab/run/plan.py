@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import yaml
 
-from pisalab.coerce import coerce
+from pisalab.coerce import ONE_OR_SEVERAL, coerce
 from pisalab.errors import InputError, NotApplicable, suggest
 from pisalab.paths import bundled, named_files
 from pisalab.run.declared import START_PAGE, Notebook, analyses_in, known, shipped
@@ -77,6 +77,9 @@ def join_repeated(pairs: Sequence[Sequence[str]], notebooks: Sequence[Notebook])
     for name, value in pairs:
         if name not in values:
             values[name] = value
+        elif name in ONE_OR_SEVERAL:
+            earlier = values[name] if isinstance(values[name], list) else [values[name]]
+            values[name] = [*earlier, value]
         elif _takes_list(name, notebooks):
             values[name] = coerce(name, values[name], list[str]) + coerce(name, value, list[str])
         else:
@@ -130,12 +133,14 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
     """Each notebook with its values. Unless ``named``, one that does not apply is left out."""
     # These take seconds to import, which a misspelt parameter should not wait for.
     from pisalab.datasets.papers_data import is_papers_data
+    from pisalab.datasets.stack import data_sources
     from pisalab.files import registry
     from pisalab.run.parameters import as_declared_type, make_settings
 
     choose_source = cache(registry.choose_source)  # `auto` is decided once for the whole run
     student_parameters = _student_parameters(notebooks)
     has_users_data = False
+    samples: dict[str, Any] = {}  # most notebooks ask for the same
     plan = Plan(named)
     for notebook in notebooks:
         declared = notebook.parameters
@@ -149,13 +154,15 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
             continue
         reads_students = "data" in declared
         if reads_students:
-            values["data"] = choose_source(values.get("data", declared["data"].default))
+            data = data_sources(values.get("data", declared["data"].default))
+            sources = [choose_source(str(source)) for source in data]
+            values["data"] = sources if len(sources) > 1 else sources[0]
         has_fixed_data = notebook.name in shipped() and not reads_students
         is_asked_for = named or bool(values.keys() - student_parameters)
         try:
             if has_users_data and has_fixed_data and not is_asked_for:
                 raise NotApplicable("It does not use your data. Name it to run it all the same.")
-            settings = make_settings(notebook.name, declared, values, set_by_user=values)
+            settings = make_settings(notebook.name, declared, values, values, samples)
         except NotApplicable as reason:
             plan.skip(step.stem, reason)
             continue

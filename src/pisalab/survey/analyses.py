@@ -125,12 +125,13 @@ class Survey:
             table = table.drop(columns="country")
         return NaiveMean(table, "There is no mean to compare.")
 
-    def levels(self) -> Levels:
-        """The percent at each of PISA's levels, at or above each benchmark, or in each class."""
-        rows = _for_each(self.populations, "levels", outcome.levels)
+    def levels(self, cut: float | Sequence[float] = ()) -> Levels:
+        """The percent at each level, at or above each benchmark, in each class, and above a ``cut``."""
+        cuts = np.atleast_1d(cut).tolist()
+        rows = _for_each(self.populations, "levels", lambda each: outcome.levels(each, cuts))
         reasons = {each.sample.missing_levels() for each in self.populations.values()}
         missing = tuple(sorted(reasons - {""}))
-        return Levels(rows, self.context, "The outcome has no levels or classes.", missing)
+        return Levels(rows, self.context, "The outcome has no levels or classes.", missing, cuts)
 
     def groups(self) -> Groups:
         """The means of girls and boys with their difference, and of the sample's category ``by``."""

@@ -44,11 +44,16 @@ def distribution(population: Population) -> list[Estimate]:
     return [mean, sd, *at_percentiles]
 
 
-def levels(population: Population) -> list[Estimate]:
-    """The percent at each of PISA's levels, at or above each benchmark, or in each class."""
+def levels(population: Population, cuts: list[float]) -> list[Estimate]:
+    """The percent at each of PISA's levels, at or above each benchmark, or in each class.
+
+    The percent above each of the ``cuts`` follows.
+    """
     sample = population.sample
     events = [*_levels(sample), *_benchmarks(sample)]
     events += [event._replace(meaning=event.name) for event in _classes(sample)]
+    if not sample.class_names:
+        events += [_above(cut) for cut in dict.fromkeys(cuts)]
     if not events:
         return []
     names = [

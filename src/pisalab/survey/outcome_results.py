@@ -83,6 +83,7 @@ class Levels(Estimates):
     """The percent at each proficiency level, at or above each benchmark, or in each class."""
 
     missing_levels: tuple[str, ...] = ()  # why a subject that has levels has none here
+    cuts: list[float] = field(default_factory=list)
 
     section = "levels"
 
@@ -90,6 +91,17 @@ class Levels(Estimates):
         return Layout(f"Percent of {self.context.cases} at each level")
 
     def sentence(self) -> str:
+        """The percent above each cut, and then the percent at a low level."""
+        sentences = []
+        for cut in dict.fromkeys(self.cuts):
+            above = self._ranked("percent", f"above_{cut:g}")
+            if len(above):
+                share = f"The percentage of {self.context.cases} above {cut:g}"
+                sentences.append(f"{share} {self._predicate(above, 1)}.")
+        sentences.append(self._low_level_sentence())
+        return " ".join(sentences).strip()
+
+    def _low_level_sentence(self) -> str:
         """The percent below PISA's baseline, or that reaches the low benchmark."""
         below = self._ranked("percent", "below_level2")
         if len(below):
