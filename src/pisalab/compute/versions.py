@@ -115,6 +115,11 @@ _files_at_first_use = cache(_numerical_files)
 class _ProseRemover(ast.NodeTransformer):
     """Drops docstrings, and the ``layout`` methods, which hold the results' captions and formats."""
 
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        """Look inside modules, classes and functions alone, since only they have docstrings."""
+        has_body = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        return super().generic_visit(node) if has_body else node
+
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         """Drop a text that stands alone."""
         return None if isinstance(node.value, ast.Constant) else node

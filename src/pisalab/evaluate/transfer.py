@@ -15,20 +15,18 @@ from pisalab.display import counted, listing
 from pisalab.errors import InputError
 from pisalab.evaluate.context import Context
 from pisalab.evaluate.crossfit import DEFAULT_FOLDS, cross_predict
+from pisalab.evaluate.final import with_chosen_predictors
 from pisalab.evaluate.heldout import HeldOut
 from pisalab.evaluate.outliers import outlier_warning
 from pisalab.evaluate.overlap import NO_TWIN, training_twins
-from pisalab.evaluate.selection import select_predictors
 from pisalab.evaluate.transfer_methods import transfer_methods
 from pisalab.evaluate.transfer_results import Calibration, GenderBias, Transfer
 from pisalab.evaluate.transfer_scores import Scorer, cross_validated_r2, link_error
 from pisalab.files.registry import CREDIT, REGISTRY
 from pisalab.models.fitted import (
     Fitted,
-    arrays_of_each_value,
     fit,
     has_plausible_predictor,
-    joined_outcomes,
 )
 from pisalab.models.prepare import coded, raw_columns
 from pisalab.presentation import Layout, Table
@@ -218,15 +216,8 @@ def _training_samples(source: Sample, select: int | None) -> list[Sample]:
             one_draw = replace(roles, outcome=[outcome], predictors=predictors)
             samples.append(replace(source, roles=one_draw))
     if select and select < len(source.predictors):
-        return [_with_chosen_predictors(sample, select) for sample in samples]
+        return [with_chosen_predictors(sample, select) for sample in samples]
     return samples
-
-
-def _with_chosen_predictors(sample: Sample, count: int) -> Sample:
-    arrays = joined_outcomes(arrays_of_each_value(sample))
-    places = select_predictors(arrays, slice(None), count)
-    predictors = [sample.roles.predictors[place] for place in places]
-    return replace(sample, roles=replace(sample.roles, predictors=predictors))
 
 
 def _twins(source: Sample, target: Target) -> Array:
