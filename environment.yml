@@ -6,7 +6,7 @@ dependencies:
   - python>=3.11,<3.16
   - ipywidgets>=8.1
   - jupyterlab>=4.2
-  - matplotlib>=3.10
+  - matplotlib>=3.11
   - numpy>=2.4
   - pandas>=3.0
   - papermill>=2.6

@@ -1,7 +1,7 @@
 """Numbers and tables as people read them. Nothing is rounded before it gets here."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -21,6 +21,8 @@ FORMATS: dict[str, Any] = {
     **dict.fromkeys(["skewness", "kurtosis", "z"], 2),
     "year": "plain",
 }
+MOST_NAMED = 8  # things in one sentence
+WITH_INTERVAL = " [95% CI]"
 NARROWEST_INTERVAL = 1e-12  # a narrower one is rounding error, and is not printed
 
 
@@ -52,6 +54,16 @@ def number(x: float, form: Any = None) -> str:
     else:
         text = f"{x:z,.{places}f}"
     return text.replace("-", "−")
+
+
+def p_equals(p: float) -> str:
+    """A p-value as a statement.
+
+    >>> p_equals(0.024), p_equals(0.0004)
+    ('p = .024', 'p < .001')
+    """
+    text = _p_value(p)
+    return f"p = {text}" if text.startswith(".") else f"p {text}"
 
 
 def decimals(x: float, digits: int = 3) -> int:
@@ -92,6 +104,30 @@ def listing(items: Iterable[Any], last: str = "and") -> str:
     return f"{', '.join(texts[:-1])} {last} {texts[-1]}"
 
 
+def some_of(names: Sequence[str], most: int = MOST_NAMED) -> str:
+    """The names as a list, or the first few of many with a count of the rest.
+
+    >>> some_of("ab"), some_of("abcde", most=3)
+    ('a and b', 'a, b, c and 2 others')
+    """
+    if len(names) <= most + 1:
+        return listing(names)
+    return listing([*names[:most], f"{len(names) - most} others"])
+
+
+def unsigned(row: Any, column: str, form: Any = None) -> str:
+    """The `interval` of a difference whose direction the sentence gives in words.
+
+    >>> unsigned({"gap": -9, "gap_low": -11, "gap_high": -7}, "gap", 0)
+    '9 [7, 11]'
+    """
+    if row[column] >= 0:
+        return interval(row, column, form)
+    low = f"{column}_low"
+    high = f"{column}_high"
+    return interval({column: -row[column], low: -row[high], high: -row[low]}, column, form)
+
+
 def counted(count: int, thing: str) -> str:
     """A count with its noun, as in ``1 row`` and ``2,000 rows``."""
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
@@ -127,7 +163,7 @@ def present(
     columns = [column for column in frame if column not in ends]
     cells = [_cells(frame, column, formats.get(column, FORMATS.get(column))) for column in columns]
     return {
-        "header": [headings.get(column, _heading(frame, column)) for column in columns],
+        "header": [_heading(frame, column, headings) for column in columns],
         "rows": [list(row) for row in zip(*cells)],
         "numeric": [is_numeric_dtype(frame[c]) and not is_bool_dtype(frame[c]) for c in columns],
     }
@@ -141,9 +177,18 @@ def _p_value(p: float) -> str:
     return f"{p:.3f}".removeprefix("0")
 
 
-def _heading(frame: pd.DataFrame, column: str) -> str:
-    if f"{column}_low" in frame:
-        return f"{words.heading(column)} [95% CI]"
+def _heading(frame: pd.DataFrame, column: str, headings: Mapping[str, str]) -> str:
+    """It promises an interval only if some row has one."""
+    has_intervals = f"{column}_low" in frame and frame[f"{column}_low"].notna().any()
+    if column in headings:
+        is_promised_in_vain = f"{column}_low" in frame and not has_intervals
+        return (
+            headings[column].removesuffix(WITH_INTERVAL)
+            if is_promised_in_vain
+            else headings[column]
+        )
+    if has_intervals:
+        return words.heading(column) + WITH_INTERVAL
     return words.heading(column)
 
 

@@ -81,7 +81,7 @@ def table(item: Mapping[str, Any], most_rows: int = MOST_ROWS) -> str:
     body = "".join(row(cells, "td") for cells in item["rows"][:most_rows])
     note = item["note"]
     if len(item["rows"]) > most_rows:
-        note += f" These are the first {most_rows} of {len(item['rows']):,} rows; the saved tables have all."
+        note += f" These are the first {most_rows} of {len(item['rows'])} rows; the saved tables have all."
     note = f'<p class="note"><i>Note.</i> {text(note)}</p>' if note else ""
     return (
         f'<p class="caption">{caption(item)}</p>\n<div class="scroll" tabindex="0"><table>\n'

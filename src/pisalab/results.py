@@ -21,12 +21,14 @@ import pandas as pd
 from matplotlib.text import Text
 
 from pisalab import markup
-from pisalab.display import counted, interval, listing, number
+from pisalab.datasets.labels import labelled, own_text
+from pisalab.display import counted, interval, listing, number, p_equals
 from pisalab.errors import InputError, NotApplicable
 from pisalab.files.registry import CREDIT, REGISTRY
+from pisalab.notation import Notation
 from pisalab.papers.claims import MEANINGS, Judgement
 from pisalab.paths import named_files
-from pisalab.plots import style
+from pisalab.plots import lettering, style
 from pisalab.presentation import Layout, Result, Table
 from pisalab.progress import RUNNER
 from pisalab.report import publish, run_record
@@ -48,7 +50,17 @@ from pisalab.words import word as in_words
 if TYPE_CHECKING:
     from pisalab.evaluate.final import FinalModels
 
-__all__ = ["Result", "Results", "counted", "in_title", "in_words", "interval", "listing", "number"]
+__all__ = [
+    "Result",
+    "Results",
+    "counted",
+    "in_title",
+    "in_words",
+    "interval",
+    "listing",
+    "number",
+    "p_equals",
+]
 
 SCREEN_DPI = 130
 PRINT_DPI = 300
@@ -67,6 +79,9 @@ class Results:
         self._outputs: list[dict] = []
         self._cautioned: dict[str, str] = {}  # each caution, and the first table that had it
         self._record = provenance(settings)
+        mark = settings.values.get("decimal", ".")
+        self.notation = Notation(mark, own_text(self.sample) if self.sample and mark == "," else ())
+        self._record["sample"] = self.notation.text(self._record["sample"])
         self._files: dict[str, bytes] = {}  # by their paths in the folder
         self.synthetic: bool = self._record["synthetic"]
         self._staged = RUNNER in os.environ  # `pisalab run` looks after the folder and the report
@@ -124,6 +139,10 @@ class Results:
             if self._cautioned.setdefault(caution, name) == name:
                 self.warning(caution)
 
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with words for the codes of variables, values and countries, as a plot needs."""
+        return labelled(table, self.sample) if self.sample else table
+
     def skip(self, reason: str) -> None:
         """Say in one line why a section does not apply. The report leaves such a section out."""
         self._say(reason, "skip")
@@ -136,16 +155,23 @@ class Results:
             text.set_text(markup.legal(text.get_text()))
         if self.synthetic:
             style.stamp(figure, "synthetic data")
+        lettering.use_notation(figure, self.notation)
+        without_font = lettering.use_fonts(figure)
         style.fix_layout(figure)
         screen = style.rendered(figure, "png", SCREEN_DPI)
         files = {}
         if not self.settings.quick:
             for kind in ("png", "svg"):
                 files[f"figures/{name}.{kind}"] = style.rendered(figure, kind, PRINT_DPI)
-        item = self._numbered("figure", name, caption) | {"alt": alt, "folded": folded}
+        item = self._numbered("figure", name, caption) | {
+            "alt": self.notation.text(alt),
+            "folded": folded,
+        }
         item["files"] = self._write(files)
         self._show({"image/png": base64.b64encode(screen).decode(), "text/plain": alt}, **item)
         self._show({"text/html": f"<p>{markup.caption(item)}</p>"}, kind="caption")
+        if without_font:
+            self._say(f"This computer has no font for {without_font}. Install one.", "note")
 
     def file(self, name: str, content: bytes, what: str) -> None:
         """Save any other file in the run's folder."""
@@ -239,12 +265,11 @@ class Results:
         printed = result.printed()
         if set(printed.get("protocol", ())) == {"sound"}:  # there is no other to tell it from
             printed = printed.drop(columns="protocol")
-        if self.sample and "variable" in printed and "meaning" not in printed:
-            printed = printed.assign(variable=printed.variable.map(self.sample.name_and_label))
         item = self._numbered("table", name, layout.caption)
         item |= self._write_table(name, result.table)
-        item |= {"note": " ".join(layout.note.split()), "folded": folded}
-        item |= layout.apply(printed)
+        item |= {"note": self.notation.text(" ".join(layout.note.split())), "folded": folded}
+        cells = layout.apply(self.labelled(printed))
+        item |= self.notation.table(cells, is_plain=isinstance(result, Table))
         bundle = {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}
         self._show(bundle, **item)
 
@@ -305,11 +330,13 @@ class Results:
         number = f"{self.settings.notebook.partition('_')[0].lstrip('0')}.{names.index(name) + 1}"
         if self.synthetic:
             caption += " (synthetic data)"
+        caption = self.notation.text(caption)
         return {"kind": kind, "name": name, "number": number, "caption": caption}
 
     def _say(self, sentences: str, kind: str, **item: Any) -> None:
         if sentences.strip():
-            self._outputs.append(markup.say(" ".join(sentences.split()), kind, **item))
+            text = self.notation.text(" ".join(sentences.split()))
+            self._outputs.append(markup.say(text, kind, **item))
 
     def _show(self, bundle: dict[str, str], **item: Any) -> None:
         self._outputs.append(markup.show(bundle, **item))

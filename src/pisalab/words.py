@@ -42,6 +42,14 @@ NAMES = {
     "pooled": "Boys and girls",
 }
 _PROPER = ("RBF", "Levenberg", "LEARN", "TANSIG", "LOGSIG", "PURELIN", "Bayesian", "Iris", "Qnet")
+_WITH_ARTICLE: tuple[str, ...] = (
+    "Netherlands",
+    "Philippines",
+    "United States",
+    "United Kingdom",
+    "United Arab",
+)
+_WITH_ARTICLE += ("Czech Republic", "Slovak Republic", "Dominican Republic", "Russian Federation")
 
 HEADINGS = {
     "n": "n",
@@ -101,6 +109,17 @@ def word(key: object) -> str:
     """A name inside a sentence."""
     text = name(key)
     return text if text.startswith(_PROPER) else text[:1].lower() + text[1:]
+
+
+def in_sentence(label: str) -> str:
+    """A group's label inside a sentence. The user's own words keep their capitals.
+
+    >>> in_sentence("Girls"), in_sentence("Arts"), in_sentence("Netherlands 2018")
+    ('girls', 'Arts', 'the Netherlands 2018')
+    """
+    if label.startswith(_WITH_ARTICLE):
+        return f"the {label}"
+    return label.lower() if label in ("Girls", "Boys") else label
 
 
 def worded(frame: pd.DataFrame) -> pd.DataFrame:

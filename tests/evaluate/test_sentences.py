@@ -149,7 +149,10 @@ def ladder(gains, errors, context=SCIENCE):
 
 def test_the_ladder_names_the_step_that_matters():
     wider = ladder([0.04] * 3, [0.004, 0.004, 0.008])
-    assert "2.0 times as large. It grows most, by 100%, with errors that" in wider.sentence()
+    assert (
+        "2.0 times as large. Of the single steps, it grows most with errors that"
+        in wider.sentence()
+    )
     assert "2.0 times as large when schools are resampled" in wider.advice_on_errors()
     assert not wider.advice_on_folds()
     leak = ladder([0.3, 0.02, 0.02], [0.004] * 3)
@@ -177,10 +180,10 @@ def in_groups(gains, **more):
 @pytest.mark.parametrize(
     ("gains", "words"),
     [
-        ([0.05, 0.015], "above zero in both groups, and large enough to matter in 1."),
+        ([0.05, 0.015], "for Finland and b, and by enough to matter for Finland."),
         ([0.001, 0.002], "In no group is it clearly"),
-        ([-0.05, 0, 0, 0.001], "ranges from −0.050 [−0.060, −0.040] for Finland to 0.001"),
-        ([-0.05, 0, 0, 0.001], "clearly below zero in 1 of 4 groups."),
+        ([-0.05, 0, 0, 0.001], "has a median of 0.000 over the 4 groups"),
+        ([-0.05, 0, 0, 0.001], "clearly below zero for Finland."),
     ],
 )
 def test_the_gains_of_groups_are_counted(gains, words):
@@ -193,7 +196,7 @@ def test_the_gains_of_groups_are_counted(gains, words):
     ("p", "words"),
     [
         ([0.01], "for a minus that for z is 0.020 [0.010, 0.030], which is more than sampling"),
-        ([0.2], "which cannot be told from zero."),
+        ([0.2], "which may be chance."),
         ([0.2, 0.3, 0.4], "None of the 3 differences"),
         ([0.2, 0.01, 0.02], "more than sampling error: b and c."),
     ],
@@ -209,7 +212,7 @@ def test_the_average_says_whose_it_is_and_whether_it_varies():
         everybody.startswith("The gain of the network averages 0.020") and "It varies" in everybody
     )
     girls = AverageGain(in_groups({"Girls": 0.02}, count=3, p=0.5), SCIENCE).sentence("network")
-    assert girls.startswith("For Girls, the gain") and "does not clearly vary" in girls
+    assert girls.startswith("For girls, the gain") and "does not clearly vary" in girls
 
 
 def test_the_leading_predictor_of_each_group_is_named_if_it_is_clear():
@@ -218,8 +221,8 @@ def test_the_leading_predictor_of_each_group_is_named_if_it_is_clear():
         return GroupImportance(table, SCIENCE).sentence()
 
     status, noise = {"ESCS": 0.2, "age": 0.1}, {"ESCS": 0.002, "age": 0.001}
-    assert sentence(status, status) == "“Status” matters most for Girls and Boys."
-    assert sentence(noise, {"ESCS": 0, "age": 0.1}) == "age matters most for Boys."
+    assert sentence(status, status) == "“Status” matters most for girls and boys."
+    assert sentence(noise, {"ESCS": 0, "age": 0.1}) == "age matters most for boys."
     assert sentence(noise, noise) == "No predictor clearly matters in any group."
 
 

@@ -18,8 +18,8 @@ def test_the_papers_table_2_is_reproduced(play, microdata):
 @pytest.mark.parametrize(
     ("noise", "expected"),
     [
-        (NOISE, ["for 0 of 2 variables", "Neither test rejects"]),
-        (np.exp(1.5 * NOISE), ["for 1 of 2 variables", "lowest W is that of y", "far enough"]),
+        (NOISE, ["For no variable do both", "Neither test rejects"]),
+        (np.exp(1.5 * NOISE), ["(p < .01) for y.", "lowest W is that of y", "far enough"]),
     ],
 )
 def test_the_sentences_follow_the_data(play, noise, expected):

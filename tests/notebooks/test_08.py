@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,7 +101,8 @@ def test_each_country_is_estimated_alone_and_its_means_are_saved(run, students):
     assert (second.estimate - first.estimate, second.se) == pytest.approx((100, first.se))
     means = done.tables["country_means"]
     assert list(means)[:5] == ["country", "year", "subject", "gender", "mean"] and len(means) == 6
-    assert "Boys are clearly ahead in 1 of the 2, and girls in 0" in done.text
+    assert "Boys are clearly ahead in BBB by" in done.text
+    assert "Neither boys nor girls are clearly ahead in AAA." in done.text
 
 
 def test_a_change_carries_the_link_error_and_without_one_has_no_test(run, students):
@@ -110,7 +113,7 @@ def test_a_change_carries_the_link_error_and_without_one_has_no_test(run, studen
     expected = [60, np.sqrt(2 * se**2 + 1.51**2)]
     assert changes.loc[("Mean", 2015, 2018), ["change", "se"]].tolist() == pytest.approx(expected)
     assert changes.se["Boys minus girls", 2015, 2018] == pytest.approx(gap_se * np.sqrt(2))
-    assert np.isnan(changes.se["Mean", 2006, 2015]) and "which is a clear rise" in done.text
+    assert np.isnan(changes.se["Mean", 2006, 2015]) and "The mean clearly rose by" in done.text
 
 
 def test_small_groups_are_not_reported_and_categories_become_dummies(run, students):
@@ -183,7 +186,8 @@ def test_a_plain_table_gets_the_textbooks_regressions_and_no_word_of_pisa(run, p
     assert done.rows.estimate["sd"] == pytest.approx(pupils.grade.std())
     assert done.rows.estimate["sd:hours"] == pytest.approx(pupils.dropna().hours.std())
     assert "flat is constant" in done.text
-    assert "grade rises with hours and “track: science, against arts” (p < .05)." in done.text
+    assert "higher for each unit of hours" in done.text
+    assert "higher for “track: science, against arts”" in done.text
     naive = done.tables["survey_naive_regression"]
     np.testing.assert_allclose(naive[["naive_estimate", "naive_se"]], ours[VALUES], rtol=1e-6)
     assert done.tables["survey_custom"].estimate.item() == pytest.approx(pupils.grade.var(ddof=0))
@@ -210,7 +214,9 @@ def test_a_text_outcome_gets_shares_and_odds_ratios(run, pupils):
     fit = smf.logit("I(1 * (grade > 60)) ~ hours", pupils).fit(disp=0)
     assert done.rows.estimate["logistic_pass:hours"] == pytest.approx(fit.params["hours"])
     assert done.tables["survey_logistic"].vif[1] == pytest.approx(1)
-    assert "the odds of “pass” rise with hours (p < .05)." in done.text
+    assert re.search(
+        "odds of “pass” are .* (higher|times as high) for each unit of hours", done.text
+    )
     assert "survey_regression" not in done.tables and "mean" not in done.rows.index
 
 
@@ -224,7 +230,7 @@ def test_a_class_is_named_wherever_its_percent_is_compared_whatever_its_text(run
     level = pd.cut(pupils.grade, [0, 55, 70, 200], labels=["a | low", "b | middle", "c | high"])
     frame = pupils.assign(level=level, sex=1 + pupils.index % 2)
     done = run(save(frame), outcome="level", predictors="hours", gender="sex")
-    assert "In percentage points of “c | high”, boys minus girls is" in done.text
+    assert "more often “c | high”" in done.text
     assert "“c | high”" in done.rows.meaning["boys_minus_girls"]
     table = done.tables["survey_logistic"].set_index(["event", "statistic"])
     fit = smf.logit("I(1 * (grade > 70)) ~ hours", pupils).fit(disp=0)
@@ -255,8 +261,13 @@ def test_the_methods_are_true_of_every_country(run, students):
     without_replicates = students.assign(CNT="BBB", W_FSTURWT80=np.nan)
     done = run(pd.concat([students.assign(CNT="AAA"), without_replicates]), year=2022)
     methods = done.all_estimates.methods()
-    assert methods.startswith("Estimates are weighted by W_FSTUWT. In AAA: Standard errors come")
-    assert "In BBB: No standard error." in methods and "scaled anew" not in done.text
+    assert methods.startswith(
+        "Estimates are weighted by the final student weight. In AAA: Standard"
+    )
+    assert (
+        "In BBB: The estimates have no standard errors." in methods
+        and "scaled anew" not in done.text
+    )
 
 
 def test_stacked_cycles_get_a_caution_about_the_scales_of_indices(run, students):
@@ -271,4 +282,14 @@ def test_a_class_that_a_country_lacks_is_0_percent_and_costs_no_other_model(run,
     done = run(pd.concat([first, second]), outcome="track", predictors="ESCS", year=2018)
     rows = done.rows.query("country == 'BBB'")
     assert rows.estimate["percent_a"] == 0 and rows.se["logistic_b:ESCS"] > 0
-    assert "complete rows count as “a”" in rows.note["logistic_a:ESCS"]
+    assert "no complete row counts as “a”" in rows.note["logistic_a:ESCS"]
+
+
+def test_labels_and_decimal_commas_reach_the_text_and_no_saved_number(run, pupils):
+    study = {"outcome": "grade", "predictors": "hours,track"}
+    plain = run(pupils, **study)
+    done = run(pupils, labels={"grade": "Not", "track=arts": "7.10"}, decimal=",", **study)
+    assert re.search(r"The mean of “Not” is \d+,\d \[\d+,\d; \d+,\d\]\.", done.text)
+    assert "against 7.10”" in done.text
+    saved = done.tables["survey"].drop(columns="meaning")
+    pd.testing.assert_frame_equal(saved, plain.tables["survey"].drop(columns="meaning"))

@@ -28,7 +28,7 @@ def planted(bend):
     )
 
 
-@pytest.mark.parametrize(("bend", "words"), [(1, "is more than sampling"), (0, "cannot be told")])
+@pytest.mark.parametrize(("bend", "words"), [(1, "is more than sampling"), (0, "may be chance")])
 def test_a_curve_planted_in_one_group_is_found_there(run, bend, words):
     frame = planted([0, bend, 0])
     frame = frame[(frame.arm != "c") | (frame.index < 30)]

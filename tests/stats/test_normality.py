@@ -58,7 +58,7 @@ def test_a_variable_counts_as_rejected_only_if_both_tests_reject_it():
     both = {"variable": "y", "ks_p": 0.001, "shapiro_p": 0.001, "shapiro_w": 0.8, "skewness": -2}
     result = Normality(planted({"ks_p": 0.001}, both), paper_tests=planted(both, both))
     assert result.sentence() == (
-        "Both tests reject normality (p < .01) for 1 of 2 variables. "
+        "Both tests reject normality (p < .01) for y. "
         "The lowest W is that of y, 0.800, with a skewness of −2.00."
     )
     assert result.table.protocol.tolist() == ["paper", "paper", "sound", "sound"]

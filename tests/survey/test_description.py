@@ -35,7 +35,7 @@ def test_only_codes_that_occur_are_counted():
     ("difference", "words"),
     [
         (9, "in any predictor have a higher outcome than the rest"),
-        (-9, "lower outcome than the rest: the difference is −9.0 [−11.0, −7.0] points."),
+        (-9, "lower outcome than the rest, by 9.0 [7.0, 11.0] points."),
         (1, "That gives no sign"),
         (np.nan, "are too few to compare"),
     ],
@@ -61,7 +61,7 @@ def test_the_closest_predictor_may_be_a_negative_one():
     r = np.array([0.9, 0.3, -0.5])
     pairs = {"variable": ["a", "a", "b"], "other": ["b", "y", "y"]}
     table = pd.DataFrame(pairs).assign(r=r, r_low=r - 0.1, r_high=r + 0.1)
-    sentence = SampleCorrelations(table, "y", {"b": "Boredom"}).sentence()
+    sentence = SampleCorrelations(table, "y", mentions={"b": "Boredom"}).sentence()
     assert "Boredom is most closely related" in sentence and "25% of the variance" in sentence
     assert SampleCorrelations(table, "a class").sentence() == ""
     assert SampleCorrelations(pd.DataFrame()).sentence() == ""

@@ -58,8 +58,7 @@ def test_the_mean_of_one_population_and_the_range_of_several():
     mean = row("mean", 425)
     assert Distribution(one(mean), GRADE).sentence() == "The mean of grade is 425.0 [423.0, 427.0]."
     assert Distribution(two(row("mean", 530), mean), SEVERAL).sentence() == (
-        "The mean science score ranges from 425.0 [423.0, 427.0] in TUR "
-        "to 530.0 [528.0, 532.0] in FIN."
+        "The mean science score is 530.0 [528.0, 532.0] in FIN and 425.0 [423.0, 427.0] in TUR."
     )
     result = Distribution(two(row("mean", np.nan, note="Too few."), mean), SEVERAL, "", ("USA",))
     assert result.sentence() == "The mean science score is 425.0 [423.0, 427.0] in TUR."
@@ -70,7 +69,7 @@ def test_the_mean_of_one_population_and_the_range_of_several():
     ("ratios", "ending"),
     [
         ([1.2], "is 1.2 times the naive one."),
-        ([3.0], "worth a simple random one of 1/9 its size."),
+        ([3.0], "sample of 1/9 the size would be as precise."),
         ([1.0, 1.1, 5.0], "is typically 1.1 times the naive one."),
     ],
 )
@@ -94,10 +93,10 @@ def test_the_lowest_level_is_reported(term, words):
 @pytest.mark.parametrize(
     ("gap", "se", "start"),
     [
-        (9, 1, "Boys are ahead by more than sampling error: boys minus girls is 9.0 [7.0, 11.0] P"),
-        (-9, 1, "Girls are ahead by more than sampling error"),
+        (9, 1, "Boys are ahead, by 9.0 [7.0, 11.0] PISA points."),
+        (-9, 1, "Girls are ahead, by 9.0 [7.0, 11.0] PISA points."),
         (1, 1, "Neither boys nor girls are clearly ahead"),
-        (9, np.nan, "Boys minus girls is 9.0."),
+        (9, np.nan, "Boys are ahead, by 9.0 PISA points. Without a standard error"),
     ],
 )
 def test_the_gender_gap(gap, se, start):
@@ -107,7 +106,7 @@ def test_the_gender_gap(gap, se, start):
 def test_gender_gaps_of_several_populations_are_counted_and_drawn():
     gaps = two(row("boys_minus_girls", -19), row("boys_minus_girls", 1))
     groups = Groups(gaps, SEVERAL, overall=two(row("mean", 400), row("mean", 500)))
-    assert groups.sentence().startswith("Boys are clearly ahead in 0 of the 2, and girls in 1.")
+    assert groups.sentence().startswith("Girls are clearly ahead in FIN by 19.0 [17.0, 21.0]")
     means, differences = groups.panels()
     assert means.table.name.tolist() == ["TUR", "FIN"] and differences.is_difference
 
@@ -115,11 +114,11 @@ def test_gender_gaps_of_several_populations_are_counted_and_drawn():
 @pytest.mark.parametrize(
     ("changes", "se", "ending"),
     [
-        ([9], 1, "From 2015 to 2018 the mean changed by 9.0 [7.0, 11.0], which is a clear rise."),
-        ([-9], 1, "which is a clear fall."),
-        ([1], 1, "which is within its error."),
+        ([9], 1, "The mean clearly rose by 9.0 [7.0, 11.0] from 2015 to 2018."),
+        ([-9], 1, "fell by 9.0 [7.0, 11.0] from 2015 to 2018."),
+        ([1], 1, "which may be chance."),
         ([9], np.nan, "No change in a mean can be tested."),
-        ([9, 8, -9, 0], 1, "have a test include 2 clear rises and 1 clear fall."),
+        ([9, 8, -9, 0], 1, "from 2015 to 2018. Any other change may be chance."),
     ],
 )
 def test_changes(changes, se, ending):
@@ -136,10 +135,15 @@ def test_country_means_ask_for_a_missing_year():
 def test_the_gradient_and_the_risk():
     slope = row("coefficient", 20, term="ESCS")
     sentence = Gradient(one(slope, row("r2", 0.09, 0.01)), SCORE).sentence()
-    assert sentence.endswith("ESCS is 20.0 [18.0, 22.0]. ESCS accounts for 9% of the variance.")
+    assert sentence.endswith("That index accounts for 9% of the variance.")
+    assert "20.0 [18.0, 22.0] higher for each unit of ESCS" in sentence
     assert Gradient(two(slope, slope), SEVERAL).sentence().endswith("in TUR.")
     halving = row("coefficient", np.log(0.5), 0.05, "ESCS")
-    assert Risk(one(halving), SCORE).sentence().endswith("Level 2 by 0.50 [0.45, 0.55].")
+    assert (
+        Risk(one(halving), SCORE)
+        .sentence()
+        .endswith("50.0% [44.7%, 54.8%] lower for each unit of ESCS.")
+    )
     assert Risk(two(halving, halving), SEVERAL).sentence() == ""
     assert Risk(one(row("coefficient", np.nan, term="ESCS")), SCORE).sentence() == ""
 
@@ -158,10 +162,10 @@ def regression(hours, sleep, se=1.0, dropped=0.0, vif=1.0):
 @pytest.mark.parametrize(
     ("values", "ending"),
     [
-        ((4, 1), "being equal, grade rises with hours (p < .05)."),
-        ((1, -4), "being equal, grade falls with “Sleep, in hours” (p < .05)."),
-        ((4, -4), "rises with hours, and falls with “Sleep, in hours” (p < .05)."),
-        ((1, 1), "No coefficient differs clearly from zero (p < .05)."),
+        ((4, 1), "being equal, grade is 4.0 [2.0, 6.0] higher for each unit of hours."),
+        ((1, -4), "is 4.0 [2.0, 6.0] lower for each unit of “Sleep, in hours”."),
+        ((4, -4), "of hours, and 4.0 [2.0, 6.0] lower for each unit of “Sleep, in hours”."),
+        ((1, 1), "No predictor is clearly related to grade (p < .05)."),
         ((4, 4, np.nan), "The regression's R² is 0.250 [0.230, 0.270]. It uses 1,200 rows."),
         ((4, 4, np.nan, 0.1), "and drops 10.0% of the sample for missing values."),
     ],
@@ -194,13 +198,14 @@ def test_a_regression_beside_the_naive_one(errors, ending):
     assert regression(4, 4).beside(errors, errors).sentence().endswith(ending)
 
 
-def test_logistic_regression_speaks_of_a_single_event():
+def test_logistic_regression_speaks_of_each_event():
     low = row("coefficient", -4, term="hours", event="low", event_meaning="Below Level 2")
     high = row("coefficient", 4, term="hours", event="above_600", event_meaning="Above 600")
     sentence = Logistic(one(low), SCORE).sentence()
-    assert sentence.endswith("the odds of being below Level 2 fall with hours (p < .05).")
+    assert sentence.endswith("Level 2 are 98.2% [86.5%, 99.8%] lower for each unit of hours.")
     both = Logistic(one(low, high), SCORE)
-    assert both.sentence() == "" and both.table.event.tolist() == ["Below Level 2", "Above 600"]
+    assert "being above 600 are 55 [7, 403] times as high" in both.sentence()
+    assert both.table.event.tolist() == ["Below Level 2", "Above 600"]
     assert both.table.odds.tolist() == pytest.approx(np.exp([-4, 4]))
 
 
@@ -222,7 +227,12 @@ def test_the_intraclass_correlation_is_stated_and_not_tested():
         (SamplingDesign(400, is_plain=True), "linear", "the classical ones", "weighted"),
         (SamplingDesign(400, is_plain=True), "groups", "400 bootstrap", "classical"),
         (SamplingDesign(400, weight="w"), "null", "Weights were scaled", "complete rows"),
-        (SamplingDesign(0, "fay", problem="No standard error."), "null", "No standard", "Fay"),
+        (
+            SamplingDesign(0, "fay", problem="No standard error."),
+            "null",
+            "no standard errors",
+            "Fay",
+        ),
     ],
 )
 def test_the_methods_describe_what_ran(design, section, words, absent):

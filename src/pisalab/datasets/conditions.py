@@ -20,7 +20,7 @@ from pisalab.datasets.names import find_column, is_column
 from pisalab.datasets.sample import Sample
 from pisalab.display import listing
 from pisalab.errors import InputError, suggest
-from pisalab.files.cells import spelling
+from pisalab.files.cells import as_text, spelling
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -57,17 +57,25 @@ class Condition:
     def __str__(self) -> str:
         return f"{self.column} {self.sign} {self.value}"
 
-    def in_words(self) -> str:
-        """The condition with its value's label or its percentile, as in "ST004D01T = 2 (Male)"."""
+    def in_words(self, sample: Sample) -> str:
+        """The condition with its value's label or its percentile, as in "ST004D01T = 2 (Male)".
+
+        The user's own words, from ``labels``, take the place of the codes.
+        """
+        name = sample.own_label(self.column) or self.column
+        own_words = [sample.own_labels.get((self.column, as_text(code))) for code in self.levels]
+        if own_words and all(own_words):
+            return f"{sample.label(self.column)} {self.sign} {listing(own_words)}"
+        text = f"{name} {self.sign} {self.value}"
         if self.percent is not None and len(self.limits) > 1:
-            return f"{self} (the weighted percentile of each country and cycle)"
+            return f"{text} (the weighted percentile of each country and cycle)"
         if self.percent is not None:
             [limit] = self.limits.values()
-            return f"{self} (the weighted percentile, which is {limit:.4g})"
+            return f"{text} (the weighted percentile, which is {limit:.4g})"
         label = listing(self.levels.values())
         if not label or label.casefold() == self.value.casefold():
-            return str(self)
-        return f"{self} ({label})"
+            return text
+        return f"{text} ({label})"
 
     def holds(self, sample: Sample) -> np.ndarray:
         """For each row, whether it meets the condition. A missing value meets none."""
@@ -140,7 +148,7 @@ def keep_where(sample: Sample, conditions: list[Condition]) -> Sample:
     lost = [name for name in populations if name not in remaining]
     if lost:  # as where one cycle has another name for the column
         sample = replace(sample, reading=sample.reading | {LOST_POPULATIONS: listing(lost)})
-    return replace(sample, where=listing(condition.in_words() for condition in conditions))
+    return sample
 
 
 def _texts(where: str | list[str]) -> list[str]:

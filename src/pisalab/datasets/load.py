@@ -12,6 +12,7 @@ from pisalab.datasets.checks import check_sample
 from pisalab.datasets.conditions import keep_where, parse_conditions, possible_conditions
 from pisalab.datasets.design_checks import with_checked_design
 from pisalab.datasets.gather import Files
+from pisalab.datasets.labels import with_labels
 from pisalab.datasets.missing_codes import parse_declared_missing
 from pisalab.datasets.outcome_classes import with_outcome_classes, with_shared_classes
 from pisalab.datasets.rare_values import with_rare_values_merged
@@ -21,6 +22,7 @@ from pisalab.datasets.roles import assign_roles
 from pisalab.datasets.sample import POSITION, Sample
 from pisalab.datasets.screening import with_usable_predictors
 from pisalab.datasets.suggestions import with_more
+from pisalab.display import listing
 from pisalab.errors import InputError, suggest
 
 #: The parameters that `load_sample` takes by name, with their types.
@@ -79,6 +81,8 @@ def load_sample(
     sample = with_categories(sample, request.answers)
     sample = with_rare_values_merged(sample)
     sample = with_references(sample, request.reference)
+    sample = with_labels(sample, files)
+    sample = replace(sample, where=listing(each.in_words(sample) for each in conditions))
     return replace(sample, recipe=make_recipe(sample, files, declared_missing, conditions))
 
 
@@ -89,7 +93,9 @@ def _make_request(data: Any, parameters: dict[str, Any]) -> Request:
             raise InputError(f"There is no parameter {name!r}.{suggest(name, PARAMETERS)}")
     values = {}
     for name, value in parameters.items():
-        if name == "schools" and isinstance(value, pd.DataFrame):
+        if name == "labels" and isinstance(value, dict):
+            value = pd.DataFrame(list(value.items()), dtype=object)
+        if name in ("schools", "labels") and isinstance(value, pd.DataFrame):
             values[name] = value
         else:
             values[name] = coerce(name, value, PARAMETERS[name])

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from pisalab.datasets.published import published
 from pisalab.datasets.sample import Sample
 from pisalab.display import listing
 
@@ -27,8 +26,7 @@ def survey_name(sample: Sample) -> str:
     populations = sample.populations().values()
     years = sorted({population.year for population in populations if population.year})
     codes = {population.country_code for population in populations} - {"all"}
-    country_names = published("countries").set_index("country")["name"]
-    countries = sorted({country_names.get(code, code) for code in codes} - {""})
+    countries = sorted({sample.population_label(code) for code in codes} - {""})
     name = sample.assessment
     if years:
         name += f" {listing(years)}"

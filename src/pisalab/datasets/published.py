@@ -1,5 +1,7 @@
 """What the papers and the OECD published: designs, printed tables and country means."""
 
+from functools import cache
+
 import pandas as pd
 
 from pisalab.paths import bundled
@@ -11,3 +13,9 @@ PREDICTORS = ["DISCLISCI", "ENVAWARE", "INSTSCIE", "SCIEEFF", "SMINS"]
 def published(name: str) -> pd.DataFrame:
     """A table of the ``data`` folder, by its file's stem."""
     return pd.read_csv(bundled("data") / f"{name}.csv")
+
+
+@cache
+def country_names() -> dict[str, str]:
+    """Each country's name, by its code."""
+    return published("countries").set_index("country")["name"].to_dict()

@@ -19,6 +19,7 @@ class Request:
     group_means: list[str] = field(default_factory=list)  # columns to average within each group
     answers: list[str] = field(default_factory=list)  # the words of a rating scale, lowest first
     reference: list[str] = field(default_factory=list)  # reference categories, as NAME=VALUE
+    labels: str = ""  # a table of names and the words to show; from Python, a dict or a DataFrame
     weight: str = ""
     group: str = ""  # the column of clusters, such as schools
     gender: str = ""

@@ -20,6 +20,7 @@ from pisalab.datasets.arrays import Arrays
 from pisalab.datasets.conventions import DOMAINS, PISA, Conventions
 from pisalab.datasets.cycles import YEAR, Cycles
 from pisalab.datasets.names import distinct_names
+from pisalab.datasets.published import country_names
 from pisalab.datasets.roles import Roles
 from pisalab.errors import InputError
 from pisalab.files.cells import as_text
@@ -31,6 +32,7 @@ FEWEST_SHOWN = 5  # rows in any cell of a table
 LONGEST_LABEL = 50  # characters, where it follows a column's name
 OLDER_PLAUSIBLE_VALUES = 5  # as the IEA has, and PISA had up to 2012
 NEWER_PLAUSIBLE_VALUES = 10
+FINAL_WEIGHTS = ("W_FSTUWT", "TOTWGT")
 #: Before a column's name, it names the copy of a gender column whose rare values are not merged.
 UNMERGED = "Unmerged "
 #: A column that `load_sample` adds on request: each row's place among those of `new_rows`.
@@ -61,6 +63,8 @@ class Sample:
     stacked: tuple[str, ...] = ()  # the source of each file, if there are several
     where: str = ""  # the conditions that made these rows a subgroup, in words
     references: dict[str, Any] = field(default_factory=dict)  # chosen by the user, among `levels`
+    #: The user's words for a variable, under its name and "", and for a value, under that as text.
+    own_labels: dict[tuple[str, str], str] = field(default_factory=dict)
 
     # Where the rows come from
 
@@ -263,7 +267,7 @@ class Sample:
         """What the outcome is measured in, such as ``PISA points``."""
         if self.domain:
             return f"{self.conventions.assessment} points"
-        return f"units of {self.outcome}"
+        return f"units of {self.label(self.outcome)}"
 
     @property
     def cases(self) -> str:
@@ -278,19 +282,78 @@ class Sample:
         return "schools" if self.is_assessment else "groups"
 
     def label(self, column: str) -> str:
-        """A column in words, or its name if it has no label."""
+        """A column in words: the user's, or else the file's, or else its name."""
+        if self.own_label(column):
+            return self.own_label(column)
         domain = self.conventions.scale(column)
         if domain in DOMAINS:
             return f"{DOMAINS[domain].capitalize()} score"
         return self.labels.get(column) or column
 
+    def own_label(self, column: str) -> str:
+        """The words that ``labels`` gives a column or its scale, or nothing."""
+        scale = self.conventions.scale(column) or column
+        return self.own_labels.get((column, "")) or self.own_labels.get((scale, ""), "")
+
     def name_and_label(self, column: str) -> str:
-        """A column's name, followed by its label if it has one."""
+        """A column's name, followed by any label from its file. The user's words stand alone."""
         label = self.label(column)
-        if label == column:
-            return column
+        if label == column or self.own_label(column):
+            return label
         short_label = shorten(label, LONGEST_LABEL, placeholder="…")
         return f"{column}: {short_label}"
+
+    def mention(self, column: str) -> str:
+        """A column inside a sentence. A label stands in quotation marks, since it may hold commas."""
+        label = self.label(column)
+        if self.conventions.scale(column) in DOMAINS and not self.own_label(column):
+            return f"the {label.lower()}"
+        return column if label == column else f"“{label}”"
+
+    @property
+    def weight_in_words(self) -> str:
+        """The weight inside a sentence, or nothing."""
+        weight = self.roles.weight
+        if not weight:
+            return ""
+        if self.is_assessment and weight.upper() in FINAL_WEIGHTS and not self.own_label(weight):
+            return "the final student weight"
+        return self.mention(weight)
+
+    def level_labels(self, column: str) -> list[str]:
+        """What is shown for each of the `levels`: the user's words, or else its label."""
+        levels = self.levels(column)
+        return [self.own_labels.get((column, as_text(value)), levels[value]) for value in levels]
+
+    @property
+    def class_labels(self) -> tuple[str, ...]:
+        """What is shown for each of the `class_names`."""
+        if self.cut is None and self.class_names:
+            return tuple(self.level_labels(self.outcome))
+        return self.class_names
+
+    @property
+    def gender_labels(self) -> tuple[str, str]:
+        """What girls and boys are called: by the user's words for a gender's values, if any."""
+        words = {0: "Girls", 1: "Boys"}
+        for (name, value), label in self.own_labels.items():
+            if value and name in self.roles.genders and name in self.frame:
+                column = self.frame.get(UNMERGED + name, self.frame[name])
+                rows = column.isin([each for each in column.unique() if as_text(each) == value])
+                boy = self.boy
+                if boy is not None and rows.any():
+                    words[boy[rows.argmax()]] = label
+        return words[0], words[1]
+
+    def population_label(self, population: str) -> str:
+        """One of the `populations` with its country in words, as ``Türkiye 2015``."""
+        column = self.country or ""
+        code, _, year = str(population).rpartition(" ")
+        if not year.isdigit() or not code:
+            code = str(population)
+            year = ""
+        name = self.own_labels.get((column, code)) or country_names().get(code, code)
+        return f"{name} {year}".strip()
 
     # Arrays for estimators
 

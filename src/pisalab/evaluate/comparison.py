@@ -132,7 +132,7 @@ class Comparison(Result):
             return ""
         context = self.context
         gain = judged_gain(self._row(model), "gain", self.margin, context)
-        return f"Over {context.model(self.baseline)}, {context.model(model)} gains {gain}"
+        return f"The gain of {context.model(model)} over {context.model(self.baseline)} is {gain}"
 
     def best_sentence(self, besides: str = "") -> str:
         """Which model has the highest R², unless it is the one named or no better than a constant."""
@@ -141,24 +141,6 @@ class Comparison(Result):
             return ""
         return (
             f"The highest R² is that of {self.context.model(best.model)}, {interval(best, 'r2')}."
-        )
-
-    def advice(self) -> str:
-        """To try splines first, if they get most of a gain that the network clearly has."""
-        if self.context.outliers or not {"network", "splines"} <= set(self.table.model):
-            return ""
-        network = self._row("network")
-        splines = self._row("splines")
-        if (
-            not self._is_better("network")
-            or splines.gain <= network.gain / 2
-            or splines.r2_low <= 0
-        ):
-            return ""
-        return (
-            "Let regression bend before you reach for a network: "
-            f"over {self.context.model(self.baseline)}, the network gains {network.gain:.3f} of R², "
-            f"and regression with splines gains {splines.gain:.3f}."
         )
 
     def errors(self) -> "Errors":

@@ -24,6 +24,7 @@ class Context:
     design_problem: str = ""  # why the intervals do not follow the survey's own rules
     unweighted: tuple[str, ...] = ()  # the models that could not use the sample's weights
     selected: int = 0  # how many predictors each fold chose for itself, if it did
+    values: Mapping[tuple[str, str], str] = field(default_factory=dict)  # the user's words for them
 
     @classmethod
     def of(cls, sample: Sample, outliers: str, models: Mapping[str, Any]) -> Self:
@@ -34,15 +35,16 @@ class Context:
             _, lacking_weights = sample.replicate_weights()
             problem = f"{lacking_weights} {sample.missing_plausible_values()}".strip()
         return cls(
-            sample.subject,
+            _subject(sample),
             {name: sample.label(name) for name in sample.predictors},
             sample.cases,
             sample.clusters,
             sample.unit,
-            sample.class_names,
+            sample.class_labels,
             outliers,
             problem,
-            tuple(unweighted) if sample.roles.weight else (),
+            unweighted=tuple(unweighted) if sample.roles.weight else (),
+            values=_value_labels(sample),
         )
 
     def model(self, name: str) -> str:
@@ -97,6 +99,25 @@ class Context:
         models = listing(map(self.model, self.unweighted))
         return f"The weights were used to score {models}, but could not be used in fitting."
 
+    def value(self, name: str, label: str) -> str:
+        """A predictor's value as it is shown, given its label in the file."""
+        return self.values.get((name, label), label)
+
     def cautions(self) -> list[str]:
         """The warnings that go with every result of this sample."""
         return [self.outliers] if self.outliers else []
+
+
+def _subject(sample: Sample) -> str:
+    """The outcome inside a sentence: its domain, unless the user has named it."""
+    if sample.domain and not sample.own_label(sample.outcome):
+        return sample.subject
+    return sample.mention(sample.outcome)
+
+
+def _value_labels(sample: Sample) -> dict[tuple[str, str], str]:
+    labels = {}
+    for name in {name for name, value in sample.own_labels if value} & set(sample.predictors):
+        for in_file, shown in zip(sample.levels(name).values(), sample.level_labels(name)):
+            labels[name, in_file] = shown
+    return labels

@@ -39,8 +39,10 @@ class Importance(Result):
         """Every model's rows for the variables on which this model leans most, in that order."""
         variables = self._of(model).variable.head(count)
         rows = self.table.set_index("variable").loc[variables].reset_index()
-        has_label = rows.label != rows.variable
-        return rows.assign(label=rows.label.mask(has_label, rows.variable + ": " + rows.label))
+        is_joint = ~rows.variable.isin(self.context.predictors) & (rows.label == rows.variable)
+        rows["label"] = rows.label.mask(is_joint, rows.variable.map(self._joint_label))
+        is_shared = rows.groupby("label").variable.transform("nunique") > 1
+        return rows.assign(label=rows.label.mask(is_shared, rows.variable + ": " + rows.label))
 
     def predictors(self, model: str, count: int) -> list[str]:
         """The names of the single predictors on which this model leans most."""
@@ -84,6 +86,12 @@ class Importance(Result):
             sentences.append(f"Dropping it and fitting again costs {interval(row, 'refit', 3)}.")
         return sentences
 
+    def _joint_label(self, variables: str) -> str:
+        """Predictors that were shuffled together, as ``ESCS + ESCS_mean``, in words."""
+        return " + ".join(
+            self.context.predictors.get(name, name) for name in variables.split(" + ")
+        )
+
     def _of(self, model: str) -> pd.DataFrame:
         rows = self.table[self.table.model == model]
         return rows.sort_values("loss", ascending=False, kind="stable")
@@ -110,7 +118,9 @@ class Dependence(Result):
 
     def curves(self) -> list[pd.DataFrame]:
         """The rows of each predictor in turn."""
-        return [rows for _, rows in self.table.groupby("variable", sort=False)]
+        categories = map(self.context.value, self.table.variable, self.table.category)
+        table = self.table.assign(category=list(categories))
+        return [rows for _, rows in table.groupby("variable", sort=False)]
 
     def sentence(self, model: str, baseline: str = "regression") -> str:
         """Where this model's curves are furthest from the baseline's."""
@@ -122,6 +132,7 @@ class Dependence(Result):
         differences = curves[model] - curves[baseline]
         furthest = differences.abs().idxmax()
         variable, value, category = furthest
+        place = context.value(variable, category) or number(value)
         size = number(abs(differences[furthest]))
         side = "above" if differences[furthest] > 0 else "below"
         distance = f"{size} {context.unit} {side}"
@@ -129,6 +140,6 @@ class Dependence(Result):
             distance = f"{size} {side}"
         return (
             f"The models differ most where {context.variable(variable)} is "
-            f"{category or number(value)}. There the curve of {context.model(model)} lies "
+            f"{place}. There the curve of {context.model(model)} lies "
             f"{distance} that of {context.model(baseline)}."
         )

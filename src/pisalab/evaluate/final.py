@@ -91,8 +91,8 @@ class FinalModels:
             best_epoch=network.best_epoch_,
             error_name=_error_name(network, bool(sample.class_names)),
             layers=[np.sqrt(first_layer**2 @ belongs_to), *later_layers],
-            inputs=sample.predictors,
-            outputs=list(sample.class_names[-n_outputs:]) or [sample.label(sample.outcome)],
+            inputs=[sample.label(name) for name in sample.predictors],
+            outputs=list(sample.class_labels[-n_outputs:]) or [sample.label(sample.outcome)],
             members=getattr(network, "members", 1),
             hidden_share=getattr(network, "hidden_share_", None),
         )

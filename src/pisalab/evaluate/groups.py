@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from pisalab.compute.workers import run
-from pisalab.datasets.published import published
 from pisalab.datasets.sample import Sample
 from pisalab.display import counted, listing
 from pisalab.errors import InputError, NotApplicable
@@ -18,12 +17,13 @@ from pisalab.evaluate.context import Context
 from pisalab.evaluate.crossfit import DEFAULT_FOLDS, FEWEST_ROWS, cross_predict
 from pisalab.evaluate.explain import importance
 from pisalab.evaluate.group_results import (
+    NO_VERDICT,
     AverageGain,
     GroupComparison,
     GroupDifferences,
     GroupImportance,
 )
-from pisalab.evaluate.methods import on_the_folds, on_the_models
+from pisalab.evaluate.methods import VARIANCE_OF_FIRST, on_the_folds, on_the_models
 from pisalab.evaluate.predictions import PlausibleValue
 from pisalab.stats.equivalence import MARGIN, Difference
 from pisalab.survey.estimates import too_few
@@ -151,14 +151,21 @@ class HeldOutGroups:
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        """Each group's name, with its country's code written out."""
-        countries = published("countries").set_index("country")["name"]
-        labels = {}
+        """What is shown for each group and each level: its country and its value in words."""
+        sample = self.sample
+        levels = dict(zip(("Girls", "Boys"), sample.gender_labels))
+        if sample.roles.by:
+            levels = dict(
+                zip(sample.levels(sample.roles.by).values(), sample.level_labels(sample.roles.by))
+            )
+        labels = dict(levels)
         for name, group in self.groups.items():
-            code = group.sample.country_code
-            labels[name] = name
-            if name.startswith(code):
-                labels[name] = countries.get(code, code) + name.removeprefix(code)
+            parts = []
+            if name != group.level:
+                parts.append(sample.population_label(group.population))
+            if group.level:
+                parts.append(levels.get(group.level, group.level))
+            labels[name] = ": ".join(parts)
         return labels
 
     def compare(self, margin: float = MARGIN) -> GroupComparison:
@@ -188,7 +195,7 @@ class HeldOutGroups:
             row = self._differences.iloc[0]
             name = f"{self.groups[row.group].level} minus {self.groups[row.against].level}"
             scores = pd.concat([scores, self._differences.assign(group=name)])
-        return AverageGain(contrasts.average_gains(scores), self.context)
+        return AverageGain(contrasts.average_gains(scores), self.context, self.labels)
 
     def importance(self) -> GroupImportance:
         """The R² that the explained model loses in each group when a predictor is shuffled."""
@@ -198,7 +205,7 @@ class HeldOutGroups:
     def methods(self) -> str:
         """A paragraph on the groups, the models and the intervals."""
         name, fit = next(iter(self.fits.items()))
-        _, problem = self.groups[name].sample.replicate_weights()
+        weightings, problem = self.groups[name].sample.replicate_weights()
         source = (
             f"a bootstrap of the {self.sample.clusters}" if problem else "the replicate weights"
         )
@@ -212,6 +219,8 @@ class HeldOutGroups:
         ]
         if self.context.unweighted:
             sentences.append(self.context.weights_note())
+        if weightings.n_variances:
+            sentences.append(VARIANCE_OF_FIRST)
         if self.selected:
             sentences.append(
                 f"Each training fold chose {self.selected} predictors by forward selection."
@@ -237,26 +246,37 @@ class HeldOutGroups:
         if row.model == "regression":
             return None
         if self.fits[row.group].outliers:
-            return "no verdict"
+            return NO_VERDICT
         return Difference(row.gain, row.gain_se, row.gain_df).verdict(margin)
 
     def _grouping(self) -> str:
         column = self.sample.roles.by
-        return f" of {self.sample.label(column)}" if column else ""
+        return f" by {self.sample.mention(column)}" if column else ""
 
     def _omissions(self) -> list[str]:
         """Sentences on the groups, predictors and rows that are not in the comparison."""
         sample = self.sample
-        sentences = _why_left_out(self.left_out)
+        sentences = _why_left_out({self.labels[name]: why for name, why in self.left_out.items()})
+        lacking: dict[str, list[str]] = {}
         for name in self.fits:
             frame = self.groups[name].sample.frame
             empty = [predictor for predictor in sample.predictors if not frame[predictor].count()]
             if empty:
+                lacking.setdefault(listing(map(sample.mention, empty)), []).append(
+                    self.labels[name]
+                )
+        for predictors, groups in lacking.items():
+            if len(groups) == 1:
                 sentences.append(
-                    f"{name} has no values of {listing(empty)}, so its models use the rest."
+                    f"{groups[0]} has no values of {predictors}, so its models use the rest."
+                )
+            else:
+                sentences.append(
+                    f"{listing(groups)} have no values of {predictors}, so their models use the rest."
                 )
         if sample.without_outcome:
-            sentences.append(f"The file has no such scores for {listing(sample.without_outcome)}.")
+            countries = listing(map(sample.population_label, sample.without_outcome))
+            sentences.append(f"The file has no such scores for {countries}.")
         ungrouped = len(sample.frame) - sum(len(g.sample.frame) for g in self.groups.values())
         if ungrouped:
             sentences.append(

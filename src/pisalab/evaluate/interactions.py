@@ -98,7 +98,7 @@ def pair_curves(held: "HeldOut", model: str, first: str, second: str) -> pd.Data
 
     categories = np.full(len(grid), "")
     if arrays.categorical[place]:
-        categories = np.take(list(sample.levels(variable).values()), grid.astype(int))
+        categories = np.take(sample.level_labels(variable), grid.astype(int))
     columns = {
         "variable": variable,
         "label": sample.label(variable),
@@ -121,6 +121,6 @@ def _levels(sample: Sample, name: str) -> dict[str, Array]:
     counts = x.value_counts()
     frequent = sorted(counts.index[counts >= FEWEST_SHOWN][:MOST_LINES])
     if arrays.categorical[place]:
-        categories = list(sample.levels(name).values())
+        categories = sample.level_labels(name)
         return {categories[int(code)]: np.array([code]) for code in frequent}
     return {f"{value:g}": np.array([value]) for value in frequent}

@@ -107,7 +107,7 @@ class Ladder(Result):
         if growth.max() <= NOTABLE_GROWTH:
             return text
         step = growth.idxmax().removeprefix("Then ")
-        return f"{text} It grows most, by {growth.max():.0%}, with {step}."
+        return f"{text} Of the single steps, it grows most with {step}, by {growth.max():.0%}."
 
     def advice_on_errors(self) -> str:
         """To resample whole groups, if that widens the interval much."""

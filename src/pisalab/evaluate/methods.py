@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pisalab.evaluate.heldout import HeldOut
 
 MOST_NAMED = 30  # predictors
+VARIANCE_OF_FIRST = "The first plausible value gives the sampling variance."
 
 
 def methods(held: "HeldOut") -> str:
@@ -40,18 +41,16 @@ def on_the_folds(sample: Sample, folds: int, assignments: int) -> str:
 
 
 def _on_the_data(sample: Sample) -> Iterator[str]:
-    outcome = sample.outcome
-    if sample.domain:
-        outcome = f"the {sample.label(sample.outcome).lower()}"
+    outcome = sample.mention(sample.outcome)
     if sample.class_names:
-        classes = listing(f"“{name}”" for name in sample.class_names)
+        classes = listing(f"“{name}”" for name in sample.class_labels)
         yield f"We predicted the likeliest class of {outcome} ({classes})"
     else:
         yield f"We predicted {outcome}"
     if len(sample.predictors) > MOST_NAMED:
         yield f"from {len(sample.predictors)} predictors."
     else:
-        yield f"from {listing(sample.predictors)}."
+        yield f"from {listing(map(sample.mention, sample.predictors))}."
 
     answers = sample.recipe.get("answers")
     if answers:
@@ -67,7 +66,7 @@ def _on_the_data(sample: Sample) -> Iterator[str]:
     if len(categories) > MOST_NAMED:
         yield f"Dummy variables stood for the {len(categories)} that are categories."
     elif categories:
-        yield f"Dummy variables stood for {listing(categories)}."
+        yield f"Dummy variables stood for {listing(map(sample.mention, categories))}."
 
 
 def _on_the_folds(held: "HeldOut") -> Iterator[str]:
@@ -85,7 +84,7 @@ def _on_the_folds(held: "HeldOut") -> Iterator[str]:
 def _on_the_survey(held: "HeldOut") -> Iterator[str]:
     sample = held.sample
     if sample.roles.weight:
-        yield f"The weight {sample.roles.weight} was used in fitting and in scoring."
+        yield f"Fitting and scoring were weighted by {sample.weight_in_words}."
     if held.context.unweighted:
         yield held.context.weights_note()
     count = len(held.y)
@@ -107,4 +106,4 @@ def _on_the_survey(held: "HeldOut") -> Iterator[str]:
         "Satterthwaite's degrees of freedom."
     )
     if held.weightings.n_variances:
-        yield "The first plausible value gives the sampling variance."
+        yield VARIANCE_OF_FIRST

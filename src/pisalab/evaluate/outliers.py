@@ -39,10 +39,11 @@ def _wild_value(sample: Sample) -> str:
             continue
         distance = max(values[-1] - ordinary[-1], ordinary[0] - values[0]) / np.ptp(ordinary)
         if distance > WILD_DISTANCE:
+            variable = sample.mention(name)
             return (
-                f"A few rows dominate the fit. A value of {name} lies beyond the others by over "
-                f"{WILD_DISTANCE} times their whole range, which flattens a regression's line. "
-                f"Look for a mistyped value or an undeclared missing code, first in {name}."
+                f"A few rows dominate the fit. A value of {variable} lies beyond the others by "
+                f"over {WILD_DISTANCE} times their whole range, which flattens a regression's line. "
+                f"Look for a mistyped value or an undeclared missing code, first in {variable}."
             )
     return ""
 
@@ -76,8 +77,8 @@ def _dominating_errors(
         return (
             f"A few rows dominate the error. For the model “{in_title(model)}”, the worst {count} "
             f"hold {error}, where {normal_share:.0%} is usual. Look for a mistyped value or an "
-            f"undeclared missing code, first in {_most_extreme(sample)}, which has the most "
-            "extreme value."
+            f"undeclared missing code, first in {sample.mention(_most_extreme(sample))}, which "
+            "has the most extreme value."
         )
     return ""
 

@@ -56,7 +56,7 @@ def shap_summary(
     higher = {}  # of two categories, the one that counts as the higher value
     for player, place in enumerate(places):
         if arrays.categorical[place]:
-            categories = list(sample.levels(names[player]).values())
+            categories = sample.level_labels(names[player])
             if len(categories) != 2:
                 continue
             higher[names[player]] = categories[1]

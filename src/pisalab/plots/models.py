@@ -92,7 +92,7 @@ def network(ax: Axes, layers: Sequence[Any], inputs: Sequence[str], outputs: Seq
         ax.plot(np.full(len(y), x), y, "o", ms=dot_size, color=style.colour("network"))
     hidden = [counted(size, "hidden unit") for size in sizes[1:-1]]
     ax.set_xticks(range(len(sizes)), ["Inputs", *hidden, "Output"])
-    ax.set_yticks(heights[0], inputs)
+    ax.set_yticks(heights[0], [style.shortened(name) for name in inputs])
     right = ax.secondary_yaxis("right")
     right.set_yticks(heights[-1], [style.wrap(name, 16) for name in outputs])
     _remove_frame(ax)

@@ -140,10 +140,11 @@ def legend(figure: Figure, columns: int = 4) -> None:
 def log_axis(ax: Axes, which: str) -> None:
     """Give the ``x`` or the ``y`` axis a log scale, with plain numbers as its labels."""
     ax.set(**{f"{which}scale": "log"})
-    _plain_ticks(getattr(ax, f"{which}axis"))
+    plain_ticks(getattr(ax, f"{which}axis"))
 
 
-def _plain_ticks(axis: Any) -> None:
+def plain_ticks(axis: Any) -> None:
+    """Label a log axis with plain numbers."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axis.set_minor_formatter(NullFormatter())
 
@@ -153,11 +154,16 @@ def wrap(text: str, width: int = 32) -> str:
     return textwrap.fill(text, width, max_lines=3, placeholder="…")
 
 
+def shortened(text: str, width: int = 48) -> str:
+    """A label in one line of up to this many characters."""
+    return text if len(text) <= width else f"{text[: width - 1].rstrip()}…"
+
+
 def fix_layout(figure: Figure) -> None:
     """Lay the figure out for good. While it has a layout engine, every saving draws it twice."""
     for ax, which in product(figure.axes, "xy"):  # its own labels are formulas, and ours are text
         if isinstance(getattr(ax, f"{which}axis").get_major_formatter(), LogFormatter):
-            _plain_ticks(getattr(ax, f"{which}axis"))
+            plain_ticks(getattr(ax, f"{which}axis"))
     engine = figure.get_layout_engine()
     if engine:
         engine.execute(figure)

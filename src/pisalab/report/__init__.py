@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pisalab.display import present
+from pisalab.notation import Notation, notation_of
 from pisalab.papers.claims import MEANINGS
 from pisalab.report.chapters import Chapter, distinct_texts
 from pisalab.report.tables import csv_of, csv_path, pack
@@ -58,7 +59,7 @@ def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> di
 
     claims = claims_table(tables)
     saved_claims = pack("claims", claims.assign(synthetic=record["synthetic"]))
-    judged = claims[claims.judged]
+    judged = _in_notation(claims[claims.judged], notation_of(record))
     if len(judged):
         tables.insert(0, saved_claims | _printed_claims(judged))
 
@@ -86,6 +87,12 @@ def _checksums(notebooks: Mapping[str, dict]) -> dict[str, str]:
             else:
                 checksums[file] = digest
     return checksums
+
+
+def _in_notation(claims: pd.DataFrame, notation: Notation) -> pd.DataFrame:
+    """The claims come from saved tables, which have decimal points."""
+    sentences = ["claim", "evidence_paper", "evidence_sound"]
+    return claims.assign(**{column: claims[column].map(notation.text) for column in sentences})
 
 
 def _printed_claims(claims: pd.DataFrame) -> dict[str, Any]:

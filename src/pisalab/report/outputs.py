@@ -12,6 +12,7 @@ from latex2mathml.converter import convert
 
 from pisalab import markup
 from pisalab.display import capitalized
+from pisalab.notation import Notation
 from pisalab.report.chapters import item_of
 
 LOWEST_HEADING = 6
@@ -30,13 +31,14 @@ _THIS_NOTEBOOK = re.compile(r"\b([Tt]his|of the|, the) notebook\b")
 class _ProseRenderer(mistune.HTMLRenderer):
     """Markdown as a part of the report, which has the notebooks with these numbers as chapters."""
 
-    def __init__(self, chapters: frozenset[str]) -> None:
+    def __init__(self, chapters: frozenset[str], notation: Notation) -> None:
         super().__init__(escape=True)
         self.chapters = chapters
+        self.notation = notation
 
     def text(self, text: str) -> str:
         """Prose that calls the report's own notebooks chapters. Code does not come this way."""
-        text = _THIS_NOTEBOOK.sub(r"\1 chapter", text)
+        text = _THIS_NOTEBOOK.sub(r"\1 chapter", self.notation.text(text))
         return super().text(_NUMBERED_NOTEBOOKS.sub(self._as_chapters, text))
 
     def _as_chapters(self, mention: re.Match[str]) -> str:
@@ -61,13 +63,16 @@ class _ProseRenderer(mistune.HTMLRenderer):
 
 
 @cache
-def prose_renderer(chapters: frozenset[str] = frozenset()) -> Callable[[str], Any]:
+def prose_renderer(
+    chapters: frozenset[str] = frozenset(), notation: Notation | None = None
+) -> Callable[[str], Any]:
     """What turns Markdown into HTML, and shows any HTML in it as text.
 
     >>> prose_renderer(frozenset(["04"]))("Notebook 04 differs from notebook 09.").strip()
     '<p>Chapter 4 differs from notebook 09.</p>'
     """
-    return mistune.create_markdown(renderer=_ProseRenderer(chapters), plugins=["table", "math"])
+    renderer = _ProseRenderer(chapters, notation or Notation())
+    return mistune.create_markdown(renderer=renderer, plugins=["table", "math"])
 
 
 def heading_html(title: str) -> str:
@@ -120,7 +125,7 @@ def _table_html(item: dict[str, Any]) -> str:
     table = markup.table(item, most_rows=rows)
     if rows > MOST_ROWS_IN_FULL:
         look = "table long"
-        table += f'<p class="note hint">Scroll inside the table for all of its {rows:,} rows.</p>'
+        table += f'<p class="note hint">Scroll inside the table for all of its {rows} rows.</p>'
     return f'<div class="{look}" id="{escape(anchor(item))}">{table}</div>'
 
 

@@ -9,6 +9,7 @@ import jinja2
 import pandas as pd
 
 from pisalab.display import listing
+from pisalab.notation import notation_of
 from pisalab.report import contents, outputs
 from pisalab.report.chapters import Chapter, distinct_texts
 
@@ -41,7 +42,7 @@ def render(
         loader=jinja2.PackageLoader("pisalab.report", "."), autoescape=True, trim_blocks=True
     )
     environment.filters |= {
-        "prose": outputs.prose_renderer(contents.notebook_numbers(chapters)),
+        "prose": outputs.prose_renderer(contents.notebook_numbers(chapters), notation_of(record)),
         "heading": outputs.heading_html,
         "output": outputs.output_html,
         "without_folders": outputs.without_folders,
@@ -49,6 +50,7 @@ def render(
         "sections": partial(contents.sections_of, brief=brief),
         "passages": _passages,
         "tally": _tally,
+        "number": notation_of(record).number,
     }
     answers = _items_with_chapter(chapters, "answer")
     return environment.get_template("page.html").render(

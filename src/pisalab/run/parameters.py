@@ -19,6 +19,7 @@ from pisalab.datasets.target import TARGET_PARAMETERS, Samples, load_samples
 from pisalab.display import listing
 from pisalab.errors import InputError, suggest
 from pisalab.models.checks import check_few_enough
+from pisalab.notation import decimal_mark
 from pisalab.progress import kernel
 from pisalab.run.declared import (
     APPLIED_BY_CHOOSE,
@@ -31,11 +32,11 @@ from pisalab.run.declared import (
 )
 from pisalab.run.session import Session, session_of
 
+#: The parameters that change no result, so that any notebook may be given them.
+RUNNING = {"jobs", "scheduler", "quick", "out", "decimal"}
 #: The parameters that the package itself acts on. Any other must be used by the notebook.
-HANDLED = {"data", "means", *PARAMETERS, *TARGET_PARAMETERS, "jobs", "scheduler", "quick", "out"}
-#: Those of them that change no result, so that any notebook may be given them.
-RUNNING = {"jobs", "scheduler", "quick", "out"}
-#: Those that only mark columns of the sample, for a notebook that goes on to use the marks.
+HANDLED = {"data", "means", *PARAMETERS, *TARGET_PARAMETERS, *RUNNING}
+#: Those of them that only mark columns of the sample, for a notebook that goes on to use the marks.
 MARKING = {"by", "gender", "variables"}
 #: The lowest and the highest value that a parameter may have.
 RANGES = {
@@ -168,6 +169,8 @@ def make_settings(
             if parameter.quick and name not in set_by_user:
                 converted[name] = min(converted[name], parameter.quick)
     _check_ranges(converted)
+    if "decimal" in converted:
+        converted["decimal"] = decimal_mark(converted["decimal"])
     settings = Settings(notebook, converted)
     if samples is not None and "data" in converted:
         asked = {name: converted[name] for name in ["data", *PARAMETERS] if converted.get(name)}
@@ -190,6 +193,8 @@ def make_settings(
 def as_declared_type(name: str, value: Any, declared: Mapping[str, Parameter]) -> Any:
     """The value in the type that its notebook declares, or else that the package's notebooks do."""
     if isinstance(value, pd.DataFrame):
+        return value
+    if name == "labels" and isinstance(value, dict):
         return value
     for parameters in (declared, known()):
         if name in parameters and parameters[name].kind:

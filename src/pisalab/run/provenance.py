@@ -29,7 +29,7 @@ LIBRARIES = [
     "matplotlib",
     "papermill",
 ]
-FILE_PARAMETERS = ["data", "schools", "means", "target", "target_schools"]
+FILE_PARAMETERS = ["data", "schools", "means", "target", "target_schools", "labels"]
 #: A note on the reading that lists more columns or rows than this gives only their number.
 MOST_LISTED = 30
 

@@ -1,12 +1,13 @@
 """What a `normality_table` says: of the variables, of a normalized variable, and of residuals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from pisalab import words
-from pisalab.display import counted, listing, number
+from pisalab.display import listing, number, some_of
 from pisalab.presentation import Layout, Result
 
 ALPHA = 0.01  # a test rejects normality below this p
@@ -26,6 +27,7 @@ class Normality(Result):
     tests: pd.DataFrame
     paper_tests: pd.DataFrame = field(default_factory=pd.DataFrame)
     reason: str = "None of the variables is a quantity."
+    mention: Callable[[str], str] = str  # gives a variable inside a sentence
 
     def __post_init__(self) -> None:
         table = self.tests.assign(protocol="sound")
@@ -58,18 +60,26 @@ class Normality(Result):
     def cautions(self) -> list[str]:
         """Which variables could not be tested, and why."""
         untested = self.tests[self.tests.ks_d.isna()]
-        return [f"{listing(rows.variable)}: {why}." for why, rows in untested.groupby("note")]
+        return [
+            f"{listing(map(self.mention, rows.variable))}: {why}."
+            for why, rows in untested.groupby("note")
+        ]
 
     def sentence(self) -> str:
-        """How many variables both tests reject, and which is the least normal."""
+        """Which variables both tests reject, and which is the least normal."""
         tested = _testable(self.tests)
         if tested.empty:
             return ""
         rejected = (tested.ks_p < ALPHA) & (tested.shapiro_p < ALPHA)
         least = tested.loc[tested.shapiro_w.idxmin()]
+        names = some_of([self.mention(name) for name in tested.variable[rejected]])
+        verdict = f"Both tests reject normality (p < .01) for {names}."
+        if not rejected.any():
+            verdict = "For no variable do both tests reject normality (p < .01)."
+        elif rejected.all() and len(tested) > 2:
+            verdict = f"Both tests reject normality (p < .01) for all {len(tested)} variables."
         return (
-            f"Both tests reject normality (p < .01) for {rejected.sum()} of "
-            f"{counted(len(tested), 'variable')}. The lowest W is that of {least.variable}, "
+            f"{verdict} The lowest W is that of {self.mention(least.variable)}, "
             f"{least.shapiro_w:.3f}, with a skewness of {number(least.skewness, 2)}."
         )
 

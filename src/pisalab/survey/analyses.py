@@ -81,11 +81,15 @@ class Survey:
             unit=sample.unit,
             cases=sample.cases,
             clusters=sample.clusters,
-            classes=sample.class_names,
+            classes=sample.class_labels,
             is_score=bool(sample.domain),
             is_weighted=bool(sample.roles.weight),
             several=self.several,
             several_cycles=len({each.sample.year for each in self.populations.values()}) > 1,
+            populations={name: sample.population_label(name) for name in self.populations},
+            mentions={name: sample.mention(name) for name in sample.predictors},
+            genders=sample.gender_labels,
+            outcome_mention=sample.mention(sample.outcome),
         )
         # The analyses of one list of predictors share its coding and its moments.
         self._models: dict[tuple[str, ...], dict[str, SurveyRegression]] = {}
@@ -110,7 +114,8 @@ class Survey:
 
     def distribution(self) -> Distribution:
         """The outcome's mean, standard deviation and percentiles."""
-        return Distribution(self._distribution, self.context, NO_MEAN, self.sample.without_outcome)
+        without_outcome = tuple(map(self.sample.population_label, self.sample.without_outcome))
+        return Distribution(self._distribution, self.context, NO_MEAN, without_outcome)
 
     def naive_mean(self) -> NaiveMean:
         """The mean beside the naive one: of the first plausible value, with no weights or design."""
@@ -162,11 +167,14 @@ class Survey:
         means = self._by_cycle(self.distribution().means())
         gaps = self._by_cycle(self.groups().gaps())
         of_means = trends.changes(means, "mean", link_errors).assign(statistic="Mean")
-        of_gaps = trends.changes(gaps, "mean", None).assign(statistic="Boys minus girls")
+        of_gaps = trends.changes(gaps, "mean", None).assign(
+            statistic=outcome.gap_label(self.sample)
+        )
         table = pd.concat([of_means, of_gaps], ignore_index=True).drop(columns="subject")
         table.insert(1, "statistic", table.pop("statistic"))
         table["p"] = p_value(table.change, table.se)
-        return Changes(table, "A change needs two cycles of the same country.")
+        countries = {code: self.sample.population_label(code) for code in table.country}
+        return Changes(table, "A change needs two cycles of the same country.", countries)
 
     def gradient(self, index: str = "ESCS") -> Gradient:
         """The social gradient: the `regression` on one index, as its slope and its R²."""
@@ -177,10 +185,13 @@ class Survey:
         is_r2 = rows.quantity == "r2"
         if is_slope.sum() > is_r2.sum():
             raise InputError(f"A gradient takes a number, and {index} has several categories.")
-        rows.loc[is_slope, "meaning"] = f"Points per unit of {index}"
-        rows.loc[is_r2, "meaning"] = f"R² of {index}"
+        column = index
+        if index == "ESCS" and self.sample.roles.escs:
+            column = self.sample.roles.escs
+        rows.loc[is_slope, "meaning"] = f"Points per unit of {self.sample.label(column)}"
+        rows.loc[is_r2, "meaning"] = f"R² of {self.sample.label(column)}"
         reason = f"The social gradient needs an assessment's index {index} beside the outcome."
-        return Gradient(rows[is_slope | is_r2], self.context, reason, index)
+        return Gradient(rows[is_slope | is_r2], self.context, reason, self.sample.mention(column))
 
     def risk(self, predictors: Sequence[str] = BACKGROUND) -> Risk:
         """The logistic regression of falling below Level 2, by default on ESCS and on being a boy."""
@@ -273,7 +284,7 @@ class Survey:
             for country, cautions in zip(result.estimates.country, result.estimates.cautions):
                 if any(PENALIZED in caution for caution in cautions):
                     penalized.add(country)
-        return Collection(table, designs, tuple(sorted(penalized)))
+        return Collection(table, designs, tuple(sorted(penalized)), self.context)
 
     @cached_property
     def _distribution(self) -> pd.DataFrame:

@@ -1,16 +1,15 @@
 """All the estimates of a survey in one long table, and an account of how they were made."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import pandas as pd
 
-from pisalab.display import listing
 from pisalab.presentation import Layout, Result
 from pisalab.survey.estimates import is_survey
-from pisalab.survey.population import Population
-from pisalab.survey.result import WITH_INTERVAL, Estimates
+from pisalab.survey.population import NO_ERROR, Population
+from pisalab.survey.result import WITH_INTERVAL, Context, Estimates
 
 COLUMNS = ["country", "statistic", "estimate", "se", *WITH_INTERVAL[1:]]
 COLUMNS += ["section", "meaning", "n", "dropped", "note"]
@@ -40,7 +39,7 @@ class SamplingDesign:
         return cls(
             n_replicates=population.weightings.weights.shape[1] - 1,
             replication=sample.replication_method if is_survey(sample) else "",
-            weight=sample.roles.weight or "",
+            weight=sample.weight_in_words,
             clusters=sample.clusters,
             n_plausible_values=len(population.outcome),
             has_variance_of_first=bool(population.weightings.n_variances),
@@ -56,6 +55,7 @@ class Collection(Result):
     table: pd.DataFrame
     designs: Mapping[str, SamplingDesign]  # of each population
     penalized: tuple[str, ...] = ()  # the populations in which a logistic model was separated
+    context: Context = field(default_factory=Context)
 
     def layout(self) -> Layout:
         return Layout("All estimates")
@@ -71,7 +71,7 @@ class Collection(Result):
             if len(names) == len(self.designs):
                 sentences.append(sentence)
             else:
-                sentences.append(f"In {listing(names)}: {sentence}")
+                sentences.append(f"In {self.context.places(names)}: {sentence}")
         return " ".join(sentences)
 
     def _sentences(self, name: str) -> list[str]:
@@ -98,9 +98,10 @@ class Collection(Result):
                 "Firth's penalty."
             )
         if sections & WITH_TWO_LEVELS:
+            errors = "" if design.problem else " with sandwich standard errors"
             sentences.append(
                 f"Two-level models have a random intercept for {design.clusters}, and were fitted "
-                "by maximum likelihood with sandwich standard errors."
+                f"by maximum likelihood{errors}."
             )
             if design.weight:
                 sentences.append("Weights were scaled to sum to the size of each group.")
@@ -108,7 +109,7 @@ class Collection(Result):
 
     def _standard_errors(self, design: SamplingDesign, has_coefficients: bool) -> str:
         if design.problem:
-            return design.problem
+            return design.problem.replace(NO_ERROR, "The estimates have no standard errors.")
         count = design.n_replicates
         if design.replication:
             method = REPLICATION.get(design.replication, "jackknife")

@@ -52,7 +52,7 @@ class SampleDescription:
         self._unit = sample.unit
         if sample.class_names:
             self._outcome = 100.0 * (self._outcome == len(sample.class_names) - 1)
-            self._unit = f"percentage points of “{sample.class_names[-1]}”"
+            self._unit = f"percentage points of “{sample.class_labels[-1]}”"
 
     def flow(self) -> SampleFlow:
         """The rows that each step of the selection left, down to listwise deletion."""
@@ -67,7 +67,9 @@ class SampleDescription:
             cases=sample.cases,
             clusters=sample.clusters,
             has_predictors=bool(sample.predictors),
-            missing_codes=sample.missing_codes,
+            missing_codes={
+                sample.mention(name): count for name, count in sample.missing_codes.items()
+            },
         )
 
     def variables(self) -> Variables:
@@ -83,7 +85,12 @@ class SampleDescription:
                 rows.append((column, sample.label(column), role, "sampling design"))
         table = pd.DataFrame(rows, columns=["variable", "meaning", "role", "kind"])
         constant = [name for name in sample.predictors if sample.frame[name].nunique() == 1]
-        return Variables(table, constant, sample.assessment == "PISA", self._nearly_constant)
+        return Variables(
+            table,
+            constant=[sample.mention(name) for name in constant],
+            is_pisa=sample.assessment == "PISA",
+            nearly_constant=[sample.mention(name) for name in self._nearly_constant],
+        )
 
     def missing_values(self) -> MissingValues:
         """For each predictor, the mean outcome of the rows that lack it minus that of the rest."""
@@ -106,7 +113,9 @@ class SampleDescription:
             reason = "No row has every predictor."
         else:
             reason = "No predictor has missing values."
-        return MissingValues(table, self._unit, sample.cases, sample.clusters, reason)
+        return MissingValues(
+            table, self._unit, sample.cases, sample.clusters, reason, self._mentions
+        )
 
     def numbers(self) -> pd.DataFrame:
         """The numeric predictors and outcome, less those that are nearly constant or nearly empty."""
@@ -137,7 +146,7 @@ class SampleDescription:
             }
             table[heading] = table.variable.map(shown)
         return SampleDescriptives(
-            table, self.sample.clusters, "No variable is a number that varies."
+            table, self.sample.clusters, "No variable is a number that varies.", self._mentions
         )
 
     def categories(self) -> Table:
@@ -154,7 +163,9 @@ class SampleDescription:
                     cells[name, words] = rows
             members |= cells
             if name in self._revealing:  # with a regression's differences, one mean gives the rest
-                without_mean |= dict.fromkeys(cells, disclosure.missing_reason(name))
+                without_mean |= dict.fromkeys(
+                    cells, disclosure.missing_reason(sample.mention(name))
+                )
             without_mean |= disclosure.withheld_means(sample, cells, self.groups)
             without_count |= disclosure.withheld_counts(cells)
         table = self._tabulate(
@@ -187,7 +198,12 @@ class SampleDescription:
             pairs[names[first], names[second]] = r[first, second]
         table = self._tabulate("r", lambda values, _: values, pairs, ["variable", "other"])
         labels = {name: self.sample.label(name) for name in names}
-        return SampleCorrelations(table, self.sample.outcome, labels)
+        return SampleCorrelations(table, self.sample.outcome, labels, mentions=self._mentions)
+
+    @cached_property
+    def _mentions(self) -> dict[str, str]:
+        sample = self.sample
+        return {name: sample.mention(name) for name in [*sample.predictors, *sample.variables]}
 
     @cached_property
     def _revealing(self) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from pisalab.display import correlation_matrix, counted, interval, listing, number
+from pisalab.display import correlation_matrix, counted, interval, listing, number, unsigned
 from pisalab.presentation import Layout, Result, Table
 from pisalab.survey.disclosure import ANY_PREDICTOR
 
@@ -86,6 +86,7 @@ class MissingValues(Result):
     cases: str = "rows"
     clusters: str = "rows"
     reason: str = ""
+    mentions: Mapping[str, str] = field(default_factory=dict)  # each variable inside a sentence
 
     def compared(self) -> pd.DataFrame:
         """The rows of the table that have a difference, which a small cell has not."""
@@ -108,23 +109,27 @@ class MissingValues(Result):
         too_small = self.table.variable[self.table.difference.isna()]
         if too_small.empty:
             return caption
-        return f"{caption}. Left out, for too few rows: {listing(too_small)}"
+        names = listing(self.mentions.get(name, name) for name in too_small)
+        return f"{caption}. Left out, for too few rows: {names}"
 
     def sentence(self) -> str:
         """Whether the incomplete rows differ from the rest. It speaks of the table's last row."""
         if not self:
             return ""
         row = self.table.iloc[-1]
-        predictor = "any predictor" if row.variable == ANY_PREDICTOR else row.variable
+        predictor = self.mentions.get(row.variable, row.variable)
+        if row.variable == ANY_PREDICTOR:
+            predictor = "any predictor"
         who = f"The {self.cases} with a missing value in {predictor}"
         if pd.isna(row.difference_low):
             return f"{who}, or those without, are too few to compare without giving some away."
         size = f"{interval(row, 'difference')} {self.unit}"
         warning = "The missing values are not random, so complete rows describe a different group."
+        distance = f"{unsigned(row, 'difference')} {self.unit}"
         if row.difference_low > 0:
-            return f"{who} have a higher outcome than the rest: the difference is {size}. {warning}"
+            return f"{who} have a higher outcome than the rest, by {distance}. {warning}"
         if row.difference_high < 0:
-            return f"{who} have a lower outcome than the rest: the difference is {size}. {warning}"
+            return f"{who} have a lower outcome than the rest, by {distance}. {warning}"
         return (
             f"{who} differ from the rest by {size}. That gives no sign that the missing values "
             "are related to the outcome."
@@ -138,6 +143,7 @@ class SampleDescriptives(Result):
     table: pd.DataFrame
     clusters: str = "rows"
     reason: str = ""
+    mentions: Mapping[str, str] = field(default_factory=dict)  # each variable inside a sentence
 
     def layout(self) -> Layout:
         note = (
@@ -150,12 +156,22 @@ class SampleDescriptives(Result):
         """How the widest scale compares with the narrowest."""
         if len(self.table) < 2:
             return ""
-        sd = self.table.set_index("variable").sd
+        sd = self.table.set_index("variable").sd.rename(self.mentions)
         ratio = sd.max() / sd.min()
         comparison = f"The SD of {sd.idxmax()} is {number(ratio)} times that of {sd.idxmin()}."
         if ratio > SIMILAR_SD_RATIO:
             return f"{comparison} Normalization is meant to remove such differences of scale."
         return f"{comparison} The scales are alike already."
+
+
+@dataclass(repr=False)
+class _Matrix(Table):
+    """Correlations that are saved under their variables' names, and printed under their labels."""
+
+    in_words: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def printed(self) -> pd.DataFrame:
+        return self.in_words
 
 
 @dataclass(repr=False)
@@ -166,6 +182,7 @@ class SampleCorrelations(Result):
     outcome: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)  # of the variables, in their order
     reason: str = ""
+    mentions: Mapping[str, str] = field(default_factory=dict)  # each variable inside a sentence
 
     def matrix(self) -> Table:
         """The lower triangle, as journals print it."""
@@ -177,7 +194,7 @@ class SampleCorrelations(Result):
             "Each pair uses the rows that have both. The saved table of correlations has intervals."
         )
         layout = Layout("Correlations, unweighted", note, formats=dict.fromkeys(matrix, 2))
-        return Table(matrix, layout)
+        return _Matrix(matrix, layout, in_words=correlation_matrix(pairs, self.labels))
 
     def layout(self) -> Layout:
         return Layout("Correlations, unweighted", "Each pair uses the rows that have both.")
@@ -190,7 +207,7 @@ class SampleCorrelations(Result):
         if with_outcome.empty:
             return ""
         closest = with_outcome.loc[with_outcome.r.abs().idxmax()]
-        label = self.labels.get(closest.variable, closest.variable)
+        label = self.mentions.get(closest.variable, closest.variable)
         return (
             f"Of the numeric predictors, {label} is most closely related to the outcome, with "
             f"r = {interval(closest, 'r', 2)}. Alone and in a straight line it accounts for "

@@ -126,6 +126,24 @@ def reveals_rows(sample: Sample, rows: Array) -> bool:
     return len(cells) - 1 in revealing_cells(sample, dict(enumerate(cells)))
 
 
+def rare_gender(sample: Sample, boy: Array) -> tuple[Array, bool]:
+    """The handful who gave a third gender, if any, and whether they count with the boys.
+
+    They join the group that they were merged with as a category, or else the smaller one. Any
+    other split would give their mean by subtraction.
+    """
+    names = [name for name in sample.roles.genders if name in sample.frame]
+    rare = np.isnan(boy) & sample.frame[names].notna().any(axis=1).to_numpy()
+    if not is_handful(rare):
+        return np.zeros(len(boy), bool), False
+    for name in names:
+        column = sample.frame[name]
+        merged_with = boy[column.isin(column[rare].dropna()).to_numpy() & ~np.isnan(boy)]
+        if len(merged_with):
+            return rare, bool(merged_with[0] == 1)
+    return rare, bool((boy == 1).sum() < (boy == 0).sum())
+
+
 def rounded_outward(value: float, values: Array) -> float:
     """The value, or a round one further out if it lies among the last handful of these values.
 

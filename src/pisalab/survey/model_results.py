@@ -1,19 +1,30 @@
 """The results on a survey's predictors: descriptives, correlations and the regressions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from pisalab.display import correlation_matrix, decimals, interval, listing, number
+from pisalab.display import (
+    correlation_matrix,
+    decimals,
+    interval,
+    listing,
+    number,
+    some_of,
+    unsigned,
+)
 from pisalab.presentation import Layout, Result
 from pisalab.stats.equivalence import ALPHA
 from pisalab.stats.intervals import p_value
 from pisalab.survey.result import ESTIMATE_COLUMNS, WITH_INTERVAL, Estimates
+from pisalab.survey.terms import AGAINST
 
 HIGHEST_VIF = 5  # above it, the separate effects of predictors are hard to tell apart
+MOST_EFFECTS = 4  # whose size a sentence gives
+DOUBLED = 2  # from this odds ratio on, a multiple is plainer than a percentage
 SMALLEST_FIXED_SE = 1e-4  # a smaller one would need too many decimals for a whole column
 
 
@@ -25,15 +36,19 @@ class ModelEstimates(Estimates):
     left_out: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     has_predictors = True
+    verb: ClassVar[str] = "is"  # of what the model predicts
 
     def cautions(self) -> list[str]:
         cautions = super().cautions()
+        countries_of: dict[tuple[str, str], list[str]] = {}
         for country, reasons in self.left_out.items():
             for predictor, reason in reasons.items():
-                if self.context.several:
-                    cautions.append(f"{predictor} {reason} in {country}, so it is left out.")
-                else:
-                    cautions.append(f"{predictor} {reason}, so it is left out.")
+                countries_of.setdefault((predictor, reason), []).append(country)
+        for (predictor, reason), countries in countries_of.items():
+            fact = f"{self.context.variable(predictor)} {reason}"
+            if self.context.several:
+                fact += f" in {self.context.places(countries)}"
+            cautions.append(f"{fact}, so it is left out.")
         return cautions
 
     def _test_columns(self, ratio: str = "t") -> list[str]:
@@ -56,23 +71,22 @@ class ModelEstimates(Estimates):
         places = max(2, decimals(smallest, 2)) if smallest > SMALLEST_FIXED_SE else None
         return {"estimate": places, "se": places, "t": 2, "beta": 3, "vif": 2, "odds": 3}
 
-    def _directions(self, subject: str, higher: str, lower: str) -> str:
-        """Which terms pass the test, and on which side. Nothing, if none could be tested."""
-        coefficients = _with_tests(self._rows("coefficient"))
-        if not coefficients.p.count():
+    def _effects(self, rows: pd.DataFrame, subject: str, effect: Callable[[pd.Series], str]) -> str:
+        """The clearest terms, each with its ``effect`` in words. Nothing, if none could be tested."""
+        slopes = _with_tests(rows[(rows.quantity == "coefficient") & (rows.term != "intercept")])
+        if not slopes.p.count():
             return ""
-        clear = coefficients[(coefficients.term != "intercept") & (coefficients.p < ALPHA)]
+        clear = slopes[slopes.p < ALPHA].sort_values("t", key=abs, ascending=False)
         if clear.empty:
-            return "No coefficient differs clearly from zero (p < .05)."
-        positive = _in_words(clear[clear.estimate > 0])
-        negative = _in_words(clear[clear.estimate < 0])
-        if positive and negative:
-            sides = f"{higher} with {positive}, and {lower} with {negative}"
-        elif positive:
-            sides = f"{higher} with {positive}"
-        else:
-            sides = f"{lower} with {negative}"
-        return f"Other predictors being equal, {subject} {sides} (p < .05)."
+            return f"No predictor is clearly related to {subject} (p < .05)."
+        effects = []
+        for _, row in clear.head(MOST_EFFECTS).iterrows():
+            effects.append(f"{effect(row)} {_condition(row)}")
+        sentence = f"Other predictors being equal, {subject} {self.verb} {_clauses(effects)}."
+        others = [_mention(row) for row in clear.iloc[MOST_EFFECTS:].itertuples()]
+        if others:
+            return f"{sentence} There is also a clear link with {some_of(others)}."
+        return sentence
 
 
 @dataclass(repr=False)
@@ -81,13 +95,17 @@ class Descriptives(ModelEstimates):
 
     section = "descriptives"
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         return Layout(
             "Means and standard deviations",
             self._weight_note(),
             hide=["term"],
             headings={"estimate": "Mean [95% CI]", "sd_se": "SE of the SD"},
         )
+
+    def _overview_cells(self) -> pd.DataFrame:
+        prefix = self.estimates.quantity.map({"mean": "Mean of ", "sd": "SD of "})
+        return self.estimates.assign(meaning=prefix + self.estimates.meaning)
 
     def _tabulate(self) -> pd.DataFrame:
         sds = self._rows("sd")
@@ -103,9 +121,16 @@ class Correlations(ModelEstimates):
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     section = "descriptives"
+    overview_decimals = 2
 
-    def layout(self) -> Layout:
-        note = f"{self._weight_note()}The saved table of all estimates has their standard errors."
+    def _overview_cells(self) -> pd.DataFrame:
+        """Those with the last variable, which is the outcome if that is a quantity."""
+        return self.estimates[self.estimates.other == self.estimates.other.iloc[-1]]
+
+    def _layout(self) -> Layout:
+        note = self._weight_note()
+        if self.estimates.se.count():
+            note += "The saved table of all estimates has their standard errors."
         return Layout("Correlations", note, formats=dict.fromkeys(self.table, 2))
 
     def _tabulate(self) -> pd.DataFrame:
@@ -155,6 +180,7 @@ class Regression(ModelEstimates):
     """Linear regression: each coefficient with its test, beta and VIF, and the model's R²."""
 
     section = "linear"
+    overview_note = "The numbers are the coefficients B, and R²."
 
     @property
     def is_estimated(self) -> bool:
@@ -174,7 +200,7 @@ class Regression(ModelEstimates):
         table["term"] = self.table.term
         return NaiveRegression(table)
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         note = self._size_note()
         if self.is_estimated:
             note += f"R² {self._predicate(self._ranked('r2'), 3)}."
@@ -197,21 +223,22 @@ class Regression(ModelEstimates):
         rows = f"It uses {r2.n.item():,} {self.context.cases}"
         if r2.dropped.item():
             rows += f", and drops {number(r2.dropped.item(), '%')} of the sample for missing values"
-        outcome = self.context.outcome_in_sentence
-        subject = f"the {outcome}" if self.context.is_score else outcome
-        directions = self._directions(subject, "rises", "falls")
+        directions = self._effects(self.estimates, self.context.outcome_in_sentence, _difference)
         return f"{fit} {rows}. {directions}".strip()
 
     def cautions(self) -> list[str]:
         cautions = super().cautions()
         vif = self._rows("vif")
-        overlapping = vif.term[vif.estimate > HIGHEST_VIF].unique()
+        overlapping = vif[vif.estimate > HIGHEST_VIF].drop_duplicates("term")
         if len(overlapping):
             cautions.append(
-                f"The VIF is above {HIGHEST_VIF} for {listing(overlapping)}. "
+                f"The VIF is above {HIGHEST_VIF} for {_in_words(overlapping)}. "
                 "Read their coefficients together."
             )
         return cautions
+
+    def _overview_cells(self) -> pd.DataFrame:
+        return self.estimates[self.estimates.quantity.isin(["coefficient", "r2"])]
 
     def _tabulate(self) -> pd.DataFrame:
         rows = _with_tests(self._rows("coefficient"))
@@ -229,7 +256,7 @@ class Gradient(Estimates):
     section = "escs"
     has_predictors = True
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         return Layout(f"Linear regression of the score on {self.index}")
 
     def sentence(self) -> str:
@@ -237,12 +264,11 @@ class Gradient(Estimates):
         slopes = self._ranked("coefficient")
         if slopes.empty:
             return ""
-        slope = f"The difference in score that goes with one more unit of {self.index}"
-        slope = f"{slope} {self._predicate(slopes)}."
         if self.context.several:
-            return slope
+            return f"The rise in score with each unit of {self.index} {self._predicate(slopes)}."
+        slope = f"The score is {_difference(slopes.iloc[0])} for each unit of {self.index}."
         r2 = self._ranked("r2").estimate.item()
-        return f"{slope} {self.index} accounts for {r2:.0%} of the variance."
+        return f"{slope} That index accounts for {r2:.0%} of the variance."
 
 
 @dataclass(repr=False)
@@ -250,9 +276,11 @@ class Risk(Estimates):
     """The logistic regression of falling below Level 2 on a student's background."""
 
     section = "logit"
+    overview_note = "Coefficients are log odds."
+    overview_decimals = 2
     has_predictors = True
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         caption = "Logistic regression of falling below Level 2"
         return Layout(caption, "Coefficients are log odds.", hide=["term"])
 
@@ -264,10 +292,7 @@ class Risk(Estimates):
         first = _with_odds_ratios(slopes).iloc[0]
         if pd.isna(first.odds):
             return ""
-        return (
-            f"One more unit of {first.term} multiplies the odds of falling below Level 2 by "
-            f"{interval(first, 'odds', 2)}."
-        )
+        return f"The odds of falling below Level 2 are {_odds_change(first)} {_condition(first)}."
 
     def _tabulate(self) -> pd.DataFrame:
         return self._arrange(self.estimates, [*ESTIMATE_COLUMNS, "term"])
@@ -280,8 +305,11 @@ class Logistic(ModelEstimates):
     vif: pd.DataFrame | None = None  # for an outcome that has no linear regression to show it
 
     section = "logistic"
+    verb = "are"
+    overview_note = "The numbers are odds ratios."
+    overview_decimals = 2
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         events = self.estimates.event_meaning.unique()
         return Layout(
             f"{listing(events, 'or')}: logistic regression",
@@ -292,14 +320,25 @@ class Logistic(ModelEstimates):
         )
 
     def sentence(self) -> str:
-        """The predictors that raise or lower the odds, if there is one event in one population."""
-        events = self.estimates.event_meaning.unique()
-        if self.context.several or len(events) != 1:
+        """The predictors that raise or lower the odds of each event, in a single population."""
+        if self.context.several:
             return ""
-        if self.context.classes:
-            return self._directions(f"the odds of {events[0]}", "rise", "fall")
-        event = events[0][0].lower() + events[0][1:]
-        return self._directions(f"the odds of being {event}", "rise", "fall")
+        sentences = []
+        for event, rows in _with_odds_ratios(self.estimates).groupby("event_meaning", sort=False):
+            subject = f"the odds of {event}"
+            if not self.context.classes:
+                subject = f"the odds of being {str(event)[0].lower()}{str(event)[1:]}"
+            sentences.append(self._effects(rows, subject, _odds_change))
+        return " ".join(filter(None, sentences))
+
+    def _overview_cells(self) -> pd.DataFrame:
+        odds = _with_odds_ratios(self.estimates[self.estimates.term != "intercept"])
+        odds = odds.assign(
+            estimate=odds.odds, estimate_low=odds.odds_low, estimate_high=odds.odds_high
+        )
+        if odds.event.nunique() > 1:
+            return odds.assign(meaning=odds.event_meaning + ": " + odds.meaning)
+        return odds
 
     def _tabulate(self) -> pd.DataFrame:
         is_normal = np.isinf(self.estimates.df[self.estimates.se.notna()]).all()
@@ -321,7 +360,7 @@ class NullModel(Estimates):
 
     section = "null"
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         return Layout("The variance at two levels, without predictors")
 
     def sentence(self) -> str:
@@ -339,7 +378,7 @@ class TwoLevel(ModelEstimates):
 
     section = "two_level"
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         return Layout(
             f"{self.context.outcome}: two-level model",
             self._size_note(),
@@ -386,9 +425,38 @@ def _with_column(rows: pd.DataFrame, name: str, source: pd.DataFrame) -> pd.Data
     return rows.merge(column, how="left", on=["country", "term"])
 
 
+def _mention(row: Any) -> str:
+    """A term inside a sentence. A label stands in quotation marks, since it may hold commas."""
+    return row.term if row.meaning == row.term else f"“{row.meaning}”"
+
+
 def _in_words(rows: pd.DataFrame) -> str:
-    """The terms as a list. A label stands in quotation marks, since it may hold commas."""
-    words = []
-    for term, meaning in zip(rows.term, rows.meaning):
-        words.append(term if meaning == term else f"“{meaning}”")
-    return listing(words)
+    return listing(map(_mention, rows.itertuples()))
+
+
+def _condition(row: pd.Series) -> str:
+    """What a coefficient is the effect of: being in a category, or a unit of a quantity."""
+    if row.term == "male" or AGAINST in row.meaning:
+        return f"for {_mention(row)}"
+    return f"for each unit of {_mention(row)}"
+
+
+def _clauses(clauses: list[str]) -> str:
+    """A list whose items hold commas."""
+    if len(clauses) <= 2:
+        return ", and ".join(clauses)
+    return f"{'; '.join(clauses[:-1])}; and {clauses[-1]}"
+
+
+def _difference(row: pd.Series) -> str:
+    side = "higher" if row.estimate > 0 else "lower"
+    return f"{unsigned(row, 'estimate')} {side}"
+
+
+def _odds_change(row: pd.Series) -> str:
+    """An odds ratio in percent or as a multiple, with its direction."""
+    if row.odds >= DOUBLED:
+        return f"{interval(row, 'odds')} times as high"
+    side = "higher" if row.odds > 1 else "lower"
+    change = {f"odds{end}": row[f"odds{end}"] - 1 for end in ("", "_low", "_high")}
+    return f"{unsigned(change, 'odds', '%')} {side}"

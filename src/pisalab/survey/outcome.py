@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pisalab.datasets.categories import OR_RARE
 from pisalab.datasets.sample import Sample
 from pisalab.stats.metrics import average
 from pisalab.stats.survey import percentiles, standard_deviation
 from pisalab.survey import disclosure
 from pisalab.survey.estimates import Estimate, Name
 from pisalab.survey.population import Population
+from pisalab.words import in_sentence
 
 Array = np.ndarray
 PERCENTILES = np.array([5, 10, 25, 50, 75, 90, 95])
@@ -51,7 +53,8 @@ def levels(population: Population, cuts: list[float]) -> list[Estimate]:
     """
     sample = population.sample
     events = [*_levels(sample), *_benchmarks(sample)]
-    events += [event._replace(meaning=event.name) for event in _classes(sample)]
+    for event, label in zip(_classes(sample), sample.class_labels):
+        events.append(event._replace(meaning=label))
     if not sample.class_names:
         events += [_above(cut) for cut in dict.fromkeys(cuts)]
     if not events:
@@ -76,22 +79,36 @@ def groups(population: Population) -> list[Estimate]:
     if boy is not None:
         girls = boy == 0
         boys = boy == 1
-        cells = {Name("mean", "Girls", "girls"): girls, Name("mean", "Boys", "boys"): boys}
+        for_girls, for_boys = sample.gender_labels
+        rare, joins_boys = disclosure.rare_gender(sample, boy)
+        if rare.any() and joins_boys:
+            boys = boys | rare
+            for_boys += OR_RARE
+        elif rare.any():
+            girls = girls | rare
+            for_girls += OR_RARE
+        cells = {Name("mean", for_girls, "girls"): girls, Name("mean", for_boys, "boys"): boys}
         estimates += _group_means(population, cells, "a gender", has_differences=True)
         estimates += _gender_gap(population, girls, boys)
     by = sample.roles.by
-    if by:
+    if by and by not in sample.population_columns:  # which would only repeat the mean of all
         cells = {}
-        for value, words in sample.levels(by).items():
+        for (value, in_file), words in zip(sample.levels(by).items(), sample.level_labels(by)):
             rows = (sample.frame[by] == value).to_numpy()
             if rows.any():
-                cells[Name("mean", f"{sample.label(by)}: {words}", f"{by}={words}")] = rows
+                cells[Name("mean", f"{sample.label(by)}: {words}", f"{by}={in_file}")] = rows
         has_differences = by in sample.predictors or by in sample.roles.genders
-        estimates += _group_means(population, cells, by, has_differences)
+        estimates += _group_means(population, cells, sample.mention(by), has_differences)
     if not sample.class_names:
         return estimates
-    measure = f"Percent “{sample.class_names[-1]}”"
+    measure = f"Percent “{sample.class_labels[-1]}”"
     return [row._replace(name=row.name._replace(event_meaning=measure)) for row in estimates]
+
+
+def gap_label(sample: Sample) -> str:
+    """What the gender gap is called."""
+    girls, boys = sample.gender_labels
+    return f"{boys} minus {in_sentence(girls)}"
 
 
 def logistic_events(population: Population, cuts: list[float]) -> list[Event]:
@@ -157,13 +174,13 @@ def _above(cut: float) -> Event:
 def _classes(sample: Sample) -> list[Event]:
     withheld = disclosure.withheld_classes(sample)
     return [
-        _in_class(code, name, withheld.get(code, ""))
-        for code, name in enumerate(sample.class_names)
+        _in_class(code, name, label, withheld.get(code, ""))
+        for code, (name, label) in enumerate(zip(sample.class_names, sample.class_labels))
     ]
 
 
-def _in_class(code: int, name: str, note: str) -> Event:
-    return Event(name, f"“{name}”", lambda y: y == code, note)
+def _in_class(code: int, name: str, label: str, note: str) -> Event:
+    return Event(name, f"“{label}”", lambda y: y == code, note)
 
 
 def _without_extreme(percentile: Estimate, y: Array) -> Estimate:
@@ -223,10 +240,11 @@ def _gender_gap(population: Population, girls: Array, boys: Array) -> list[Estim
     as_number = _as_number(population)
     is_boy = boys[girls | boys]
     note = disclosure.SECOND_CELL if disclosure.is_last_class_withheld(population.sample) else ""
+    name = Name("boys_minus_girls", gap_label(population.sample), note=note)
 
     def statistic(y: Array, weights: Array) -> dict[Name, Array]:
         of_boys = average(as_number(y[is_boy]), weights[is_boy])
         of_girls = average(as_number(y[~is_boy]), weights[~is_boy])
-        return {Name("boys_minus_girls", "Boys minus girls", note=note): of_boys - of_girls}
+        return {name: of_boys - of_girls}
 
     return population.estimates(statistic, girls, boys)

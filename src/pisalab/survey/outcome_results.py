@@ -1,17 +1,21 @@
 """The results on a survey's outcome: its distribution, levels, groups and changes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
 
-from pisalab.display import counted, interval, listing
+from pisalab.display import capitalized, interval, listing, some_of, unsigned
 from pisalab.presentation import Layout, Result
 from pisalab.survey.disclosure import ROUNDED
-from pisalab.survey.result import Estimates
+from pisalab.survey.overview import is_imprecise
+from pisalab.survey.result import MOST_LISTED, Estimates
+from pisalab.words import in_sentence
 
 #: Above this ratio to the naive standard error, a sample is worth half of its size or less.
 NOTABLE_SE_RATIO = 1.4
+LEADERS = 3  # populations that are named of many
 
 
 @dataclass(repr=False)
@@ -26,7 +30,7 @@ class Distribution(Estimates):
         """The mean of each population that has one, from the lowest to the highest."""
         return self._ranked("mean")
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         return Layout(f"{self.context.outcome}: mean, spread and percentiles")
 
     def sentence(self) -> str:
@@ -34,18 +38,16 @@ class Distribution(Estimates):
         means = self.means()
         if means.empty:
             return ""
-        if self.context.is_score:
-            return f"The mean {self.context.outcome_in_sentence} {self._predicate(means)}."
-        return f"The mean of {self.context.outcome} {self._predicate(means)}."
+        outcome = self.context.outcome_in_sentence
+        if self.context.is_score and outcome.startswith("the "):
+            return f"The mean {outcome.removeprefix('the ')} {self._predicate(means)}."
+        return f"The mean of {outcome} {self._predicate(means)}."
 
     def cautions(self) -> list[str]:
         cautions = super().cautions()
         withheld = self.estimates[~self.estimates.note.isin(["", ROUNDED])]
         for note, rows in withheld.groupby("note"):
-            if self.context.several:
-                cautions.append(f"{listing(rows.country.unique())}: {note}")
-            else:
-                cautions.append(str(note))
+            cautions.append(self._located(str(note), rows.country))
         if self.without_outcome:
             cautions.append(f"The file has no such scores for {listing(self.without_outcome)}.")
         return cautions
@@ -62,6 +64,9 @@ class NaiveMean(Result):
         caption = "The mean by the survey's rules, and the naive one"
         return Layout(caption, formats={"estimate": 1, "naive_mean": 1})
 
+    def printed(self) -> pd.DataFrame:
+        return self.table.dropna(axis="columns", how="all")
+
     def sentence(self) -> str:
         """The ratio of the two standard errors. Its square is the design effect."""
         if not self or not self.table.se_ratio.count():
@@ -74,7 +79,7 @@ class NaiveMean(Result):
         else:
             sentence = f"The right standard error is {ratio:.1f} times the naive one."
         if ratio > NOTABLE_SE_RATIO:
-            sentence += f" The sample is worth a simple random one of 1/{ratio**2:.0f} its size."
+            sentence += f" A simple random sample of 1/{ratio**2:.0f} the size would be as precise."
         return sentence
 
 
@@ -86,8 +91,9 @@ class Levels(Estimates):
     cuts: list[float] = field(default_factory=list)
 
     section = "levels"
+    overview_decimals = 1
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         return Layout(f"Percent of {self.context.cases} at each level")
 
     def sentence(self) -> str:
@@ -138,7 +144,7 @@ class Groups(Estimates):
         """Boys minus girls in each population that has both, from the lowest to the highest."""
         return self._ranked("boys_minus_girls")
 
-    def layout(self) -> Layout:
+    def _layout(self) -> Layout:
         return Layout(f"{self._measure()} by group")
 
     def sentence(self) -> str:
@@ -146,25 +152,18 @@ class Groups(Estimates):
         gaps = self.gaps()
         if gaps.empty:
             return ""
-        decimals = 1 if self.context.is_score else None
-        size = self._predicate(gaps, decimals)
-        if self.context.classes:
-            return self._class_sentence(gaps, size)
-        if not gaps.se.count():
-            return f"Boys minus girls {size}."
-        boys_ahead = (gaps.estimate_low > 0).sum()
-        girls_ahead = (gaps.estimate_high < 0).sum()
         if self.context.several:
-            return (
-                f"Boys are clearly ahead in {boys_ahead} of the {len(gaps)}, and girls in "
-                f"{girls_ahead}. Boys minus girls {size}."
-            )
-        difference = f"boys minus girls {size} {self.context.unit}"
-        if boys_ahead:
-            return f"Boys are ahead by more than sampling error: {difference}."
-        if girls_ahead:
-            return f"Girls are ahead by more than sampling error: {difference}."
-        return f"Neither boys nor girls are clearly ahead: {difference}."
+            return self._sentence_on_several(gaps)
+        gap = gaps.iloc[0]
+        girls, boys = map(in_sentence, self.context.genders)
+        if pd.notna(gap.se) and gap.estimate_low <= 0 <= gap.estimate_high:
+            size = f"{interval(gap, 'estimate', self._gap_decimals())} {self._gap_unit()}"
+            return f"Neither {boys} nor {girls} are clearly {self._lead()}: {boys} minus {girls} is {size}."
+        leaders = boys if gap.estimate > 0 else girls
+        sentence = f"{capitalized(leaders)} are {self._lead()}, by {self._gap_size(gap)}."
+        if pd.isna(gap.se):
+            return f"{sentence} Without a standard error, we cannot tell whether that is chance."
+        return sentence
 
     def panels(self) -> list[Panel]:
         """What to draw: the groups' means, or the means and gender gaps of several populations."""
@@ -174,21 +173,25 @@ class Groups(Estimates):
         panels = [Panel(means, self._measure())]
         gaps = self.gaps().iloc[::-1]
         if self.context.several and len(gaps):
-            gaps = gaps.assign(name=gaps.country)
-            panels.append(Panel(gaps, "Boys minus girls", is_difference=True))
+            gaps = gaps.assign(name=gaps.country.map(self.context.population))
+            panels.append(Panel(gaps, gaps.meaning.iloc[0], is_difference=True))
         return panels
 
     def figure_caption(self) -> str:
         """The caption for the `panels`, which names the groups that they leave out."""
         means = self._means_to_draw()
         too_small = means.name[means.estimate.isna()]
+        caption = self._measure()
+        if means.estimate_low.count():
+            caption += ", with 95% intervals"
         if too_small.empty:
-            return "Estimates with 95% intervals"
-        return f"Estimates with 95% intervals. Left out, to withhold small groups: {listing(too_small)}"
+            return caption
+        return f"{caption}. Left out, to withhold small groups: {listing(too_small)}"
 
     def _means_to_draw(self) -> pd.DataFrame:
         if self.context.several:
-            return self.overall.assign(name=self.overall.country).iloc[::-1]
+            names = self.overall.country.map(self.context.population)
+            return self.overall.assign(name=names).iloc[::-1]
         groups = self._rows("mean")
         return pd.concat([self.overall.assign(name="All"), groups.assign(name=groups.meaning)])
 
@@ -197,17 +200,58 @@ class Groups(Estimates):
             return f"Percent “{self.context.classes[-1]}”"
         return f"Mean ({self.context.unit})"
 
-    def _class_sentence(self, gaps: pd.DataFrame, size: str) -> str:
-        """A class may be good or bad, so nobody is called ahead."""
-        name = f"“{self.context.classes[-1]}”"
-        difference = f"In percentage points of {name}, boys minus girls {size}."
-        if self.context.several or not gaps.se.count():
-            return difference
-        if gaps.estimate_low.item() > 0:
-            return f"Boys are more often {name} than girls. {difference}"
-        if gaps.estimate_high.item() < 0:
-            return f"Girls are more often {name} than boys. {difference}"
-        return f"Neither boys nor girls are clearly more often {name}. {difference}"
+    def _lead(self) -> str:
+        """A class may be good or bad, so nobody is called ahead in it."""
+        if self.context.classes:
+            return f"more often “{self.context.classes[-1]}”"
+        return "ahead"
+
+    def _gap_unit(self) -> str:
+        return "percentage points" if self.context.classes else self.context.unit
+
+    def _gap_decimals(self) -> int | None:
+        return 1 if self.context.is_score else None
+
+    def _gap_size(self, gap: pd.Series) -> str:
+        return f"{unsigned(gap, 'estimate', self._gap_decimals())} {self._gap_unit()}"
+
+    def _sentence_on_several(self, gaps: pd.DataFrame) -> str:
+        """Where each gender leads. If any gap has no standard error, none is called clear."""
+        girls, boys = map(in_sentence, self.context.genders)
+        is_tested = gaps.se.notna().all()
+        lead = self._lead()
+        of_boys = gaps[gaps.estimate > 0].iloc[::-1]
+        of_girls = gaps[gaps.estimate < 0]
+        if is_tested:
+            lead = f"clearly {lead}"
+            of_boys = of_boys[of_boys.estimate_low > 0]
+            of_girls = of_girls[of_girls.estimate_high < 0]
+        sentences = []
+        for who, rows in [(boys, of_boys), (girls, of_girls)]:
+            if len(rows):
+                sentences.append(f"{capitalized(who)} are {lead} {self._where(rows, gaps)}.")
+        undecided = gaps.drop([*of_boys.index, *of_girls.index]).sort_index()
+        if not is_tested:
+            sentences.append("Without standard errors, we cannot tell which gaps are chance.")
+        elif len(undecided):
+            places = some_of([self.context.place(name) for name in undecided.country])
+            sentences.append(f"Neither {boys} nor {girls} are {lead} in {places}.")
+        return " ".join(sentences)
+
+    def _where(self, rows: pd.DataFrame, gaps: pd.DataFrame) -> str:
+        """The populations with their gaps. Of many, the largest gaps that are not too uncertain."""
+        start = ""
+        if len(rows) > MOST_LISTED:
+            start = f"in {len(rows)} of the {len(gaps)} {self.context.kind_of_populations}"
+            rows = rows[~is_imprecise(gaps)[rows.index]].head(LEADERS)
+        else:
+            rows = rows.sort_index()
+        parts = []
+        for _, row in rows.iterrows():
+            parts.append(f"in {self.context.place(row.country)} by {self._gap_size(row)}")
+        if start and parts:
+            return f"{start}, most of all {listing(parts)}"
+        return start or listing(parts)
 
 
 @dataclass(repr=False)
@@ -233,6 +277,7 @@ class Changes(Result):
 
     table: pd.DataFrame
     reason: str = ""
+    countries: Mapping[str, str] = field(default_factory=dict)  # the words for each code
 
     def layout(self) -> Layout:
         return Layout("Changes between cycles", formats={"from_year": "plain", "to_year": "plain"})
@@ -244,18 +289,34 @@ class Changes(Result):
         tested = self.table[self.table.statistic == "Mean"].dropna(subset="se")
         if tested.empty:
             return "No change in a mean can be tested."
-        rises = (tested.change_low > 0).sum()
-        falls = (tested.change_high < 0).sum()
-        if len(tested) > 1:
+        rises = tested[tested.change_low > 0]
+        falls = tested[tested.change_high < 0]
+        if len(tested) == 1 and rises.empty and falls.empty:
+            row = tested.iloc[0]
             return (
-                f"The {len(tested)} changes in a mean that have a test include "
-                f"{counted(rises, 'clear rise')} and {counted(falls, 'clear fall')}."
+                f"From {row.from_year} to {row.to_year} the mean changed by "
+                f"{interval(row, 'change', 1)}, which may be chance."
             )
-        row = tested.iloc[0]
-        size = interval(row, "change", 1)
-        change = f"From {row.from_year} to {row.to_year} the mean changed by {size}"
-        if rises:
-            return f"{change}, which is a clear rise."
-        if falls:
-            return f"{change}, which is a clear fall."
-        return f"{change}, which is within its error."
+        sentences = []
+        for verb, rows in [("rose", rises), ("fell", falls)]:
+            if len(rows):
+                largest_first = rows.sort_values("change", key=abs, ascending=False)
+                changes = [self._in_words(row) for _, row in largest_first.iterrows()]
+                sentences.append(f"The mean clearly {verb} {_first_few(changes)}.")
+        if not sentences:
+            return "No mean clearly rose or fell between any two cycles."
+        if len(rises) + len(falls) < len(tested):
+            sentences.append("Any other change may be chance.")
+        return " ".join(sentences)
+
+    def _in_words(self, row: pd.Series) -> str:
+        change = f"by {unsigned(row, 'change', 1)} from {row.from_year} to {row.to_year}"
+        if len(self.countries) < 2:
+            return change
+        return f"in {in_sentence(self.countries[row.country])} {change}"
+
+
+def _first_few(changes: list[str]) -> str:
+    if len(changes) <= MOST_LISTED:
+        return listing(changes)
+    return f"in {len(changes)} comparisons, most of all {listing(changes[:LEADERS])}"

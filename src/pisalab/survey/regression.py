@@ -157,14 +157,14 @@ class SurveyRegression:
         matrices = [self.matrix(draw) for draw in range(len(occurred))]
         fit = fit_logistic(matrices, occurred, weights, columns)
         if np.isnan(fit.coefficients[:, :, 0]).any():
-            predictors = listing(fit.separating or dict.fromkeys(columns))
+            predictors = self._in_words(fit.separating or columns)
             return self._blank(names, f"No estimate: the fit on {predictors} does not converge.")
 
         errors, df = self._logistic_errors(fit, occurred[0])
         fitted_names = self._logistic_names(self.fitted_terms, event)
         estimates = self._report(zip(fitted_names, fit.estimates(), errors), df)
         if fit.separating:
-            estimates = _with_separation(estimates, fit, event)
+            estimates = _with_separation(estimates, fit, event, self._in_words(fit.separating))
         return self._with_repeats(estimates, names)
 
     def two_level(self) -> list[Estimate]:
@@ -194,6 +194,9 @@ class SurveyRegression:
         estimates = self._report(values, df=min(population.weightings.df, n_groups - 1))
         all_names = [*self._coefficient_names(self.terms), between, within, ICC]
         return self._with_repeats(estimates, all_names)
+
+    def _in_words(self, columns: Iterable[str]) -> str:
+        return listing(map(self.population.sample.mention, dict.fromkeys(columns)))
 
     def _columns(self, terms: list[Term], draw: int) -> Array:
         columns = [term.values[draw % len(term.values), self.rows] for term in terms]
@@ -285,15 +288,18 @@ class SurveyRegression:
         outcome = self.population.outcome[0, self.rows]
         columns = np.column_stack([self._columns(self.terms, 0), outcome])
         moments = regression.moments(columns, self.population.weight[self.rows, None])
-        names = [term.name for term in self.terms]
         sentences = {}
         for position, earlier in moments.repeats().items():
-            name = names[position]
+            term = self.terms[position]
             if earlier:
-                others = listing(names[each] for each in earlier)
-                sentences[name] = f"{name} repeats {others}, so it is left out of the model."
+                others = listing(self.terms[each].mention for each in earlier)
+                sentences[term.name] = (
+                    f"{term.mention} repeats {others}, so it is left out of the model."
+                )
             else:
-                sentences[name] = f"{name} is constant, so it is left out of the model."
+                sentences[term.name] = (
+                    f"{term.mention} is constant, so it is left out of the model."
+                )
         return sentences
 
     @cached_property
@@ -301,7 +307,7 @@ class SurveyRegression:
         """The note for a model that has too few rows for its terms, or nothing."""
         if self.rows.sum() > len(self.fitted_terms) + 1:
             return ""
-        predictors = listing(dict.fromkeys(term.column or term.name for term in self.terms))
+        predictors = self._in_words(term.column or term.name for term in self.terms)
         terms = counted(len(self.terms), "term")
         return f"No estimate: too few rows have {predictors} to fit {terms}."
 
@@ -317,7 +323,7 @@ class SurveyRegression:
         for column in dict.fromkeys(term.column for term in self.terms):
             is_category = column in sample.frame and sample.is_categorical(column)
             if is_category and reveals_rows(sample, sample.frame[column].isna().to_numpy()):
-                return missing_reason(column)
+                return missing_reason(sample.mention(column))
         return SECOND_CELL if is_handful(self.coding.rare) else ""
 
     def _estimate(self, names: list[Name], values: Values) -> list[Estimate]:
@@ -372,6 +378,8 @@ def _noted(name: Name, note: str) -> Name:
 def _lack_of_events(occurred: Array, event: Event) -> str:
     """The note for an event that almost no row has, or almost every row. Else nothing."""
     count = occurred.sum(axis=1).mean()
+    if count == 0:
+        return f"No estimate: no complete row counts as {event.meaning}."
     if count < FEWEST_SHOWN:
         return f"No estimate: fewer than {FEWEST_SHOWN} complete rows count as {event.meaning}."
     if occurred.shape[1] - count < FEWEST_SHOWN:
@@ -379,18 +387,18 @@ def _lack_of_events(occurred: Array, event: Event) -> str:
     return ""
 
 
-def _with_separation(estimates: list[Estimate], fit: LogisticFit, event: Event) -> list[Estimate]:
+def _with_separation(
+    estimates: list[Estimate], fit: LogisticFit, event: Event, separating: str
+) -> list[Estimate]:
     """With a caution that names the separating predictors, and the same as a note on their terms."""
     caution = (
-        f"For {event.meaning}, some rows are predicted perfectly by {listing(fit.separating)}"
+        f"For {event.meaning}, some rows are predicted perfectly by {separating}"
         f"{fit.circumstance}. {PENALIZED} The size of a separating predictor's coefficient is uncertain."
     )
     rows = []
     for row, is_affected in zip(estimates, fit.is_affected()):
         if is_affected and row.name.term != INTERCEPT.term and not row.note:
-            row = row._replace(
-                note=f"Predicted perfectly by {listing(fit.separating)}. {PENALIZED}"
-            )
+            row = row._replace(note=f"Predicted perfectly by {separating}. {PENALIZED}")
         rows.append(row._replace(cautions=(*row.cautions, caution)))
     return rows
 

@@ -18,6 +18,8 @@ Array = np.ndarray
 RESERVED = {"intercept", "r2", "between", "within", "icc"}
 #: An assessment's file gives these two terms without being asked, under whatever column names.
 BACKGROUND = ("ESCS", "male")
+#: Stands between a category and its reference, in a term's words.
+AGAINST = ", against "
 
 
 class Term(NamedTuple):
@@ -28,6 +30,11 @@ class Term(NamedTuple):
     values: Array  # plausible values × rows
     note: str = ""  # any reason to withhold its estimates
     column: str = ""  # of a category, which has a term for each value
+
+    @property
+    def mention(self) -> str:
+        """The term inside a sentence."""
+        return self.name if self.meaning == self.name else f"“{self.meaning}”"
 
     def estimate_name(self, quantity: str) -> Name:
         """The name of one quantity of this term, such as its coefficient or its mean."""
@@ -42,11 +49,14 @@ def background_term(sample: Sample, name: str) -> Term | None:
     """The term for one of `BACKGROUND`, if the sample has it and it is not the outcome."""
     if name == "male":
         boy = sample.boy
-        return None if boy is None else Term("male", "Boy", boy[None])
+        if boy is None:
+            return None
+        _, label = sample.gender_labels
+        return Term("male", "Boy" if label == "Boys" else label, boy[None])
     escs = sample.escs
     if escs is None or sample.outcome == sample.roles.escs:
         return None
-    return Term("ESCS", "ESCS", escs[None])
+    return Term("ESCS", sample.label(sample.roles.escs or "ESCS"), escs[None])
 
 
 class Coding:
@@ -93,7 +103,7 @@ class Coding:
         note = ""
         if is_nearly_constant(values[0, self.complete]):
             self.rare |= self.complete & (values[0] != np.median(values[0, self.complete]))
-            note = f"Not reported: {name} is the same in all but a few rows."
+            note = f"Not reported: {sample.mention(name)} is the same in all but a few rows."
         return [Term(_unreserved(name), sample.label(name), values, note)]
 
     def _contrasts(self, name: str) -> list[Term]:
@@ -101,7 +111,7 @@ class Coding:
         population = self.population
         sample = population.sample
         column = sample.frame[name]
-        levels = sample.levels(name)
+        levels = dict(zip(sample.levels(name), sample.level_labels(name)))
         members = {value: self.complete & (column == value).to_numpy() for value in levels}
         members = {value: rows for value, rows in members.items() if rows.any()}
         large = [
@@ -127,14 +137,14 @@ class Coding:
                 self.rare |= rows
             if value == reference:
                 continue
-            subject = f"The rows of {name} = {levels[value]}, or of {levels[reference]},"
+            subject = f"The rows of {label} = {levels[value]}, or of {levels[reference]},"
             note = population.suppression_reason(rows, members[reference], subject=subject)
             if value not in large:
-                note += f" {name} = {levels[value]} is too rare."
+                note += f" {label} = {levels[value]} is too rare."
             elif value in withheld:
-                note = f"{SECOND_CELL} Another value of {name} is too rare."
+                note = f"{SECOND_CELL} Another value of {label} is too rare."
             if sample.is_categorical(name) or name in sample.references:
-                meaning = f"{label}: {_brief(levels[value])}, against {_brief(levels[reference])}"
+                meaning = f"{label}: {_brief(levels[value])}{AGAINST}{_brief(levels[reference])}"
                 terms.append(
                     Term(f"{name}={as_text(value)}", meaning, rows[None] * 1.0, note, name)
                 )
@@ -148,9 +158,10 @@ class Coding:
         chosen = sample.references.get(name, candidates[0])
         if chosen in candidates:
             return chosen
-        levels = sample.levels(name)
+        levels = dict(zip(sample.levels(name), sample.level_labels(name)))
+        wanted = levels.get(chosen, as_text(chosen))
         self.cautions.append(
-            f"Too few rows have {name} = {levels.get(chosen, as_text(chosen))} to set the others "
+            f"Too few rows have {sample.label(name)} = {wanted} to set the others "
             f"against it, so the reference category is {levels[candidates[0]]}."
         )
         return candidates[0]
