@@ -43,37 +43,32 @@ def comparison(gain, se=0.005, splines=0.04, r2=0.2, p=None, context=SCIENCE, **
 
 
 @pytest.mark.parametrize(
-    ("gain", "se", "ending", "advised"),
+    ("gain", "se", "ending"),
     [
-        (0.05, 0.01, "so it is better, by enough to matter.", True),
-        (0.02, 0.008, "so it is better, but perhaps by too little to matter.", True),
-        (0.002, 0.002, "so the two are as good as equal.", False),
-        (0.01, 0.015, "so we cannot tell which is better.", False),
-        (-0.05, 0.01, "so it is worse, by enough to matter.", False),
+        (0.05, 0.01, "so it is better, by enough to matter."),
+        (0.02, 0.008, "so it is better, but perhaps by too little to matter."),
+        (0.002, 0.002, "so the two are as good as equal."),
+        (0.01, 0.015, "so we cannot tell which is better."),
+        (-0.05, 0.01, "so it is worse, by enough to matter."),
     ],
 )
-def test_the_answer_follows_the_gain(gain, se, ending, advised):
+def test_the_answer_follows_the_gain(gain, se, ending):
     result = comparison(gain, se)
     assert result.sentence("network").startswith("With 2 predictors of science, the network")
     assert result.sentence("network").endswith(ending)
     assert result.gain_sentence("network").endswith(ending)
-    assert result.advice().startswith("Let regression bend") == advised
 
 
 def test_the_verdict_agrees_with_the_adjusted_p_and_the_margin():
     adjusted = comparison(0.021, 0.01, p=0.111)
-    assert "may be chance" in adjusted.sentence("network") and not adjusted.advice()
+    assert "may be chance" in adjusted.sentence("network")
     assert "as good as equal" in comparison(0.03, margin=0.05).sentence("network")
-
-
-def test_splines_are_advised_only_if_they_get_half_of_the_gain():
-    assert comparison(0.05, splines=0.03).advice() and not comparison(0.05, splines=0.02).advice()
 
 
 def test_noise_gets_no_praise_and_the_baseline_no_gain():
     noise = comparison(0.05, r2=-0.1)
     assert "no model clearly beats a constant" in noise.sentence("network")
-    assert not noise.best_sentence() and not noise.advice()
+    assert not noise.best_sentence()
     assert "gain" not in comparison(0.05).sentence("regression")
     assert not comparison(0.05).gain_sentence("regression")
 
@@ -86,7 +81,6 @@ def test_another_model_is_named_if_it_is_the_best():
 def test_a_caution_travels_with_the_result_and_withholds_the_verdict():
     result = comparison(0.5, splines=0.4, context=TYPO)
     assert "no verdict" in result.sentence("network") and "better" not in result.sentence("network")
-    assert not result.advice()
     for shown in (repr(result), result._repr_html_(), result.errors()._repr_html_()):
         assert "A few rows dominate" in shown and "Network" in shown
 

@@ -11,7 +11,9 @@ from pisalab.datasets.conventions import DOMAINS
 from pisalab.datasets.gather import Files
 from pisalab.datasets.label_table import read_label_table
 from pisalab.datasets.names import find_column
+from pisalab.datasets.reader import Reader
 from pisalab.datasets.sample import UNMERGED, Sample
+from pisalab.datasets.stack import Stack
 from pisalab.errors import InputError, suggest
 from pisalab.files.cells import as_number, as_text, spelling
 
@@ -179,7 +181,7 @@ class _Names:
         """Each value as text, with its label."""
         if column not in self.files.names:
             return {}
-        reader = self.files.students
+        reader: Reader | Stack = self.files.students
         if self.files.schools and column in self.files.school_columns:
             reader = self.files.schools
         values = reader.rows([column], None)[column].dropna().unique().tolist()
