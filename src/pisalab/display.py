@@ -23,6 +23,7 @@ FORMATS: dict[str, Any] = {
 }
 MOST_NAMED = 8  # things in one sentence
 WITH_INTERVAL = " [95% CI]"
+SMALLEST_WITH_TWO_DECIMALS = 0.01
 NARROWEST_INTERVAL = 1e-12  # a narrower one is rounding error, and is not printed
 
 
@@ -46,6 +47,8 @@ def number(x: float, form: Any = None) -> str:
         return _p_value(x)
     if form == "plain":
         return f"{x:.0f}"
+    if form == "coefficient":
+        form = coefficient_decimals(x)
     places = decimals(x) if form is None else form
     if form == "%":
         text = f"{x:z.1%}"
@@ -74,6 +77,17 @@ def decimals(x: float, digits: int = 3) -> int:
     return max(0, digits - 1 - magnitude)
 
 
+def coefficient_decimals(size: float) -> int:
+    """Two decimals, or else two digits of a size that those would hide.
+
+    >>> coefficient_decimals(501.902), coefficient_decimals(0.0031)
+    (2, 4)
+    """
+    if 0 < abs(size) < SMALLEST_WITH_TWO_DECIMALS:
+        return decimals(size, 2)
+    return 2
+
+
 def interval(row: Any, column: str, form: Any = None) -> str:
     """A value with the ``_low`` and ``_high`` beside it in the row.
 
@@ -85,6 +99,8 @@ def interval(row: Any, column: str, form: Any = None) -> str:
     high = row[f"{column}_high"]
     if form is None:
         form = FORMATS.get(column)
+    if form == "coefficient" and high > low:
+        form = coefficient_decimals((high - low) / 2)
     if form is None and high > low:  # two digits of the margin of error, and at most five in all
         form = min(decimals((high - low) / 2, 2), decimals(value, 5))
     if high - low > NARROWEST_INTERVAL:

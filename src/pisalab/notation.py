@@ -86,6 +86,16 @@ class Notation:
         header = [self.text(heading) for heading in table["header"]]
         return {"header": header, "rows": rows, "numeric": table["numeric"]}
 
+    def item(self, item: Mapping[str, Any]) -> dict[str, Any]:
+        """A report's sentence, figure or table."""
+        rewritten = dict(item)
+        for key in item.keys() & {"text", "caption", "note", "alt"}:
+            rewritten[key] = self.text(item[key])
+        if "rows" in item:
+            table = Presented(header=item["header"], rows=item["rows"], numeric=item["numeric"])
+            rewritten.update(self.table(table))
+        return rewritten
+
     def _cell(self, text: str) -> str:
         """In a column of text, a cell such as 7.10 is a name."""
         if re.fullmatch(r"[\d.,]+", text):

@@ -33,9 +33,11 @@ from pisalab.presentation import Layout, Result, Table
 from pisalab.progress import RUNNER
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import NAME, chapter, signature
+from pisalab.report.paper.facts import facts_of
+from pisalab.report.paper.study import STUDY_NOTEBOOKS
 from pisalab.report.tables import csv_of, pack
 from pisalab.run import folder
-from pisalab.run.declared import used_names
+from pisalab.run.declared import shipped, used_names
 from pisalab.run.parameters import Settings, refuse_unused
 from pisalab.run.provenance import (
     describe_left_out,
@@ -81,6 +83,7 @@ class Results:
         self._record = provenance(settings)
         mark = settings.values.get("decimal", ".")
         self.notation = Notation(mark, own_text(self.sample) if self.sample and mark == "," else ())
+        self._facts = facts_of(self.sample, self._record["sample"], self.notation.is_comma)
         self._record["sample"] = self.notation.text(self._record["sample"])
         self._files: dict[str, bytes] = {}  # by their paths in the folder
         self.synthetic: bool = self._record["synthetic"]
@@ -95,11 +98,18 @@ class Results:
         style.use()
         self._introduce()
 
-    def save(self, name: str, result: Result | pd.DataFrame) -> None:
-        """Save a table that is too long to show. An empty one is left out."""
-        frame = result.table if isinstance(result, Result) else result
+    def save(self, name: str, result: Result | pd.DataFrame, caption: str = "") -> None:
+        """Save a table that is too long to show. An empty one is left out.
+
+        The caption describes its sheet of the workbook. A result brings its own.
+        """
+        if isinstance(result, pd.DataFrame):
+            result = Table(result)
+        frame = result.table
         if len(frame):
             about = self._write_table(name, frame)
+            caption = caption or result.layout().caption or in_title(name)
+            about["caption"] = self.notation.text(self._marked(caption))
             self._say(
                 f"The file tables/{name}.csv gets {counted(len(frame), 'row')}.", "data", **about
             )
@@ -115,11 +125,13 @@ class Results:
         headings: Mapping[str, str] | None = None,
         formats: Mapping[str, Any] | None = None,
         folded: bool = False,
+        lookup: bool = False,
     ) -> None:
         """Show a result or a DataFrame, and save it unrounded, hidden columns included.
 
         A result brings its own caption, note and cautions, and an empty one says why it is empty.
-        The report shows only the caption of a ``folded`` table, until it is opened.
+        The report shows only the caption of a ``folded`` table, until it is opened. A table that
+        is only there to ``lookup`` single values in stays out of Word.
         """
         if isinstance(result, pd.DataFrame):
             result = Table(_with_plain_columns(result))
@@ -132,7 +144,7 @@ class Results:
                 {**own.headings, **(headings or {})},
                 {**own.formats, **(formats or {})},
             )
-            self._show_table(name, result, layout, folded)
+            self._show_table(name, result, layout, folded, lookup)
         else:
             self.skip(result.reason)
         for caution in result.cautions():
@@ -163,10 +175,8 @@ class Results:
         if not self.settings.quick:
             for kind in ("png", "svg"):
                 files[f"figures/{name}.{kind}"] = style.rendered(figure, kind, PRINT_DPI)
-        item = self._numbered("figure", name, caption) | {
-            "alt": self.notation.text(alt),
-            "folded": folded,
-        }
+        item = self._numbered("figure", name, caption) | {"alt": alt, "folded": folded}
+        item = self._in_notation(item)
         item["files"] = self._write(files)
         self._show({"image/png": base64.b64encode(screen).decode(), "text/plain": alt}, **item)
         self._show({"text/html": f"<p>{markup.caption(item)}</p>"}, kind="caption")
@@ -237,7 +247,7 @@ class Results:
             code = [cell["source"] for cell in cells if _is_analysis(cell)]
             refuse_unused(settings.doubtful - used_names(code), settings.values)
         if self._staged:
-            _link(Path(".."), "the folder above this notebook's")
+            _link(Path(".."), "the folder above this notebook's", self._has_paper())
             return
         record = run_record({settings.notebook: self._record}, {})
         with folder.staged(self.folder, record, shared=True, reads=self._reads) as staging:
@@ -245,6 +255,9 @@ class Results:
             _write_files(staging, self._files)
             _write_files(staging, publish([chapter(settings.notebook, cells)], record, staging))
         self._say_where()
+
+    def _has_paper(self) -> bool:
+        return self.settings.notebook in STUDY_NOTEBOOKS and bool(self._facts)
 
     def _say_where(self) -> None:
         """JupyterLab serves no file outside its folder, and surely those below the notebook's."""
@@ -254,22 +267,24 @@ class Results:
         target = self.folder.resolve()
         if target.is_relative_to(start.resolve()):
             place = target.relative_to(start.resolve())
-            _link(place, place.as_posix())
+            _link(place, place.as_posix(), self._has_paper())
         else:
             words = f"The report (report.html) and the tables for Word and Excel are in {target}"
             markup.show(
                 {"text/html": markup.box(words, "finding"), "text/plain": words}, kind="files"
             )
 
-    def _show_table(self, name: str, result: Result, layout: Layout, folded: bool) -> None:
+    def _show_table(
+        self, name: str, result: Result, layout: Layout, folded: bool, lookup: bool
+    ) -> None:
         printed = result.printed()
         if set(printed.get("protocol", ())) == {"sound"}:  # there is no other to tell it from
             printed = printed.drop(columns="protocol")
         item = self._numbered("table", name, layout.caption)
         item |= self._write_table(name, result.table)
-        item |= {"note": self.notation.text(" ".join(layout.note.split())), "folded": folded}
-        cells = layout.apply(self.labelled(printed))
-        item |= self.notation.table(cells, is_plain=isinstance(result, Table))
+        item |= {"note": " ".join(layout.note.split()), "folded": folded, "lookup": lookup}
+        item |= layout.apply(self.labelled(printed))
+        item = self._in_notation(item)
         bundle = {"text/html": markup.table(item), "text/plain": f"Table {item['number']}"}
         self._show(bundle, **item)
 
@@ -278,7 +293,8 @@ class Results:
         reading = describe_reading(self._record["reading"])
         about_data = f"{self._record['sample']} {reading}".strip()
         cell = signature(session.parameters_cell) if session else ""
-        self._outputs.append(markup.say(about_data, "run", record=self._record, cell=cell))
+        run = markup.say(about_data, "run", record=self._record, cell=cell, study=self._facts)
+        self._outputs.append(run)
         if self.sample and REGISTRY.keys() & {self.sample.source, *self.sample.stacked}:
             self.credit(CREDIT)
         if self.sample and self.sample.roles.left_out:
@@ -328,15 +344,33 @@ class Results:
         if name not in names:
             names.append(name)
         number = f"{self.settings.notebook.partition('_')[0].lstrip('0')}.{names.index(name) + 1}"
-        if self.synthetic:
-            caption += " (synthetic data)"
-        caption = self.notation.text(caption)
-        return {"kind": kind, "name": name, "number": number, "caption": caption}
+        item = {"kind": kind, "name": name, "number": number, "caption": self._marked(caption)}
+        return item | {"added": self._is_added(name)}
+
+    def _marked(self, caption: str) -> str:
+        return f"{caption} (synthetic data)" if self.synthetic else caption
+
+    def _is_added(self, name: str) -> bool:
+        """Whether the user has added this table or figure: the package's notebook does not name it."""
+        notebook = shipped().get(self.settings.notebook)
+        if notebook is None:
+            return True
+        is_verdict = name.startswith(("verdicts_", "claim_"))
+        return not is_verdict and not any(f'"{name}"' in code for code in notebook.code)
 
     def _say(self, sentences: str, kind: str, **item: Any) -> None:
         if sentences.strip():
-            text = self.notation.text(" ".join(sentences.split()))
+            item = self._in_notation(item | {"text": " ".join(sentences.split())})
+            text = item.pop("text")
             self._outputs.append(markup.say(text, kind, **item))
+
+    def _in_notation(self, item: dict[str, Any]) -> dict[str, Any]:
+        """The item as it is shown. What changes is also kept ``with_points``, for the paper."""
+        shown = self.notation.item(item)
+        with_points = {key: value for key, value in item.items() if shown[key] != value}
+        if with_points:
+            shown["with_points"] = with_points
+        return shown
 
     def _show(self, bundle: dict[str, str], **item: Any) -> None:
         self._outputs.append(markup.show(bundle, **item))
@@ -361,10 +395,13 @@ def _write_files(directory: Path, files: Mapping[str, bytes]) -> None:
         (directory / name).write_bytes(content)
 
 
-def _link(place: Path, words: str) -> None:
+def _link(place: Path, words: str, has_paper: bool) -> None:
     base = quote(place.as_posix())
+    paper = ""
+    if has_paper:
+        paper = f'<a href="{base}/paper.docx" download="paper.docx">a Method and Results</a>, or '
     html = (
-        f'<p>Open <a href="{base}/report.html">the report</a>, or download the tables for '
+        f'<p>Open <a href="{base}/report.html">the report</a>, or download {paper}the tables for '
         f'<a href="{base}/tables.docx" download="tables.docx">Word</a> or '
         f'<a href="{base}/tables.xlsx" download="tables.xlsx">Excel</a>. '
         f"They are in <code>{escape(words)}</code>, with every table as CSV and the figures for "

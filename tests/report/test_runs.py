@@ -16,6 +16,7 @@ import pytest
 
 from pisalab.cli import main
 from pisalab.report.chapters import distinct_texts, read_chapters
+from pisalab.report.paper.study import STUDY_NOTEBOOKS
 
 COLUMNS = {
     "sample_flow": "n",
@@ -220,3 +221,89 @@ def test_the_workbook_is_unrounded_and_word_is_in_apa_style(own):
         for row in table.rows
         for cell in row.cells
     )
+
+
+def paper_of(out):
+    """The paper's paragraphs of running text, by the section that they stand in."""
+    parts = {}
+    for paragraph in docx.Document(out / "paper.docx").paragraphs:
+        if paragraph.style.name == "Heading 1":
+            section = parts.setdefault(paragraph.text, [])
+        elif paragraph.style.name in ("Body Text", "Reference"):
+            section.append(paragraph.text)
+    return {heading: "\n".join(texts) for heading, texts in parts.items()}
+
+
+def matches(values, printed):
+    """Which of the values this is, rounded."""
+    digits = printed.replace("−", "-").replace(",", "")
+    if digits.endswith("%"):
+        values = values * 100
+    digits = digits.removesuffix("%")
+    half_unit = 0.5 * 10 ** -len(digits.partition(".")[2])
+    return (values - float(digits)).abs() <= half_unit * (1 + 1e-9)
+
+
+@on_stand_in
+def test_every_number_of_the_papers_results_is_in_a_table(stand_in):
+    out = stand_in[0]
+    tables = []
+    for part in read_chapters(sorted((out / "notebooks").glob("*.ipynb"))):
+        if part.stem in STUDY_NOTEBOOKS:
+            names = [item["name"] for item in part.items("table", "data")]
+            tables += [pd.read_csv(out / "tables" / f"{name}.csv") for name in names]
+    numbers = pd.concat([table.select_dtypes("number") for table in tables], ignore_index=True)
+    # A sentence may give a difference's direction in words, and so its size without a sign.
+    other_limit = {}
+    for name in numbers.filter(regex="_low$"):
+        other_limit[name] = name.removesuffix("_low") + "_high"
+        other_limit[other_limit[name]] = name
+    numbers = pd.concat([numbers, -numbers.rename(columns=other_limit)], ignore_index=True)
+    text = paper_of(out)["Results"]
+    number = r"−?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)%?"
+
+    # An estimate and its limits must stand side by side in one row.
+    intervals = re.findall(rf"({number})[^\d\[]*95% CI \[({number}), ({number})\]", text)
+    assert len(intervals) == text.count("[") > 20
+    estimates = [name.removesuffix("_low") for name in numbers if name.endswith("_low")]
+    for value, low, high in intervals:
+        rows = []
+        for name in estimates:
+            has_limits = matches(numbers[f"{name}_low"], low) & matches(
+                numbers[f"{name}_high"], high
+            )
+            rows.append((has_limits & matches(numbers[name], value)).any())
+        assert any(rows), (value, low, high)
+
+    every_value = numbers.stack().dropna()
+    others = re.sub(r"95% CI|(?:Table|Figure) [\d.]+|p [<>] \.\d+", "", text)
+    for printed in re.findall(number, others):
+        assert matches(every_value, printed).any(), printed
+
+
+@on_stand_in
+def test_the_paper_has_labels_and_numbers_its_tables_as_it_cites_them(stand_in):
+    out = stand_in[0]
+    document = docx.Document(out / "paper.docx")
+    paper = paper_of(out)
+    everything = " ".join(document.element.body.itertext())
+    for code in pd.read_csv(out / "tables" / "variables.csv").variable:
+        assert code not in everything
+    assert "(WLE)" not in everything and "<science>" not in everything
+    assert "The students are synthetic" in paper["Results"]
+    assert paper["Method"].count("cross-validation folds that kept") == 1
+
+    counts = {"Table": len(document.tables), "Figure": len(document.inline_shapes)}
+    for kind, count in counts.items():
+        cited = re.findall(rf"{kind} (\d+) ", paper["Method"] + paper["Results"])
+        assert count > 2 and cited == [str(place) for place in range(1, count + 1)]
+    cited_years = re.findall(r"[a-zD.], ((?:19|20)\d\d)[;)]", paper["Method"])
+    assert sorted(cited_years) == sorted(re.findall(r"\. \((\d{4})\)", paper["References"]))
+    assert 'href="paper.docx"' in (out / "report.html").read_text("utf-8")
+
+
+@on_stand_in
+def test_each_sheet_has_a_caption_of_its_own(stand_in):
+    contents = pd.read_excel(stand_in[0] / "tables.xlsx", "Contents", engine="calamine")
+    saved_only = contents[contents.Table.isna()].Caption.dropna()
+    assert len(saved_only) > 10 and saved_only.is_unique

@@ -19,6 +19,7 @@ from pisalab.datasets import gender, replication
 from pisalab.datasets.arrays import Arrays
 from pisalab.datasets.conventions import DOMAINS, PISA, Conventions
 from pisalab.datasets.cycles import YEAR, Cycles
+from pisalab.datasets.label_words import readable
 from pisalab.datasets.names import distinct_names
 from pisalab.datasets.published import country_names
 from pisalab.datasets.roles import Roles
@@ -288,7 +289,8 @@ class Sample:
         domain = self.conventions.scale(column)
         if domain in DOMAINS:
             return f"{DOMAINS[domain].capitalize()} score"
-        return self.labels.get(column) or column
+        label = self.labels.get(column) or column
+        return readable(label) if self.is_assessment else label
 
     def own_label(self, column: str) -> str:
         """The words that ``labels`` gives a column or its scale, or nothing."""

@@ -64,7 +64,11 @@ def importance(
     single_losses = table.loss.where(table.variable.isin(sample.predictors))
     largest = single_losses.groupby(table.model).transform("max")
     table["scaled"] = 100 * single_losses / largest.where(largest > 0)
-    table["label"] = table.variable.map(sample.label)
+    labels = {name: sample.label(name) for name in table.variable}
+    for name, places in variables.items():
+        if len(places) > 1:
+            labels[name] = " + ".join(sample.label(sample.predictors[place]) for place in places)
+    table["label"] = table.variable.map(labels)
     return pd.concat([table[table.model == name] for name in held.models], ignore_index=True)
 
 

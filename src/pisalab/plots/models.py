@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from pisalab import words
+from pisalab.datasets.label_words import brief
 from pisalab.display import counted
 from pisalab.plots import style
 from pisalab.plots.drawings import band, intervals
@@ -42,10 +43,10 @@ def dependence(ax: Axes, curves: pd.DataFrame) -> Axes:
         half_width = rows.predicted_high - rows.predicted
         ax.errorbar(rows.value + shift, rows.predicted, half_width, ls="", **style.look(model))
     if len(rows) > 3:
-        labels = [style.wrap(text, 24) for text in rows.category]
+        labels = [style.wrap(brief(text), 24) for text in rows.category]
         ax.set_xticks(rows.value, labels, size=7, rotation=90)
     else:
-        ax.set_xticks(rows.value, [style.wrap(text, 12) for text in rows.category], size=7)
+        ax.set_xticks(rows.value, [style.wrap(brief(text), 12) for text in rows.category], size=7)
     ax.margins(x=0.2)
     return ax
 

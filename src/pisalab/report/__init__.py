@@ -1,7 +1,5 @@
-"""From executed notebooks to the HTML report, the Word tables and the Excel workbook."""
+"""From executed notebooks to the HTML report, the Word files and the Excel workbook."""
 
-import base64
-import hashlib
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
@@ -13,6 +11,8 @@ from pisalab.display import present
 from pisalab.notation import Notation, notation_of
 from pisalab.papers.claims import MEANINGS
 from pisalab.report.chapters import Chapter, distinct_texts
+from pisalab.report.pictures import best_picture, figures_of
+from pisalab.report.plain import plain_items
 from pisalab.report.tables import csv_of, csv_path, pack
 from pisalab.report.verdicts import claims_table
 
@@ -44,18 +44,20 @@ def run_record(notebooks: Mapping[str, dict], skipped: Mapping[str, str]) -> dic
 
 
 def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> dict[str, bytes]:
-    """``report.html``, ``tables.docx``, ``tables.xlsx`` and the CSV files, by their paths.
+    """``report.html``, the Word files, ``tables.xlsx`` and the CSV files, by their paths.
 
     Word takes the figures for print from the ``folder``, if they are there.
     """
     from pisalab.report import excel, page, word  # half a second that only the last cell needs
+    from pisalab.report.paper import whole
 
     tables = []
     figures = []
     for chapter in chapters:
         tables += chapter.items("table", "data")
-        for figure, screen_png in chapter.figures():
-            figures.append((figure, _best_image(figure, screen_png, folder)))
+        figures += figures_of(chapter)
+    figures += _displayed_plainly(chapters, "figure")
+    pictured = [(figure, best_picture(figure, folder)) for figure in figures]
 
     claims = claims_table(tables)
     saved_claims = pack("claims", claims.assign(synthetic=record["synthetic"]))
@@ -65,11 +67,15 @@ def publish(chapters: list[Chapter], record: dict[str, Any], folder: Path) -> di
 
     warnings = distinct_texts(chapters, "warning")
     methods = [*record["samples"], *distinct_texts(chapters, "methods")]
-    printed = [table for table in tables if table["kind"] == "table"]
+    printed = [table for table in tables if table["kind"] == "table" and not table.get("lookup")]
+    printed += _displayed_plainly(chapters, "table")
     files = {
-        "tables.docx": word.write(methods, printed, figures, warnings),
+        "tables.docx": word.write(methods, printed, pictured, warnings),
         "tables.xlsx": excel.write(tables, warnings),
     }
+    paper = whole.write(chapters, folder)
+    if paper:
+        files["paper.docx"] = paper
     files["report.html"] = page.render(chapters, judged, record, files).encode()
     for table in [*tables, saved_claims]:
         if "csv" in table:
@@ -107,11 +113,9 @@ def _printed_claims(claims: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _best_image(figure: dict[str, Any], screen_png: str, folder: Path) -> bytes:
-    """The figure's file for print, if the folder has that very file, or else its screen picture."""
-    name = f"figures/{figure['name']}.png"
-    if (folder / name).is_file():
-        content = (folder / name).read_bytes()
-        if hashlib.sha256(content).hexdigest() == figure.get("files", {}).get(name):
-            return content
-    return base64.b64decode(screen_png)
+def _displayed_plainly(chapters: list[Chapter], kind: str) -> list[dict[str, Any]]:
+    """The tables or figures that cells displayed without `Results`, numbered as in an appendix."""
+    items = []
+    for chapter in chapters:
+        items += [item for item in plain_items(chapter) if item["kind"] == kind]
+    return [item | {"number": f"A{place}"} for place, item in enumerate(items, 1)]

@@ -7,6 +7,7 @@ from typing import Any
 
 import xlsxwriter
 
+from pisalab import words
 from pisalab.markup import legal
 from pisalab.report.tables import csv_path, rows_of
 
@@ -43,7 +44,7 @@ def write(tables: list[dict[str, Any]], warnings: list[str]) -> bytes:
                 contents.write_row(line, 0, [table["name"], "", remark])
             else:
                 name = _sheet_name(book, table["name"], line)
-                caption = table.get("caption", "Every row behind a notebook's summaries")
+                caption = table.get("caption") or words.name(table["name"])
                 contents.write_url(line, 0, f"internal:'{name}'!A1", string=name)
                 contents.write_string(line, 1, table.get("number", ""))
                 contents.write_string(line, 2, legal(caption))

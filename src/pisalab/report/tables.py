@@ -63,6 +63,19 @@ def rows_of(table: dict[str, Any]) -> Iterator[list[str]]:
         yield [_unescape(cell) for cell in row]
 
 
+def frame_of(table: dict[str, Any]) -> pd.DataFrame:
+    """A packed table as a DataFrame, with its text as it was given."""
+    frame = pd.read_csv(
+        io.BytesIO(csv_of(table)),
+        dtype=dict.fromkeys(table["texts"], "str"),
+        keep_default_na=False,
+        na_values="",
+    )
+    for column in frame.columns.intersection(table["texts"]):
+        frame[column] = frame[column].map(_unescape, na_action="ignore")
+    return frame
+
+
 def _escape(values: Any) -> Any:
     escaped = values.astype("str").str.replace(f"^{_FORMULA_START}", r"'\1", regex=True)
     # A lone carriage return would not be quoted, and so would end the row.

@@ -7,6 +7,7 @@ import re
 from html import escape
 from typing import Any
 
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Length
@@ -17,7 +18,9 @@ BODY_STYLE = "Normal"
 TABLE_STYLE = "TableText"
 MOST_ROWS_ON_ONE_PAGE = 29  # a longer table may break across pages
 
-_SYMBOL = re.compile(r"((?<![\w'’-])(?:n|p|r|t|z|B|D|W|R|SD|SE)(?![A-Za-z'’-]))")
+_SYMBOL = re.compile(
+    r"((?<![\w'’“-])(?:n|p|r|t|z|B|D|M|W|R(?! package)|OR|SD|SE)(?![^\W\d²]|['’”-]))"
+)
 _RULE_ABOVE = '<w:top w:val="single" w:sz="6"/>'
 _RULE_BELOW = '<w:bottom w:val="single" w:sz="6"/>'
 _FIXED_WIDTHS = '<w:tblPr><w:tblW w:w="0" w:type="auto"/><w:tblLayout w:type="fixed"/></w:tblPr>'
@@ -30,9 +33,16 @@ def append(document: Any, xml: str) -> None:
     document.element.body.sectPr.addprevious(parse_xml(with_namespace))
 
 
-def body_paragraph(text: str) -> str:
+def add_page_number(paragraph: Any) -> None:
+    """Put the page's number at the right end of an empty python-docx paragraph."""
+    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    field = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE">{_run("1")}</w:fldSimple>'
+    paragraph._p.append(parse_xml(field))  # python-docx has no call for a field
+
+
+def body_paragraph(text: str, style: str = BODY_STYLE) -> str:
     """A paragraph of the running text."""
-    return _paragraph(_runs_with_italic_symbols(text), BODY_STYLE)
+    return _paragraph(_runs_with_italic_symbols(text), style)
 
 
 def note(text: str) -> str:

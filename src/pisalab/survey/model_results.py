@@ -9,7 +9,6 @@ import pandas as pd
 
 from pisalab.display import (
     correlation_matrix,
-    decimals,
     interval,
     listing,
     number,
@@ -25,7 +24,6 @@ from pisalab.survey.terms import AGAINST
 HIGHEST_VIF = 5  # above it, the separate effects of predictors are hard to tell apart
 MOST_EFFECTS = 4  # whose size a sentence gives
 DOUBLED = 2  # from this odds ratio on, a multiple is plainer than a percentage
-SMALLEST_FIXED_SE = 1e-4  # a smaller one would need too many decimals for a whole column
 
 
 @dataclass(repr=False)
@@ -66,10 +64,9 @@ class ModelEstimates(Estimates):
         return "Weighted. " if self.context.is_weighted else ""
 
     def _formats(self) -> dict[str, Any]:
-        """Formats that show two digits of the smallest standard error, and at least two decimals."""
-        smallest = self._rows("coefficient").se.min()
-        places = max(2, decimals(smallest, 2)) if smallest > SMALLEST_FIXED_SE else None
-        return {"estimate": places, "se": places, "t": 2, "beta": 3, "vif": 2, "odds": 3}
+        """Two decimals, and more only in a row whose numbers would vanish with two."""
+        coefficients = dict.fromkeys(["estimate", "se", "odds"], "coefficient")
+        return {**coefficients, "t": 2, "beta": 2, "vif": 2}
 
     def _effects(self, rows: pd.DataFrame, subject: str, effect: Callable[[pd.Series], str]) -> str:
         """The clearest terms, each with its ``effect`` in words. Nothing, if none could be tested."""

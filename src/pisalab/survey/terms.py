@@ -1,11 +1,11 @@
 """From predictors to the terms of a regression: complete rows, and a category as zeros and ones."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pisalab.datasets.label_words import brief
 from pisalab.datasets.sample import Sample
 from pisalab.files.cells import as_text
 from pisalab.survey.disclosure import SECOND_CELL, is_handful, is_nearly_constant, withheld_counts
@@ -144,7 +144,7 @@ class Coding:
             elif value in withheld:
                 note = f"{SECOND_CELL} Another value of {label} is too rare."
             if sample.is_categorical(name) or name in sample.references:
-                meaning = f"{label}: {_brief(levels[value])}{AGAINST}{_brief(levels[reference])}"
+                meaning = f"{label}: {brief(levels[value])}{AGAINST}{brief(levels[reference])}"
                 terms.append(
                     Term(f"{name}={as_text(value)}", meaning, rows[None] * 1.0, note, name)
                 )
@@ -169,12 +169,3 @@ class Coding:
 
 def _unreserved(name: str) -> str:
     return f"{name}_" if name in RESERVED else name
-
-
-def _brief(label: str) -> str:
-    """A value's label without a long explanation in brackets.
-
-    >>> _brief("A public school (Managed by a public education authority)"), _brief("Yes (all)")
-    ('A public school', 'Yes (all)')
-    """
-    return re.sub(r"(?<=\S) \(.{30,}\)$", "", label)
