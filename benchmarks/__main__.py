@@ -3,7 +3,7 @@ from importlib import import_module
 
 NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
 NAMES += ["verdicts", "contest", "notebook09", "csv_and_zip", "groups", "doors"]
-NAMES += ["small_tables", "perceptrons", "explanations", "peers"]
+NAMES += ["small_tables", "perceptrons", "explanations", "peers", "wide"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

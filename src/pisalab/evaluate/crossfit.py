@@ -170,10 +170,13 @@ def _fit_fold(
             "the cut nearer the median, join the class to another, or set group to none."
         )
     fitted = Fitted(model, training, seed)
-    held_out = fitted.outputs(fitted.prepare(arrays.X[fold_of_row == fold]), limited=False)
-    all_rows = None
+    in_fold = fold_of_row == fold
     if predict_all_rows:
         all_rows = fitted.outputs(fitted.prepare(arrays.X), limited=False)
+        held_out = all_rows[in_fold]
+    else:
+        all_rows = None
+        held_out = fitted.outputs(fitted.prepare(arrays.X[in_fold]), limited=False)
     return Fold(held_out, all_rows, fitted.limits, fitted if keep else None)
 
 

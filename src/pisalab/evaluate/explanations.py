@@ -39,8 +39,6 @@ class Importance(Result):
         """Every model's rows for the variables on which this model leans most, in that order."""
         variables = self._of(model).variable.head(count)
         rows = self.table.set_index("variable").loc[variables].reset_index()
-        is_joint = ~rows.variable.isin(self.context.predictors) & (rows.label == rows.variable)
-        rows["label"] = rows.label.mask(is_joint, rows.variable.map(self._joint_label))
         is_shared = rows.groupby("label").variable.transform("nunique") > 1
         return rows.assign(label=rows.label.mask(is_shared, rows.variable + ": " + rows.label))
 
@@ -85,12 +83,6 @@ class Importance(Result):
         if pd.notna(row.get("refit")):
             sentences.append(f"Dropping it and fitting again costs {interval(row, 'refit', 3)}.")
         return sentences
-
-    def _joint_label(self, variables: str) -> str:
-        """Predictors that were shuffled together, as ``ESCS + ESCS_mean``, in words."""
-        return " + ".join(
-            self.context.predictors.get(name, name) for name in variables.split(" + ")
-        )
 
     def _of(self, model: str) -> pd.DataFrame:
         rows = self.table[self.table.model == model]

@@ -59,7 +59,10 @@ class CommonValues(NamedTuple):
         """
         fewest_rows = max(FEWEST_ROWS, SMALLEST_SHARE * len(X))
         quantities = is_quantity(X)
-        indicators = [x == x.max() for x in X.T[~quantities]]
+        indicators: dict[int, list[Array]] = {}
+        for x in X.T[~quantities]:
+            marked_rows = np.flatnonzero(x == x.max())
+            indicators.setdefault(len(marked_rows), []).append(marked_rows)
         by_column = [cls.none()]
         for column in np.flatnonzero(quantities):
             values, counts = _observed_values(X[:, column], indicators)
@@ -128,15 +131,17 @@ def useful_common_values(rows: Rows, residuals: Array) -> CommonValues:
     return candidates.of_columns(useful_columns)
 
 
-def _observed_values(x: Array, indicators: list[Array]) -> tuple[Array, Array]:
-    """A column's distinct values and their counts, without any whose rows an indicator marks."""
-    values, value_of_row, counts = np.unique(x, return_inverse=True, return_counts=True)
+def _observed_values(x: Array, indicators: dict[int, list[Array]]) -> tuple[Array, Array]:
+    """A column's distinct values and their counts, without any whose rows an indicator marks.
+
+    ``indicators`` holds the rows that each one marks, under their number.
+    """
+    values, counts = np.unique(x, return_counts=True)
     is_observed = np.ones(len(values), bool)
-    for is_marked in indicators:
-        value = value_of_row[is_marked.argmax()]  # that of the first marked row
-        is_as_many = counts[value] == np.count_nonzero(is_marked)
-        if is_as_many and (value_of_row[is_marked] == value).all():
-            is_observed[value] = False
+    for place in np.flatnonzero(np.isin(counts, list(indicators))):
+        for marked_rows in indicators[counts[place]]:
+            if (x[marked_rows] == values[place]).all():
+                is_observed[place] = False
     return values[is_observed], counts[is_observed]
 
 

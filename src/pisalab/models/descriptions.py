@@ -14,7 +14,7 @@ from pisalab.models.fitted import last_step
 from pisalab.models.penalized import BaseLasso, BaseRidge
 from pisalab.models.rbf import BaseRBF
 from pisalab.models.splines import BaseSplines
-from pisalab.models.trees import BaseBoosting, BaseForest
+from pisalab.models.trees import MOST_COLUMNS, BaseBoosting, BaseForest
 from pisalab.network.base import BaseNetwork
 from pisalab.network.trainers import TRAINERS
 from pisalab.words import word
@@ -55,7 +55,8 @@ _TEMPLATES = {
     ),
     BaseBoosting: (
         "gradient boosting (trees of depth {depth}, {max_features:.0%} of the inputs at each "
-        "split, a learning rate of {learning_rate:g}, and early stopping)"
+        "split, a learning rate of {learning_rate:g}, and early stopping; more than "
+        f"{MOST_COLUMNS} inputs are first screened on the training rows)"
     ),
 }
 

@@ -32,8 +32,8 @@ def quantile_cuts(X: Array, pieces: int) -> list[Array]:
     They include its lowest and its highest value.
     """
     shares = np.linspace(0, 1, pieces + 1)
-    quantiles = np.quantile(X, shares, axis=0, method="inverted_cdf")
-    return [np.unique(column) for column in quantiles.T]
+    ranks = np.quantile(np.arange(len(X)), shares, method="inverted_cdf").astype(int)
+    return [np.unique(np.sort(x)[ranks]) for x in X.T]  # sorting is faster than many quantiles
 
 
 def with_rounded_ends(cuts: Array, x: Array) -> Array:

@@ -41,30 +41,37 @@ class Members(NamedTuple):
     bias: Array  # members × outputs × 1
 
     def forward(self, inputs: Inputs) -> tuple[Array, Array]:
-        """The activations as members × units × rows, and the net output as outputs × members × rows."""
+        """The activations as rows × members × units, and the net output as outputs × members × rows."""
         n_rows, n_ramps = inputs.ramps.shape
-        activations = self.hidden.reshape(-1, n_ramps) @ inputs.ramps.T
+        activations = inputs.ramps @ self.hidden.reshape(-1, n_ramps).T
         if self.common.size:
-            activations += (inputs.common @ self.common.reshape(len(self.common), -1)).T
+            activations += inputs.common @ self.common.reshape(len(self.common), -1)
         activations.clip(0, np.inf, out=activations)
-        activations = activations.reshape(len(self.hidden), -1, n_rows)
-        net = self.output @ activations + self.bias
-        return activations, net.swapaxes(0, 1)
+        activations = activations.reshape(n_rows, len(self.hidden), -1)
+        net = self.output @ activations.transpose(1, 2, 0) + self.bias
+        return activations, np.ascontiguousarray(net.swapaxes(0, 1))
 
     def gradient(self, inputs: Inputs, activations: Array, output_delta: Array) -> "Members":
         """A loss's gradient, given its derivative by the net output."""
-        output_delta = output_delta.swapaxes(0, 1)
-        # The letters are member, output, unit and row.
-        hidden_delta = np.einsum("mou,mor->mur", self.output, output_delta)
-        hidden_delta *= activations > 0
-        hidden_delta = hidden_delta.reshape(-1, len(inputs.ramps))
-        hidden = hidden_delta @ inputs.ramps
-        common = inputs.common.T @ hidden_delta.T if self.common.size else self.common
-        output = output_delta @ activations.swapaxes(1, 2)
-        bias = output_delta.sum(axis=2, keepdims=True)
+        n_rows = len(activations)
+        hidden_delta = output_delta.reshape(-1, n_rows).T @ self._joint_output()
+        hidden_delta *= activations.reshape(n_rows, -1) > 0
+        hidden = hidden_delta.T @ inputs.ramps
+        common = inputs.common.T @ hidden_delta if self.common.size else self.common
+        delta_by_member = output_delta.swapaxes(0, 1)
+        output = delta_by_member @ activations.swapaxes(0, 1)
+        bias = delta_by_member.sum(axis=2, keepdims=True)
         return Members(
             hidden.reshape(self.hidden.shape), common.reshape(self.common.shape), output, bias
         )
+
+    def _joint_output(self) -> Array:
+        """The weights from all units to all members' outputs, with zeros between two members."""
+        n_members, n_outputs, n_units = self.output.shape
+        joint = np.zeros((n_outputs, n_members, n_members, n_units), self.output.dtype)
+        members = np.arange(n_members)
+        joint[:, members, members] = self.output.swapaxes(0, 1)
+        return joint.reshape(n_outputs * n_members, -1)
 
     def alone(self, member: int) -> "Members":
         """One of the members, as an ensemble of one."""

@@ -80,9 +80,10 @@ def divide_into_parts(
     X = X[used]
     Y = Y[used]
     weight = weight[used]
-    if groups is not None:
-        groups = groups[used]
-    cluster_of_row = clusters(distinct_rows(X, Y), groups)
+    if groups is None:
+        cluster_of_row = clusters(distinct_rows(X, Y), None)
+    else:  # the groups alone decide, which spares sorting the rows
+        cluster_of_row = clusters(np.arange(len(X)), groups[used])
 
     row_numbers = distinct_rows(X, cluster_of_row[:, None])
     _, first_copy, merged_row = np.unique(row_numbers, return_index=True, return_inverse=True)
@@ -109,4 +110,5 @@ def inverse_link(net: Array) -> Array:
 def softmax(net: Array) -> Array:
     """eˣ / Σeˣ along the first axis. The largest x is taken off first, against overflow."""
     odds = np.exp(net - net.max(axis=0))
-    return odds / odds.sum(axis=0)
+    odds /= odds.sum(axis=0)
+    return odds

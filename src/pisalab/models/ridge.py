@@ -26,6 +26,8 @@ NEGLIGIBLE_LOG_POSTERIOR = 3  # below the highest, which is a twentieth of its w
 LOGISTIC_STEPS = 20
 CONVERGED_GAIN = 1e-5  # of one step, in the mean loss
 
+Factor = tuple[Array, bool]  # as scipy's `cho_factor` gives it
+
 
 class Ridge(NamedTuple):
     """The fits of one penalty, one without each part."""
@@ -78,11 +80,16 @@ def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]
     is_penalized = np.arange(design.shape[1]) < features.shape[1]
     weight = rows.training * rows.weight
     curvatures = _curvatures(design, rows)
+    if rows.is_classification:  # whose many steps end long before single precision would matter
+        design = design.astype(np.float32)
     coefficients = np.zeros((len(rows.Y), len(weight), design.shape[1]))  # outputs × parts × terms
+    workspace = np.empty_like(curvatures)  # for their factors, since new memory is slow to get
     for penalty in penalties:
         penalty_of_term = penalty * is_penalized
-        coefficients = _newton(coefficients, design, rows, weight, curvatures, penalty_of_term)
-        held_out = inverse_link(rows.held_out(_product(coefficients, design)))
+        np.copyto(workspace, curvatures)
+        factors = [_cholesky(matrix, penalty_of_term) for matrix in workspace]
+        coefficients = _newton(coefficients, design, rows, weight, factors, penalty_of_term)
+        held_out = inverse_link(rows.held_out(_product(coefficients, design)).astype(float))
         yield Ridge(penalty, coefficients.mean(axis=1), held_out, rows.loss(held_out))
 
 
@@ -98,24 +105,27 @@ def _curvatures(design: Array, rows: Rows) -> Array:
 
     Half of it bounds that of the cross-entropy, whatever the coefficients (Böhning 1992).
     """
-    parts = (design[in_part] * np.sqrt(rows.weight[in_part, None]) for in_part in rows.validation)
-    grams = np.array([part.T @ part for part in parts])
+    n_terms = design.shape[1]
+    grams = np.empty((len(rows.validation), n_terms, n_terms))
+    for gram, in_part in zip(grams, rows.validation):
+        part = design[in_part]
+        part *= np.sqrt(rows.weight[in_part, None])
+        np.matmul(part.T, part, out=gram)
     if len(grams) > 1:
-        grams = grams.sum(axis=0) - grams
+        np.subtract(grams.sum(axis=0), grams, out=grams)
     if rows.is_classification:
-        return grams / 2
+        grams /= 2
     return grams
 
 
 def _newton(
-    start: Array, design: Array, rows: Rows, weight: Array, curvatures: Array, penalty: Array
+    start: Array, design: Array, rows: Rows, weight: Array, factors: list[Factor], penalty: Array
 ) -> Array:
-    """Every part's coefficients, by Newton's method with a fixed curvature.
+    """Every part's coefficients, by Newton's method with a fixed curvature, given as its factors.
 
     One step is exact for a line. For classes, Nesterov's momentum makes up for the steps that the
     bound on the curvature shortens. ``weight`` is parts × rows, and ``penalty`` is for each term.
     """
-    factors = [_cholesky(curvature, penalty) for curvature in curvatures]
     n_steps = LOGISTIC_STEPS if rows.is_classification else 1
     coefficients = look_ahead = start
     for step in range(n_steps):
@@ -134,13 +144,15 @@ def _newton(
     return coefficients
 
 
-def _cholesky(matrix: Array, diagonal: Array) -> tuple[Array, bool]:
-    """The Cholesky factor of the matrix with this added to its diagonal."""
-    matrix = matrix.copy()
+def _cholesky(matrix: Array, diagonal: Array) -> Factor:
+    """The Cholesky factor of the matrix with this added to its diagonal. It overwrites the matrix."""
     matrix[np.diag_indices_from(matrix)] += diagonal
-    return cho_factor(matrix.T, overwrite_a=True, check_finite=False)
+    return cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
 
 
 def _product(values: Array, matrix: Array) -> Array:
-    """values @ matrix.T, as one matrix product however many axes ``values`` has."""
-    return np.tensordot(values, matrix, axes=(-1, 1))
+    """values @ matrix.T, as one matrix product however many axes ``values`` has.
+
+    It has the precision of the matrix, which is large and would be slow to convert.
+    """
+    return np.tensordot(values.astype(matrix.dtype, copy=False), matrix, axes=(-1, 1))

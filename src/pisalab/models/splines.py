@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy.interpolate import BSpline
+from scipy.linalg import orth
 
 from pisalab.models.common_values import CommonValues, useful_common_values
 from pisalab.models.marginals import centre_and_scale, is_quantity
@@ -17,6 +18,8 @@ MOST_COMMON_VALUES = 600  # for the same reason
 COMMON_VALUE_HEIGHT = 2  # as tall as the coarse curves
 LARGEST_PENALTY = 1000
 N_PERCENTILES = 101  # from 0 to 100
+FEW_VALUES = 30  # a column with no more has about as many terms as values, or more
+NEGLIGIBLE_DIRECTION = 1e-9  # beside the longest
 
 
 @dataclass(eq=False, repr=False)
@@ -31,8 +34,7 @@ class BaseSplines(SelfTuning):
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
         self.centre_, self.scale_ = centre_and_scale(rows.X, rows.weight)
         self.bent_ = np.flatnonzero(is_quantity(rows.X))
-        percentiles = np.percentile(rows.X, np.arange(N_PERCENTILES), axis=0)
-        self.percentiles_ = percentiles.T[self.bent_]
+        self.percentiles_ = np.percentile(rows.X, np.arange(N_PERCENTILES), axis=0).T
 
         most_for_rows = int(len(rows.X) ** 0.5 / 2)
         most_for_cost = MOST_FINE_TERMS // max(1, len(self.bent_))
@@ -44,27 +46,54 @@ class BaseSplines(SelfTuning):
             useful = useful_common_values(rows, rows.Y - line.held_out)
             self.common_values_ = useful.most_common(MOST_COMMON_VALUES)
 
+        self.directions_ = self._directions(rows.X)
         penalties = PENALTIES[PENALTIES <= LARGEST_PENALTY]
         ridge = best_ridge(self._basis(rows.X), rows, penalties)
         self.penalty_ = ridge.penalty
         self.coefficients_ = ridge.coefficients
 
-    def _basis(self, X: Array) -> Array:
-        """The regression's terms: the standardized columns, their curves and their common values.
+    def _terms(self, column: int, x: Array) -> Array:
+        """A column's line and curves at the values x, as terms × values.
 
         Splines of ranks put their knots where the data are, and stay flat beyond their range.
         The coarse curves are twice as tall, so that the penalty falls mostly on the fine ones.
         """
-        coarse = _b_splines(self.knots, degree=3)
-        fine = _b_splines(self.fine_knots_, degree=1)
-        terms = [(X - self.centre_) / self.scale_]
-        for column, percentiles in zip(self.bent_, self.percentiles_):
-            ranks = _ranks(X[:, column], percentiles)
-            terms.append(2 * coarse(ranks))
-            if column not in self.common_values_.column:
-                terms.append(fine(ranks))
-        terms.append(COMMON_VALUE_HEIGHT * self.common_values_.indicators(X))
-        return np.hstack(terms)
+        line = (x - self.centre_[column]) / self.scale_[column]
+        if column not in self.bent_:
+            return line[None]
+        ranks = _ranks(x, self.percentiles_[column])
+        terms = [line, 2 * _b_splines(self.knots, degree=3)(ranks).T]
+        if column not in self.common_values_.column:
+            terms.append(_b_splines(self.fine_knots_, degree=1)(ranks).T)
+        return np.vstack(terms)
+
+    def _directions(self, X: Array) -> dict[int, Array]:
+        """For each column with few values, the combinations of its terms in which those differ.
+
+        An item with four answers needs three, however many terms it has. A ridge penalty sets all
+        other combinations to zero, so leaving them out changes no prediction, and saves much time.
+        """
+        directions = {}
+        for column in self.bent_.tolist():
+            values = np.unique(X[:, column])
+            if len(values) <= FEW_VALUES:
+                terms = self._terms(column, values)
+                centred = terms - terms.mean(axis=1, keepdims=True)
+                directions[column] = orth(centred, NEGLIGIBLE_DIRECTION).T
+        return directions
+
+    def _basis(self, X: Array) -> Array:
+        """The regression's terms: each column's line and curves, and then the common values."""
+        blocks = []
+        for column, x in enumerate(X.T):
+            if column in self.directions_:
+                values, value_of_row = np.unique(x, return_inverse=True)
+                terms = self.directions_[column] @ self._terms(column, values)
+                blocks.append(terms[:, value_of_row])
+            else:
+                blocks.append(self._terms(column, x))
+        blocks.append(COMMON_VALUE_HEIGHT * self.common_values_.indicators(X).T)
+        return np.vstack(blocks).T
 
     def _outputs(self, X: Array) -> Array:
         return ridge_predictions(self.coefficients_, self._basis(X))

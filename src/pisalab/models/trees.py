@@ -10,9 +10,11 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
     RandomForestRegressor,
 )
+from sklearn.tree import DecisionTreeRegressor
 
-from pisalab.models.marginals import quantile_cuts
+from pisalab.models.marginals import centre_and_scale, quantile_cuts
 from pisalab.models.parts import Rows
+from pisalab.models.ridge import best_ridge
 from pisalab.models.tuning import SelfTuning, SelfTuningClassifier, SelfTuningRegressor
 from pisalab.network.layers import Array
 
@@ -20,6 +22,10 @@ from pisalab.network.layers import Array
 SHRINKAGES = np.array([0, 3, 10, 30, 100, 300, 1000])  # in rows
 BOOTSTRAP_SHARE = 0.6  # of the rows are drawn for a tree
 FEWEST_BOOTSTRAP_ROWS = 1000  # or as many as a smaller table has
+LONG_TABLE_ROWS = 20_000
+SMALL_BOOTSTRAP_ROWS = 5000  # are enough in a long table, if its outcome is noisy
+NOISY_SHRINKAGE = 30  # trees that need this much have more detail than the data can support
+FOREST_BINS = 255
 
 # Boosting.
 BINS = 63
@@ -30,6 +36,10 @@ ENOUGH_HELD_OUT = 300  # rows to stop on; a small table uses several of its part
 LEAF_ROWS = 20  # at least, in a table with enough rows for MOST_LEAVES such leaves
 MOST_LEAVES = 20
 LARGEST_SEED = 2**31 - 1
+MOST_COLUMNS = 250  # of a wider table, so many are chosen
+LINEAR_COLUMNS = 200  # of those, by a ridge regression
+#: In such a table, each leaf counts this share of the rows as having no error.
+LEAF_SHRINKAGE = 0.005
 
 
 @dataclass(eq=False, repr=False)
@@ -41,46 +51,60 @@ class BaseForest(SelfTuning):
     leaf: int = 3
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
+        self.edges_ = _bin_edges(rows.X, FOREST_BINS)
+        rows = rows._replace(X=_binned(rows.X, self.edges_))
+
+        self.most_drawn_ = len(rows.X)
+        if len(rows.X) > LONG_TABLE_ROWS and self._is_noisy(rows, rng):
+            self.most_drawn_ = SMALL_BOOTSTRAP_ROWS
+
         self.trees_: list[Any] = []
         values_by_tree = []
         held_out = np.zeros((len(SHRINKAGES), *rows.Y.shape))
         for training, validation in zip(rows.training, rows.validation):
-            trees = self._grow(rows, training, rng)
-            X = rows.X[validation].astype(np.float32)
-            for tree in trees:
-                values = _shrunk_values(tree)
-                leaves = tree.apply(X)
-                held_out[..., validation] += values[..., leaves] / len(trees)
-                values_by_tree.append(values)
+            n_drawn = min(self.most_drawn_, _bootstrap_rows(training.sum()))
+            trees = self._grow(rows, training, n_drawn, rng)
+            values = [_shrunk_values(tree) for tree in trees]
+            held_out[..., validation] = _mean_of_trees(trees, values, rows.X[validation])
             self.trees_ += trees
+            values_by_tree += values
         best = np.argmin([rows.loss(predicted) for predicted in held_out])
         self.shrinkage_ = SHRINKAGES[best]
         self.values_ = [values[best].copy() for values in values_by_tree]
 
-    def _grow(self, rows: Rows, training: Array, rng: np.random.RandomState) -> list[Any]:
-        """One part's trees. On class shares, the squared error splits as Gini's impurity does."""
-        n_parts = len(rows.validation)
-        n_rows = int(training.sum())
+    def _is_noisy(self, rows: Rows, rng: np.random.RandomState) -> bool:
+        """Whether even trees on few rows need much shrinkage. More rows would then add nothing."""
+        trees = self._grow(rows, rows.training[0], SMALL_BOOTSTRAP_ROWS, rng)
+        values = [_shrunk_values(tree) for tree in trees]
+        part = rows.subset(rows.validation[0])
+        losses = [part.loss(predicted) for predicted in _mean_of_trees(trees, values, part.X)]
+        return bool(SHRINKAGES[np.argmin(losses)] >= NOISY_SHRINKAGE)
+
+    def _grow(
+        self, rows: Rows, training: Array, n_drawn: int, rng: np.random.RandomState
+    ) -> list[Any]:
+        """One part's trees, each on rows that are drawn in proportion to their weights.
+
+        On class shares, the squared error splits as Gini's impurity does.
+        """
+        n_trees = max(1, self.trees // len(rows.validation))
         n_features = rows.X.shape[1]
         fewest_features = min(2, n_features)
-        bootstrap_rows = max(FEWEST_BOOTSTRAP_ROWS, int(BOOTSTRAP_SHARE * n_rows))
-        forest = RandomForestRegressor(
-            n_estimators=max(1, self.trees // n_parts),
-            max_features=max(fewest_features, round(self.max_features * n_features)),
-            min_samples_leaf=self.leaf,
-            max_samples=min(n_rows, bootstrap_rows),
-            random_state=rng,
-        )
-        targets = rows.Y.T[training]
-        if not rows.is_classification:
-            targets = targets[:, 0]
-        forest.fit(rows.X[training], targets, sample_weight=rows.weight[training])
-        return [estimator.tree_ for estimator in forest]
+        chances = rows.weight[training] / rows.weight[training].sum()
+        trees = []
+        for sample in rng.choice(np.flatnonzero(training), (n_trees, n_drawn), p=chances):
+            drawn, counts = np.unique(sample, return_counts=True)
+            tree = DecisionTreeRegressor(
+                max_features=max(fewest_features, round(self.max_features * n_features)),
+                min_samples_leaf=self.leaf,
+                random_state=rng,
+            )
+            tree.fit(rows.X[drawn], rows.Y.T[drawn], sample_weight=counts, check_input=False)
+            trees.append(tree.tree_)
+        return trees
 
     def _outputs(self, X: Array) -> Array:
-        X = X.astype(np.float32)
-        by_tree = [values[:, tree.apply(X)] for tree, values in zip(self.trees_, self.values_)]
-        return np.mean(by_tree, axis=0)
+        return _mean_of_trees(self.trees_, self.values_, _binned(X, self.edges_))
 
 
 class ForestRegressor(SelfTuningRegressor, BaseForest):
@@ -89,6 +113,9 @@ class ForestRegressor(SelfTuningRegressor, BaseForest):
     Every split is shrunk towards its parent (Agarwal et al. 2022): the difference that it makes is
     divided by 1 + shrinkage / the parent's rows. Each fifth of the trees leaves out a fifth of the
     ``groups`` given to `fit`, on which the shrinkage is chosen.
+
+    A tree splits a predictor at one of up to 255 quantiles, and draws 60% of the rows. In a table
+    of over 20,000 rows it draws 5,000, if a trial shows that even such trees need much shrinkage.
 
     Parameters
     ----------
@@ -114,6 +141,30 @@ class ForestClassifier(SelfTuningClassifier, BaseForest):
 
     It takes the same parameters, which ``help(ForestRegressor)`` explains.
     """
+
+
+def _bin_edges(X: Array, bins: int) -> list[Array]:
+    """For each column, the points halfway between its quantiles."""
+    return [(cuts[1:] + cuts[:-1]) / 2 for cuts in quantile_cuts(X, bins)]
+
+
+def _binned(X: Array, edges_by_column: list[Array]) -> Array:
+    """Each value's bin, in the single precision that trees take. They grow faster on few values."""
+    bins = np.empty(X.shape, np.float32)
+    for column, edges in enumerate(edges_by_column):
+        bins[:, column] = np.searchsorted(edges, X[:, column])
+    return bins
+
+
+def _bootstrap_rows(n_rows: int) -> int:
+    """How many of so many rows are drawn for a tree."""
+    return min(n_rows, max(FEWEST_BOOTSTRAP_ROWS, int(BOOTSTRAP_SHARE * n_rows)))
+
+
+def _mean_of_trees(trees: list[Any], values_by_tree: list[Array], bins: Array) -> Array:
+    """For each row, the mean of the values of the leaves that it falls in."""
+    by_tree = (values[..., tree.apply(bins)] for tree, values in zip(trees, values_by_tree))
+    return np.asarray(sum(by_tree)) / len(trees)
 
 
 def _shrunk_values(tree: Any) -> Array:
@@ -146,8 +197,11 @@ class BaseBoosting(SelfTuning):
     learning_rate: float = 0.05
 
     def _learn(self, rows: Rows, rng: np.random.RandomState) -> None:
-        self.edges_ = [(cuts[1:] + cuts[:-1]) / 2 for cuts in quantile_cuts(rows.X, BINS)]
-        rows = rows._replace(X=self._binned(rows.X))
+        self.columns_ = _promising_columns(rows, rng)
+        X = rows.X[:, self.columns_]
+        # scikit-learn's own weighted binning would take as long as the boosting.
+        self.edges_ = _bin_edges(X, BINS)
+        rows = rows._replace(X=_binned(X, self.edges_))
 
         n_trials = math.ceil(ENOUGH_HELD_OUT / rows.validation[0].sum())
         trial_rounds = [
@@ -191,21 +245,19 @@ class BaseBoosting(SelfTuning):
         kind: Any = HistGradientBoostingRegressor
         if rows.is_classification:
             kind = HistGradientBoostingClassifier
+        is_wide = self.n_features_in_ > MOST_COLUMNS
         return kind(
             max_depth=self.depth,
+            max_bins=BINS + 1,
+            l2_regularization=LEAF_SHRINKAGE * len(rows.X) if is_wide else 0.0,
             max_features=float(self.max_features),
             min_samples_leaf=int(np.clip(len(rows.X) // MOST_LEAVES, 2, LEAF_ROWS)),
             random_state=rng.randint(LARGEST_SEED),
             **options,
         )
 
-    def _binned(self, X: Array) -> Array:
-        """Each value's bin. scikit-learn's own weighted binning would take as long as the boosting."""
-        bins = [np.searchsorted(edges, column) for edges, column in zip(self.edges_, X.T)]
-        return np.column_stack(bins)
-
     def _outputs(self, X: Array) -> Array:
-        bins = self._binned(X)
+        bins = _binned(X[:, self.columns_], self.edges_)
         if self.n_outputs_ == 1:
             return self.booster_.predict(bins)[None]
         # A class whose rows had no weight was never fitted. A lone class still gets two columns.
@@ -220,6 +272,8 @@ class BoostingRegressor(SelfTuningRegressor, BaseBoosting):
 
     Each round adds one tree. The number of rounds is chosen on a held-out fifth of the ``groups``
     given to `fit` (in a small table, on several fifths), and the model is then fitted to all rows.
+    Of more than 250 columns it uses the 250 that a ridge regression and a small forest lean on most,
+    and shrinks the value of each leaf, since among so many some splits are luck.
 
     Parameters
     ----------
@@ -232,6 +286,7 @@ class BoostingRegressor(SelfTuningRegressor, BaseBoosting):
     Attributes
     ----------
     rounds_ : the number of rounds that was chosen.
+    columns_ : the positions of the columns that were used.
 
     >>> x = np.linspace(-3, 3, 200)[:, None]
     >>> BoostingRegressor().fit(x, 5 + 5 * (x[:, 0] > 0)).predict([[-2], [2]]).round()
@@ -244,6 +299,30 @@ class BoostingClassifier(SelfTuningClassifier, BaseBoosting):
 
     It takes the same parameters, which ``help(BoostingRegressor)`` explains.
     """
+
+
+def _promising_columns(rows: Rows, rng: np.random.RandomState) -> Array:
+    """The columns to boost on, each of which costs time in every round, whether it is used or not.
+
+    Of too many, they are those with the largest standardized coefficients in a ridge regression,
+    and then those with which a small forest explains most of the rest: curves and interactions.
+    """
+    if rows.X.shape[1] <= MOST_COLUMNS:
+        return np.arange(rows.X.shape[1])
+    centre, scale = centre_and_scale(rows.X, rows.weight)
+    standardized = (rows.X - centre) / scale
+    line = best_ridge(standardized, rows)
+    strength = np.linalg.norm(line.coefficients[:, :-1], axis=0) * standardized.std(axis=0)
+    by_line = np.argsort(-strength, kind="stable")[:LINEAR_COLUMNS]
+
+    forest = RandomForestRegressor(
+        n_estimators=30, max_depth=6, max_features=0.1, min_samples_leaf=LEAF_ROWS, random_state=rng
+    )
+    residuals = rows.Y - line.held_out
+    forest.fit(rows.X, residuals.T.squeeze(), sample_weight=rows.weight)
+    priority = forest.feature_importances_.copy()
+    priority[by_line] = np.inf
+    return np.sort(np.argsort(-priority, kind="stable")[:MOST_COLUMNS])
 
 
 def _with_labels(rows: Rows, selection: Array | slice) -> tuple[Array, Array, Array]:
