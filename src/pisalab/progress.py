@@ -13,6 +13,9 @@ from tqdm import tqdm
 T = TypeVar("T")
 #: Set in the kernels of `pisalab run`, which shows their progress and writes their report.
 RUNNER = "PISALAB_RUNNER"
+#: Set where bars are wanted although they go to no terminal: for the form, and for such a kernel.
+#: Its value stands before each bar's title.
+BARS = "PISALAB_BARS"
 
 BAR_WIDTH = 78  # characters
 DELAY_SECONDS = 2  # work that is done sooner shows no bar
@@ -24,15 +27,16 @@ def progress(
 ) -> Iterable[T]:
     """The items, with a bar on the terminal or in the notebook's cell that leaves no trace.
 
-    ``what`` is the bar's title, and the ``options`` are tqdm's.
+    ``what`` is the bar's title, and the ``options`` are tqdm's. Output to a file gets no bar.
     """
     is_interactive_notebook = kernel() is not None and RUNNER not in os.environ
     output = _CellOutput() if is_interactive_notebook else sys.stderr
-    if parent_process() is not None:
-        options["disable"] = True  # a worker's bar would garble that of the main process
+    is_worker = parent_process() is not None  # whose bar would garble that of the main process
+    if is_worker or not (is_interactive_notebook or shows_bars()):
+        return items
     return tqdm(
         items,
-        desc=what,
+        desc=os.environ.get(BARS, "") + what,
         total=total,
         leave=False,
         file=output,
@@ -42,6 +46,11 @@ def progress(
         delay=DELAY_SECONDS,
         **options,
     )
+
+
+def shows_bars() -> bool:
+    """Whether somebody is watching this process's messages as they come."""
+    return BARS in os.environ or sys.stderr.isatty()
 
 
 @contextmanager

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from pisalab.progress import BARS
+
 CLEAN_UP_SECONDS = 10  # how long a stopped command may take to tidy its folder
 _ERROR_PREFIX = "pisalab: "
 _FINISHED_NOTEBOOK = re.compile(r"\[(\d+)/\d+\] (\S+)")
@@ -32,7 +34,7 @@ class Job:
             # With -P, a user's file such as random.py in that folder replaces no module.
             [sys.executable, "-P", "-m", "pisalab", *arguments],
             cwd=folder,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            env=os.environ | {"PYTHONIOENCODING": "utf-8", BARS: ""},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

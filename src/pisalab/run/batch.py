@@ -140,6 +140,8 @@ def _announce(plan: Plan) -> None:
     for stem, reason in plan.skipped.items():
         _print_status(f"Leaving out {stem}. {reason}")
     _print_status(f"Running {counted(len(plan.steps), 'notebook')}.")
+    if plan.is_long:
+        _print_status("That may take some minutes, unless the fits are in the cache.")
 
 
 def _as_finished(futures: Iterable[Future], meanwhile: Callable[[], None]) -> Iterator[Future]:

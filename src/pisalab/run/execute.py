@@ -16,7 +16,7 @@ from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
 
 from pisalab.errors import InputError, NotApplicable, RunFailed
 from pisalab.paths import shareable
-from pisalab.progress import RUNNER
+from pisalab.progress import BARS, RUNNER, shows_bars
 from pisalab.run.plan import Step
 
 MOST_STARTS = 5  # another program may take a port between its choice and the kernel's start
@@ -96,6 +96,8 @@ class Runner:
             "JPY_SESSION_NAME": str(step.notebook.path),
             "OPENBLAS_THREAD_TIMEOUT": "4",  # its idle threads would spin on a neighbour's core
         }
+        if shows_bars():
+            environment[BARS] = f"{step.stem}, "
 
         class Manager(AsyncKernelManager):
             """Ignores installed kernels: one called python3 may belong to any environment."""

@@ -44,6 +44,8 @@ RANGES = {
     "assignments": (1, 100),
     "folds": (2, 1000),
     "select": (1, 10_000),
+    "leading": (0, 10_000),
+    "refits": (0, 10_000),
     "epochs": (1, 100_000),
     "hidden": (1, 10_000),
     "seed": (0, 2**32 - 1),

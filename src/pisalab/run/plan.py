@@ -13,6 +13,9 @@ from pisalab.errors import InputError, NotApplicable, suggest
 from pisalab.paths import bundled, named_files
 from pisalab.run.declared import START_PAGE, Notebook, analyses_in, known, shipped
 
+MANY_REPEATS = 100  # of a sweep
+MANY_CELLS = 500_000  # rows × predictors × assignments, which take about a minute on two cores
+
 
 class Step(NamedTuple):
     """One notebook to run, with the values that papermill injects."""
@@ -33,6 +36,7 @@ class Plan:
     named: bool  # whether the user asked for these notebooks by name
     steps: list[Step] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
+    is_long: bool = False  # whether it may take minutes
 
     def skip(self, stem: str, reason: NotApplicable) -> None:
         """Leave out a notebook that does not apply. That is an error if the user named it."""
@@ -169,7 +173,19 @@ def make_plan(notebooks: Sequence[Notebook], given: Mapping[str, Any], named: bo
         if reads_students and not is_papers_data(settings.all_populations):
             has_users_data = True
         plan.steps.append(step)
+        plan.is_long = plan.is_long or _takes_minutes(settings)
     return plan
+
+
+def _takes_minutes(settings: Any) -> bool:
+    """Whether a notebook with these `Settings` makes very many fits, or fits to very many values."""
+    if settings.values.get("sizes") and settings.values.get("repeats", 0) >= MANY_REPEATS:
+        return True
+    if "folds" not in settings.values or "data" not in settings.values:
+        return False
+    sample = settings.all_populations
+    cells = len(sample.frame) * len(sample.predictors)
+    return cells * settings.values.get("assignments", 1) >= MANY_CELLS
 
 
 def _refuse_repeated_keys(mapping: yaml.MappingNode, source: str) -> None:

@@ -14,6 +14,7 @@ from pisalab.stats.regression import TOLERANCE, with_intercept
 
 Array = np.ndarray
 SMALLEST_MARGIN = 1e-5  # in SDs of the predictors; any less is rounding error
+SMALLEST_RISE = 1e-12  # of the log likelihood in one step; any less is rounding error
 MOST_STEPS = 200
 MOST_HALVINGS = 30
 
@@ -107,5 +108,7 @@ def _maximize(Z: Array, event: Array, weight: Array, start: Array, penalized: bo
                 break
             step /= 2
         coefficients = coefficients + step
+        if new_height - height < SMALLEST_RISE:
+            return coefficients
         height = new_height
     return np.full(len(start), np.nan)
