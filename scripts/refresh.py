@@ -13,27 +13,38 @@ from typing import Any
 
 import nbformat
 
-from pisalab.report.chapters import item_of, read_chapters
+from pisalab.report.chapters import Chapter, item_of, read_chapters
 from pisalab.run.declared import analyses_in
 
 ROOT = Path(__file__).parents[1]
 LONGEST_TABLE = 30_000  # packed bytes; a longer one would bloat the repository at every refresh
 LINE_WIDTH = 100
+#: A notebook's title is its question, but notebook 04 also answers one that its title does not ask.
+QUESTIONS = {"printed_in_spread": "How well do the published networks predict?"}
+ADVICE_HEADING = "What follows for a study of your own:"
 FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)", re.DOTALL)
 
 
 def findings(notebooks: Path) -> str:
-    """The answers and the advice that these notebooks' outputs give, as a Markdown list."""
+    """These notebooks' answers, each led by its question, and then their advice, as Markdown."""
     chapters = read_chapters(analyses_in(notebooks))
-    bullets = []
+    lines = []
     for chapter in chapters:
         for answer in chapter.items("answer"):
-            bullets.append(bullet(answer["text"], chapter.stem))
+            question = question_of(answer, chapter)
+            lines.append(bullet(f"**{question}** {answer['text']}", chapter.stem))
+    lines += ["", ADVICE_HEADING, ""]
     for chapter in chapters:
         for advice in chapter.items("advice"):
             action, _, reason = advice["text"].partition(":")
-            bullets.append(bullet(f"**{action}:**{reason}", chapter.stem))
-    return "\n".join(bullets) + "\n"
+            lines.append(bullet(f"**{action}:**{reason}", chapter.stem))
+    return "\n".join(lines) + "\n"
+
+
+def question_of(answer: dict[str, Any], chapter: Chapter) -> str:
+    """What an answer replies to: its notebook's title without the number, unless it is listed."""
+    _, _, title = chapter.title.partition(". ")
+    return QUESTIONS.get(answer["see"], title)
 
 
 def bullet(text: str, stem: str) -> str:

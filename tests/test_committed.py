@@ -50,6 +50,15 @@ def test_the_readme_states_the_committed_findings():
     assert stated and stated == script["findings"](ROOT / "notebooks")
 
 
+def test_a_finding_is_led_by_its_question():
+    script = runpy.run_path(str(ROOT / "scripts" / "refresh.py"))
+    [chapter] = read_chapters([ROOT / "notebooks" / "09_model_comparison.ipynb"])
+    [answer] = chapter.items("answer")
+    findings = " ".join(script["findings"](ROOT / "notebooks").split())
+    assert f"- **Does a network beat regression?** {answer['text']}" in findings
+    assert "- **How well do the published networks predict?** Not as well as printed." in findings
+
+
 def test_every_claim_has_a_verdict():
     table = claims_table(
         [t for chapter in read_chapters(NOTEBOOKS) for t in chapter.items("table")]
