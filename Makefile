@@ -20,6 +20,7 @@ lab: .venv/ready
 
 # The only writer of the committed notebooks, figures and README findings.
 refresh: .venv/ready
+	$(BIN)/pisalab fetch pisa2018-tur
 	$(BIN)/pisalab run -p data pisa2015-tur --out runs/refresh
 	$(BIN)/python scripts/refresh.py runs/refresh
 

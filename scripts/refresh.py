@@ -57,7 +57,7 @@ def bullet(text: str, stem: str) -> str:
 def is_full_run(run: Path, stems: list[str]) -> bool:
     """Whether a folder holds a run of all these notebooks on the real data, and not a quick one."""
     record = json.loads((run / "run.json").read_bytes())
-    on_real_data = list(record["checksums"]) == ["pisa2015-tur"]
+    on_real_data = set(record["checksums"]) == {"pisa2015-tur", "pisa2018-tur"}
     has_every_notebook = list(record["parameters"]) == stems
     return on_real_data and has_every_notebook and not record["quick"]
 

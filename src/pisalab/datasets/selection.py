@@ -66,7 +66,7 @@ def keep_complete(sample: Sample) -> Sample:
         raise InputError(
             f"listwise: only {len(complete.frame)} rows have every predictor (missing: {shares}). "
             "Where questionnaire forms rotate, no student gets all questions. "
-            "Set listwise to false, which fills the gaps."
+            "Set listwise to false, which fills in the missing values."
         )
     return complete
 

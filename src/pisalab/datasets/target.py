@@ -121,8 +121,9 @@ def _load(loaded: Sample, values: Mapping[str, Any], target: Any) -> Samples:
         predictors = _shared_predictors(data, source, files, parameters)
         if predictors != defaults:
             parameters["predictors"] = predictors
+            lacking = [source.mention(name) for name in defaults if name not in predictors]
             source = load_sample(data, **parameters)
-            notes.append(_note_on_predictors(predictors, defaults))
+            notes.append(_note_on_predictors(source, lacking))
     if source.roles.matched:
         source, note = _with_matched_in_target(source, files)
         notes += note
@@ -272,11 +273,10 @@ def _with_matched_in_target(source: Sample, files: Files) -> tuple[Sample, list[
     return source, [note]
 
 
-def _note_on_predictors(predictors: list[str], defaults: list[str]) -> str:
-    lacking = [name for name in defaults if name not in predictors]
+def _note_on_predictors(source: Sample, lacking: list[str]) -> str:
     note = (
-        f"The models use {listing(predictors)}: those of the default predictors and the background "
-        "variables that both source and target have. Set predictors to choose others."
+        "The models use the default predictors and background variables that both samples have: "
+        f"{listing(map(source.mention, source.predictors))}. Set predictors to choose others."
     )
     if lacking:
         return f"The target lacks {listing(lacking)}. {note}"

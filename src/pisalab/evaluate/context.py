@@ -25,6 +25,7 @@ class Context:
     unweighted: tuple[str, ...] = ()  # the models that could not use the sample's weights
     selected: int = 0  # how many predictors each fold chose for itself, if it did
     values: Mapping[tuple[str, str], str] = field(default_factory=dict)  # the user's words for them
+    populations: Mapping[str, str] = field(default_factory=dict)  # in words, by their codes
 
     @classmethod
     def of(cls, sample: Sample, outliers: str, models: Mapping[str, Any]) -> Self:
@@ -98,6 +99,10 @@ class Context:
             return ""
         models = listing(map(self.model, self.unweighted))
         return f"The weights were used to score {models}, but could not be used in fitting."
+
+    def population(self, code: str) -> str:
+        """A country and cycle, such as ``TUR 2018``, in words."""
+        return self.populations.get(code, code)
 
     def value(self, name: str, label: str) -> str:
         """A predictor's value as it is shown, given its label in the file."""

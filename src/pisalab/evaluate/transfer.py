@@ -110,7 +110,9 @@ class Transferred:
     @cached_property
     def context(self) -> Context:
         """What the results' sentences need to know of the source."""
-        return self.home.context
+        codes = [self.samples.name, *self.scorers]
+        in_words = {code: self.samples.source.population_label(code) for code in codes}
+        return replace(self.home.context, populations=in_words)
 
     def scores(self) -> Transfer:
         """R² and the bias in each target, for all its rows and for girls and boys."""
@@ -121,14 +123,15 @@ class Transferred:
         return Transfer(
             _stacked(tables),
             self._home_r2,
-            self.samples.name,
+            self.context.population(self.samples.name),
             self.context,
             self._cautions(),
         )
 
     def at_home(self) -> Table:
         """Each model's cross-validated R² in the source, to set the targets' against."""
-        caption = f"R² on held-out {self.context.clusters} of {self.samples.name}"
+        source = self.context.population(self.samples.name)
+        caption = f"R² on held-out {self.context.clusters} of {source}"
         return Table(self._home_r2, Layout(caption))
 
     def calibration(self) -> Calibration:
@@ -166,7 +169,7 @@ class Transferred:
         targets_of: dict[str, list[str]] = {}
         for name in self.scorers:
             for caution in self._cautions_on(name):
-                targets_of.setdefault(caution, []).append(name)
+                targets_of.setdefault(caution, []).append(self.context.population(name))
         cautions = [*self.samples.cautions, *self.context.cautions()]
         for caution, names in targets_of.items():
             place = listing(names) if len(names) <= MOST_NAMED else f"{len(names)} targets"

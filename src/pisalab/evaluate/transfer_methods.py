@@ -46,10 +46,12 @@ def _on_the_comparison(home: HeldOut, refitted: list[str]) -> str:
 
 def _on_the_fit(samples: Samples, chosen: list[str]) -> Iterator[str]:
     source = samples.source
-    predictors = listing(chosen) if len(chosen) <= MOST_NAMED else f"{len(chosen)} predictors"
+    predictors = listing(map(source.mention, chosen))
+    if len(chosen) > MOST_NAMED:
+        predictors = f"{len(chosen)} predictors"
     yield (
         f"We fitted models of {source.subject} to the {len(source.frame):,} {source.cases} of "
-        f"{samples.name}, from {predictors}."
+        f"{source.population_label(samples.name)}, from {predictors}."
     )
     if len(chosen) < len(source.predictors):
         yield f"Forward selection on those rows chose them among {len(source.predictors)}."
@@ -61,7 +63,7 @@ def _on_the_fit(samples: Samples, chosen: list[str]) -> Iterator[str]:
 def _on_the_targets(samples: Samples) -> Iterator[str]:
     targets = samples.targets
     count = sum(len(target.predictors) for target in targets.values())
-    place = listing(targets)
+    place = listing(map(samples.source.population_label, targets))
     if len(targets) > MOST_TARGETS_NAMED:
         place = f"{len(targets)} other countries or cycles"
     yield f"We applied them, unchanged, to the {count:,} {samples.source.cases} of {place}."

@@ -91,9 +91,10 @@ class Transfer(Result):
             sentences += self._summary(rows)
         else:
             for _, row in rows.iterrows():
-                sentences.append(f"In {row.population} it reaches {interval(row, 'r2')}.")
+                target = self.context.population(row.population)
+                sentences.append(f"In {target} it reaches {interval(row, 'r2')}.")
                 sentences.append(self._on_the_bias(row))
-        overlapping = rows.population[rows.training_rows > 0]
+        overlapping = rows.population[rows.training_rows > 0].map(self.context.population)
         if len(overlapping):
             sentences.append(
                 f"But rows of {listing(overlapping)} repeat the training rows, so that is no test "
@@ -117,7 +118,7 @@ class Transfer(Result):
         for _, row in rows.iterrows():
             sentences.append(
                 f"Without its bias, {subject} would reach an R² of "
-                f"{interval(row, 'r2_without_bias', 3)} in {row.population}."
+                f"{interval(row, 'r2_without_bias', 3)} in {self.context.population(row.population)}."
             )
             if not np.isnan(row.r2_there):
                 sentences.append(f"Fitted there, it reaches {interval(row, 'r2_there', 3)}.")
@@ -142,7 +143,8 @@ class Transfer(Result):
         best = rows.loc[rows.r2.idxmax()]
         sentences = [
             f"In the {len(rows)} targets its R² runs from {interval(worst, 'r2')} in "
-            f"{worst.population} to {interval(best, 'r2')} in {best.population}."
+            f"{self.context.population(worst.population)} to {interval(best, 'r2')} in "
+            f"{self.context.population(best.population)}."
         ]
         useless = (rows.r2_high < 0).sum()
         if useless:
@@ -190,8 +192,9 @@ class GenderBias(Result):
             )
         sentences = []
         for index, row in rows.iterrows():
+            target = self.context.population(row.population)
             gap = (
-                f"In {row.population}, the girls' bias minus the boys' is {interval(row, 'gap')} "
+                f"In {target}, the girls' bias minus the boys' is {interval(row, 'gap')} "
                 f"{bias_unit(self.context)}"
             )
             if not is_clear[index]:
@@ -222,7 +225,8 @@ class Calibration(Result):
 
     def panels(self, count: int = MOST_PANELS) -> list[pd.DataFrame]:
         """The rows of each target. Of many, some from the most underrated to the most overrated."""
-        targets = [rows for _, rows in self.table.groupby("population", sort=False)]
+        named = self.table.assign(population=self.table.population.map(self.context.population))
+        targets = [rows for _, rows in named.groupby("population", sort=False)]
         if len(targets) <= count:
             return targets
         targets.sort(key=lambda rows: (rows.predicted - rows.observed).mean())
