@@ -5,9 +5,11 @@ from tqdm import tqdm
 
 from pisalab import InputError, read_table
 from pisalab.files.formats.delimited import Delimited
+from pisalab.progress import BARS
 
 
 def test_a_slow_read_shows_a_clock_that_stops_even_on_an_error(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv(BARS, "")
     path = tmp_path / "slow.csv"
     path.write_text("a,b\n1,2\n")
     shown = threading.Event()

@@ -254,3 +254,23 @@ def test_the_table_says_which_model_was_fitted_without_weights():
     note = "The weights were used to score the nearest neighbours model, but could not be used"
     assert note in held.compare().layout().note
     assert note in held.methods()
+
+
+def test_with_plausible_values_no_confusion_cell_is_withheld():
+    line = np.linspace(-1, 1, 100)
+    frame = pd.DataFrame({"x": line, "first": np.sign(line), "second": np.sign(line + 0.04)})
+    roles = {"plausible_values": ["first", "second"], "predictors": "x"}
+    sample = load_sample(frame + np.random.default_rng(0).normal(0, 0.05, frame.shape), **roles)
+    sample = sample.classes(0)
+    held = cross_predict(rivals(["regression"], classify=True), sample, 2, 1, jobs=1)
+    rows_in_cell = held.confusion().table.share * len(sample.frame)
+    assert rows_in_cell.notna().all()
+    assert rows_in_cell.between(0.01, 4).any()
+
+
+def test_the_final_model_does_not_single_out_the_one_row_without_a_category(planted):
+    frame = planted[:60].assign(track=[None, *["arts", "science"] * 29, "arts"])
+    frame.loc[0, "y"] = 10
+    sample = load_sample(frame, outcome="y", predictors="line,track")
+    held = cross_predict(rivals(["regression"]), sample, assignments=1, jobs=1)
+    assert held.fit_to_all_rows().fits["regression"].predict(frame[:1]).item() < 3

@@ -71,7 +71,8 @@ def test_a_claim_that_holds_at_some_sizes_holds_partly_and_names_them():
     found = claims.judge("A5", rule).verdicts[1]
     assert found.verdict == "partly"
     assert found.evidence == (
-        "Normalization matters for predicting scores with 250 or 500 students, but not with 1,000 "
+        "How the data are normalized, or whether at all, matters for predicting scores "
+        "with 250 or 500 students, but not with 1,000 "
         "to 2,000 students."
     )
 

@@ -79,7 +79,7 @@ def test_a_planted_result_changes_the_verdict(table, rows, column, value, claim,
         ("races", "trainer == 'lm'", "converged", False, "P2", "Marquardt usually misses its goal"),
         ("races", "dataset == 'wine'", "converged", False, "P2", "but not on the wine data"),
         ("strict", "repeat < 0", "converged", True, "P3", "LOGSIG is the only kind"),
-        ("strict", "transfer == 'tansig'", "converged", True, "P3", "Another kind of neuron"),
+        ("strict", "transfer == 'tansig'", "converged", True, "P3", "LOGSIG is not the only"),
         (
             "strict",
             "transfer == 'logsig'",

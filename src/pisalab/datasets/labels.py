@@ -211,8 +211,8 @@ def _with_derived(given: dict[tuple[str, str], str], sample: Sample) -> dict[tup
                 derived[name, value + OR_RARE] = words + OR_RARE
     for name, source in sample.roles.means.items():
         if (source, "") in given:
-            start = sample.label(name).removesuffix(sample.label(source))
-            derived[name, ""] = start + given[source, ""]
+            cluster, mean_of, _ = sample.label(name).partition(" mean of ")
+            derived[name, ""] = cluster + mean_of + given[source, ""]
     return derived | given
 
 

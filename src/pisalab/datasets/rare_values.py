@@ -127,3 +127,16 @@ def _without_rare_second_number(column: pd.Series, populations: list[np.ndarray]
             is_rare[rows] = column.iloc[rows] == numbers[counts.argmin()]
             column = column.mask(is_rare, numbers[counts.argmax()])
     return column
+
+
+def with_rare_missing_filled(sample: Sample) -> Sample:
+    """Where only a few rows lack a category, they get its most frequent value.
+
+    A model gives missing values a dummy of their own, from which a saved one would tell their outcome.
+    """
+    filled = {}
+    for name in filter(sample.is_categorical, sample.predictors):
+        column = sample.frame[name]
+        if 0 < column.isna().sum() < FEWEST_SHOWN:
+            filled[name] = column.fillna(column.mode().iloc[0])
+    return replace(sample, frame=sample.frame.assign(**filled))

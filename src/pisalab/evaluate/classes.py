@@ -116,9 +116,12 @@ def _withheld_cells(held: Predictions) -> Array:
     """For each model, the cells of its confusion matrix that are not shown.
 
     Those are the cells of one to four rows. If one alone is withheld among the rows of an actual
-    class, the next smallest is too, or the class's total would give it away.
+    class, the next smallest is too, or the class's total would give it away. With plausible values
+    a cell is a mean over random draws, and tells of nobody's own score.
     """
     counts = (held.y.shape[1] * _mean_confusion(held, np.ones(held.y.shape[1]))).round(6)
+    if len(held.y) > 1:
+        return np.zeros(counts.shape, bool)
     withheld = (counts > 0) & (counts < FEWEST_SHOWN)
     others = np.where(withheld | (counts == 0), np.inf, counts)
     for model, actual in np.argwhere(withheld.sum(axis=1) == 1):

@@ -80,6 +80,10 @@ class GainSources(Result):
             return f"{sentences[0]} No further step clearly adds to that."
         gains = [f"{interval(row, 'gain')} from {row.step}" for _, row in clear.iterrows()]
         sentences.append(f"We gain {listing(gains)}.")
+        if "common values" in clear.step.tolist():
+            sentences.append(
+                "(A common value is an exact score on a scale that many people share.)"
+            )
         unclear = [step for step in self.table.step[1:] if not self.is_clear(step)]
         if unclear:
             sentences.append(f"There is no clear gain from {listing(unclear, 'or')}.")

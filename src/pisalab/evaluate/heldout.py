@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pisalab.datasets.rare_values import with_rare_missing_filled
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
 from pisalab.errors import choose
 from pisalab.evaluate import classes, explain
@@ -128,9 +129,9 @@ class HeldOut(Predictions):
         """The share of the rows in each predicted and actual class."""
         cells = with_class_names(classes.confusion(self), self.sample.class_names)
         caption = "Confusion matrices, as shares of all held-out rows"
-        note = (
-            f"A cell of under {FEWEST_SHOWN} rows is withheld, and with it a second of its class."
-        )
+        note = ""
+        if cells.share.isna().any():
+            note = f"A cell of under {FEWEST_SHOWN} rows is withheld, and a second of its class."
         return Table(cells, Layout(caption, note))
 
     def by_class(self) -> Table:
@@ -216,7 +217,7 @@ class HeldOut(Predictions):
         With ``select``, their predictors are chosen once more too, on all rows.
         """
         names = [name for name in SAVED if name in self.models]
-        sample = self.sample
+        sample = with_rare_missing_filled(self.sample)
         if self.selected:
             sample = with_chosen_predictors(sample, count=len(self.selected[0]))
         fits = {name: fit(self.models[name], sample, self.seed) for name in names}

@@ -221,6 +221,11 @@ class ClassScores(Result):
                 f"{self.cases}; always naming the one that is largest in the training rows gets "
                 f"{accuracy['majority']:.1%}."
             )
+            if accuracy["majority"] < 1 / len(self.class_shares):
+                sentences.append(
+                    "That is below chance, because a class that leads by luck in the training rows "
+                    "tends to trail in the others."
+                )
         return " ".join(sentences)
 
 

@@ -38,6 +38,7 @@ JUDGED_STUDENTS = {
     "sound": "in schools that they never saw",
 }
 #: What each score measures the prediction of.
+SMALL_AND_LARGE = "small and large samples"
 PREDICTED = {"r2": "scores are", "accuracy": "pass or fail is"}
 #: Each sample size, by its name in a table of evidence.
 SIZE_OF_PLACE = {f"n = {n}": n for n in SIZES}
@@ -152,7 +153,7 @@ def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
     tests = [_clearest_pair(size, r2) for size, r2 in by_size.items()]
     finding = clause_by_place(
         tests,
-        yes="normalization matters for predicting scores",
+        yes="how the data are normalized, or whether at all, matters for predicting scores",
         no="normalization makes no real difference to predicting scores",
         where=_with_students,
     )
@@ -181,7 +182,7 @@ def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> R
     scores = _mean_of_methods(fits, protocol, value, JUDGED_SUBSET[protocol])
     rise = mean_of(scores[LARGEST] - scores[SMALLEST])
     quantity = f"the rise in {score} on {JUDGED_ROWS[protocol]} from n = {SMALLEST} to {LARGEST}"
-    test = above("both ends", quantity, rise, MARGIN)
+    test = above(SMALL_AND_LARGE, quantity, rise, MARGIN)
     sizes = f"from {LARGEST:,} students than from {SMALLEST}"
     finding = clause(
         test,
@@ -207,8 +208,8 @@ def steadier(fits: pd.DataFrame, protocol: str) -> Ruling:
         np.exp(log_ratio.estimate_low),
         np.exp(log_ratio.estimate_high),
     )
-    quantity = "the run-to-run SD of r above n = 1000, as a share of that below,"
-    test = denied(above("both ends", quantity, ratio, 1))
+    quantity = "the run-to-run SD of r above n = 1000, divided by that below it"
+    test = denied(above(SMALL_AND_LARGE, quantity, ratio, 1))
     finding = clause(
         test,
         yes="repeated runs agree more closely with over 1,000 students than with fewer",
@@ -223,7 +224,7 @@ def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
     held_out = _mean_of_methods(fits, protocol, "r2", "test")
     gap = training - held_out
     quantity = f"training minus held-out R² at n = {SMALLEST}, less that at {LARGEST},"
-    test = above("both ends", quantity, mean_of(gap[SMALLEST] - gap[LARGEST]), MARGIN)
+    test = above(SMALL_AND_LARGE, quantity, mean_of(gap[SMALLEST] - gap[LARGEST]), MARGIN)
     overfit = "networks overfit (learn the accidents of their sample)"
     sizes = f"with {SMALLEST} students than with {LARGEST:,}"
     finding = clause(test, yes=f"{overfit} more {sizes}", no=f"{overfit} little or no more {sizes}")

@@ -51,7 +51,8 @@ class VarianceExplained(Result):
             f"the replica's test students, who come from the same schools, R² is "
             f"{number(test_rows, 3)}. The sound protocol draws its students at random, weights "
             f"them and scores schools that the network never saw, and there R² is "
-            f"{number(held_out, 3)}. That is the figure to expect in a new school."
+            f"{number(held_out, 3)}. That is what to expect in a new school from one such network. "
+            "More students, or the mean of several networks, do better."
         )
 
 

@@ -126,7 +126,7 @@ def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
         if refuting == ["logsig"]:
             is_refuted_by_logsig_alone = True
 
-    if_refuted = "another kind of neuron than LOGSIG usually reaches the training goal"
+    if_refuted = "LOGSIG is not the only kind of neuron that usually reaches the training goal"
     if is_refuted_by_logsig_alone:
         if_refuted = "LOGSIG neurons usually miss the training goal, or another kind reaches it,"
     finding = clause_by_place(

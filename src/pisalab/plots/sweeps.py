@@ -47,7 +47,12 @@ def printed_on_runs(ax: Axes, printed: Any) -> Axes:
     dots = printed.table[printed.table.subset == "overall"]
     label = "Printed as R², ÷ 100"
     ax.scatter(dots.n, dots.printed, s=18, color="k", edgecolor="w", lw=0.4, zorder=3, label=label)
-    ax.set(xlabel="Sample size", ylabel="On all rows", xticks=printed.r.n, ylim=(0, None))
+    ax.set(
+        xlabel="Sample size",
+        ylabel="r or its square, on all students",
+        xticks=printed.r.n,
+        ylim=(0, None),
+    )
     return ax
 
 
