@@ -248,7 +248,7 @@ def _predict(arguments: argparse.Namespace) -> None:
     incomplete = (table.gaps > 0).sum()
     out_of_range = table.out_of_range.sum()
     print(
-        f"{out}: {len(table):,} rows, of which {incomplete:,} have gaps and "
+        f"{out}: {len(table):,} rows, of which {incomplete:,} have missing values and "
         f"{out_of_range:,} lie outside the range of the training rows."
     )
     if model.content["synthetic"]:

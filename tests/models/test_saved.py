@@ -63,7 +63,7 @@ def test_the_command_writes_a_row_each_and_spares_its_input(saved, save, pupils,
     assert pd.read_csv(out).predicted.tolist() == pytest.approx(
         load_model(saved).predict(pupils).predicted
     )
-    assert "200 rows, of which 20 have gaps and 0 lie outside" in capsys.readouterr().out
+    assert "200 rows, of which 20 have missing values and 0 lie outside" in capsys.readouterr().out
     assert main(["predict", saved, data, "--out", data]) == 1 and "hours" in pd.read_csv(data)
     assert main(["predict", saved, save(pupils[["hours", "track"]]), "--out", out]) == 1
     assert "sleep" in capsys.readouterr().err

@@ -58,7 +58,7 @@ def confusion(ax: Axes, cells: pd.DataFrame) -> Axes:
     ax.imshow(np.nan_to_num(shares), cmap="Blues", vmin=0, aspect="auto")
     for (row, column), share in np.ndenumerate(shares):
         text = "withheld" if np.isnan(share) else f"{share:.1%}"
-        colour = "white" if share > 0.6 * np.nanmax(shares) else style.INK
+        colour = "white" if share > 0.6 * np.nan_to_num(shares).max() else style.INK
         ax.text(column, row, text, ha="center", va="center", color=colour)
     labels = [style.wrap(name, 14) for name in classes]
     ax.set_xticks(range(len(classes)), labels)
