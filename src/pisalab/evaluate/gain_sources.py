@@ -98,7 +98,7 @@ class GainSources(Result):
             return ""
         return (
             f"Give regression {listing(earlier.step)} before you credit a network with finding "
-            f"{last.step}. Here they give {earlier.gain.sum():.3f} of the {total:.3f} of R² that "
+            f"{last.step}: here they give {earlier.gain.sum():.3f} of the {total:.3f} of R² that "
             f"{self.context.model(last.model)} gains."
         )
 
