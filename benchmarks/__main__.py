@@ -1,8 +1,8 @@
 import sys
 from importlib import import_module
 
-NAMES = ["epoch", "fit", "scale", "survey", "workers", "reading", "simulation", "report"]
-NAMES += ["verdicts", "contest", "notebook09", "csv_and_zip", "groups", "doors"]
+NAMES = ["epoch", "fit", "scale", "simulation", "report"]
+NAMES += ["verdicts", "contest", "csv_and_zip", "doors"]
 NAMES += ["small_tables", "perceptrons", "explanations", "peers", "wide"]
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """Timing side by side, and the reference job."""
 
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import get_context
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
@@ -39,6 +39,9 @@ def cold_cache() -> Iterator[str]:
         yield folder
 
 
-def in_new_process(job: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
+def cpu_seconds(python: str, *arguments: str) -> float:
+    """Of a process and its children. The peer must import its own package, and its own notebooks."""
+    own = os.environ | ({} if python == sys.executable else {"PYTHONPATH": ""})
+    before = os.times()
+    subprocess.run([python, *arguments], env=own, cwd=own["PISALAB_CACHE"], check=True)
+    return sum(os.times()[2:4]) - sum(before[2:4])

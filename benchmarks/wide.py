@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.contest import scored
-from benchmarks.notebook09 import cpu_seconds
-from benchmarks.tools import cold_cache, reference_rows
+from benchmarks.tools import cold_cache, cpu_seconds, reference_rows
 from pisalab import load_sample, read_table, rivals
 
 DATA = "pisa2018-tur"

@@ -1,5 +1,6 @@
 """A progress bar for whatever takes more than a moment."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,10 @@ BARS = "PISALAB_BARS"
 BAR_WIDTH = 78  # characters
 DELAY_SECONDS = 2  # work that is done sooner shows no bar
 REFRESH_SECONDS = 1
+BANNER_SECONDS = 4
+BANNER_STYLE = (
+    "position:fixed;top:5em;right:4em;z-index:100;padding:0.6em;color:white;background:#0072b2"
+)
 
 
 def progress(
@@ -86,6 +91,34 @@ def kernel() -> Any:
     return shell if hasattr(shell, "kernel") else None
 
 
+def is_in_jupyterlab() -> bool:
+    """Whether JupyterLab sent the cell that is running. Only it lists the deleted cells."""
+    shell = kernel()
+    return shell is not None and "deletedCells" in shell.get_parent().get("metadata", {})
+
+
+def scroll_to_cell() -> None:
+    """Bring the running cell's output into view, since Run All leaves the page at its end."""
+    script = "setTimeout(() => element.scrollIntoView({block: 'center'}), 300)"
+    metadata = {"pisalab": {"kind": "progress"}}
+    sys.modules["IPython"].display.display(
+        {"application/javascript": script}, raw=True, metadata=metadata
+    )
+
+
+def _banner(text: str) -> str:
+    """A script that shows the line in its cell, and for a moment on top of the page, wherever it is."""
+    return f"""
+        element.textContent = {json.dumps(text)};
+        document.getElementById("pisalab-progress")?.remove();
+        const banner = document.body.appendChild(document.createElement("pre"));
+        banner.id = "pisalab-progress";
+        banner.textContent = element.textContent;
+        banner.style.cssText = {json.dumps(BANNER_STYLE)};
+        setTimeout(() => banner.remove(), {1000 * BANNER_SECONDS});
+    """
+
+
 class _CellOutput:
     """A file for tqdm: one line below a cell, rewritten. JupyterLab paints stderr as an error."""
 
@@ -96,6 +129,8 @@ class _CellOutput:
         """Replace the line by this text. tqdm writes a blank one to clear its bar."""
         text = text.strip()
         content = {"text/plain": text} if text else {"text/html": ""}
+        if text and is_in_jupyterlab():
+            content["application/javascript"] = _banner(text)
         metadata = {"pisalab": {"kind": "progress"}}
         if self.handle:
             self.handle.update(content, raw=True, metadata=metadata)

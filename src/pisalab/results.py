@@ -30,9 +30,9 @@ from pisalab.papers.claims import MEANINGS, Judgement
 from pisalab.paths import named_files
 from pisalab.plots import lettering, style
 from pisalab.presentation import Layout, Result, Table
-from pisalab.progress import RUNNER
+from pisalab.progress import RUNNER, is_in_jupyterlab
 from pisalab.report import publish, run_record
-from pisalab.report.chapters import NAME, chapter, signature
+from pisalab.report.chapters import NAME, chapter, item_of, signature
 from pisalab.report.paper.facts import facts_of
 from pisalab.report.paper.study import STUDY_NOTEBOOKS
 from pisalab.report.tables import csv_of, pack
@@ -254,7 +254,20 @@ class Results:
             self._refuse_others_results()
             _write_files(staging, self._files)
             _write_files(staging, publish([chapter(settings.notebook, cells)], record, staging))
+        self._repeat_answers()
         self._say_where()
+
+    def _repeat_answers(self) -> None:
+        """Run All leaves the page at its last cell, so the main findings are shown there too."""
+        if not is_in_jupyterlab():
+            return
+        items = [item_of(output) for output in self._outputs]
+        answers = [item["text"] for item in items if item.get("kind") == "answer"]
+        headlines = [item["text"] for item in items if item.get("kind") == "headline"]
+        for text in answers or headlines:
+            markup.show(
+                {"text/html": markup.box(text, "finding"), "text/plain": text}, kind="files"
+            )
 
     def _has_paper(self) -> bool:
         return self.settings.notebook in STUDY_NOTEBOOKS and bool(self._facts)

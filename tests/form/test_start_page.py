@@ -113,3 +113,47 @@ def test_from_an_empty_folder_to_the_report(page, tmp_path, monkeypatch):
     from_form = tables(tmp_path / "empty" / "runs" / "study")
     assert b"V1050" in from_form["descriptives.csv"]
     assert from_form == tables(tmp_path / "empty" / "repeated")
+
+
+def test_an_error_the_progress_and_the_answer_are_in_view_after_run_all(page):
+    page.get_by_role("button", name="Open the form").wait_for()
+    page.evaluate(
+        """async () => {
+            const path = "notebooks/02_normality.ipynb";
+            window.opened = await jupyterapp.commands.execute("docmanager:open", {path});
+            await opened.context.ready;
+            await opened.sessionContext.ready;
+            await opened.sessionContext.session.kernel.info;
+        }"""
+    )
+
+    def edit_and_run_all(old, new):
+        page.evaluate(
+            """([old, replacement]) => {
+                for (const cell of opened.model.sharedModel.cells.slice(0, 4)) {
+                    cell.setSource(cell.getSource().replace(old, replacement));
+                }
+                jupyterapp.commands.execute("notebook:run-all-cells");
+            }""",
+            [old, new],
+        )
+
+    edit_and_run_all('"auto"', '"nothing.sav"')
+    expect(page.get_by_text("InputError: ")).to_be_in_viewport(timeout=PATIENCE)
+
+    slow_work = (
+        "show = Results(settings)\nimport time\nfrom pisalab.progress import progress\n"
+        "for _ in progress(range(4), 'slow work'): time.sleep(1)"
+    )
+    page.evaluate(
+        """text => {
+            const cell = opened.model.sharedModel.cells[3];
+            cell.setSource(cell.getSource().replace("show = Results(settings)", text));
+        }""",
+        slow_work,
+    )
+    edit_and_run_all('"nothing.sav"', '"stand-in"')
+    expect(page.locator("#pisalab-progress")).to_contain_text("slow work", timeout=PATIENCE)
+    last_cell = page.locator(".jp-CodeCell", has_text="show.report()")
+    expect(last_cell).to_contain_text("normality", timeout=PATIENCE)
+    expect(last_cell.get_by_text("Both tests")).to_be_in_viewport()

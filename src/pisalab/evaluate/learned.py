@@ -75,7 +75,9 @@ class Shap(Result):
         """The points of the first rows, by their labels, for `plots.beeswarm`."""
         swarms = {}
         for row in self.table.head(count).itertuples():
-            label = row.label if row.label == row.variable else f"{row.variable}: {row.label}"
+            label = row.label
+            if (self.table.label == label).sum() > 1:
+                label = f"{row.variable}: {label}"
             if row.higher:
                 label = f"{label} (high is {row.higher})"
             swarms[label] = self.swarms[row.variable]

@@ -6,6 +6,7 @@ from typing import Any
 
 from pisalab import markup
 from pisalab.errors import InputError
+from pisalab.progress import is_in_jupyterlab, scroll_to_cell
 from pisalab.run.declared import Notebook, declarations, known, shipped
 from pisalab.run.saved import Execution, as_saved, find_notebook, no_report, with_prose
 
@@ -112,6 +113,8 @@ class Session:
         if not (result and result.success):  # an interrupt may leave no result
             execution.failed = True
             self._is_open = False
+            if is_in_jupyterlab():
+                scroll_to_cell()
 
     def _add_printed(self, execution: Execution) -> None:
         outputs = self.shell.history_manager.outputs.get(execution.count, ())
