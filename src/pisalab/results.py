@@ -254,20 +254,16 @@ class Results:
             self._refuse_others_results()
             _write_files(staging, self._files)
             _write_files(staging, publish([chapter(settings.notebook, cells)], record, staging))
-        self._repeat_answers()
         self._say_where()
 
-    def _repeat_answers(self) -> None:
-        """Run All leaves the page at its last cell, so the main findings are shown there too."""
+    def _main_findings(self) -> str:
+        """Run All leaves JupyterLab's page at its last cell, so they are shown there too, as HTML."""
         if not is_in_jupyterlab():
-            return
+            return ""
         items = [item_of(output) for output in self._outputs]
         answers = [item["text"] for item in items if item.get("kind") == "answer"]
         headlines = [item["text"] for item in items if item.get("kind") == "headline"]
-        for text in answers or headlines:
-            markup.show(
-                {"text/html": markup.box(text, "finding"), "text/plain": text}, kind="files"
-            )
+        return "".join(markup.box(text, "finding") for text in answers or headlines)
 
     def _has_paper(self) -> bool:
         return self.settings.notebook in STUDY_NOTEBOOKS and bool(self._facts)
@@ -280,12 +276,11 @@ class Results:
         target = self.folder.resolve()
         if target.is_relative_to(start.resolve()):
             place = target.relative_to(start.resolve())
-            _link(place, place.as_posix(), self._has_paper())
+            _link(place, place.as_posix(), self._has_paper(), self._main_findings())
         else:
             words = f"The report (report.html) and the tables for Word and Excel are in {target}"
-            markup.show(
-                {"text/html": markup.box(words, "finding"), "text/plain": words}, kind="files"
-            )
+            html = self._main_findings() + markup.box(words, "finding")
+            markup.show({"text/html": html, "text/plain": words}, kind="files")
 
     def _show_table(
         self, name: str, result: Result, layout: Layout, folded: bool, lookup: bool
@@ -408,7 +403,7 @@ def _write_files(directory: Path, files: Mapping[str, bytes]) -> None:
         (directory / name).write_bytes(content)
 
 
-def _link(place: Path, words: str, has_paper: bool) -> None:
+def _link(place: Path, words: str, has_paper: bool, findings: str = "") -> None:
     base = quote(place.as_posix())
     paper = ""
     if has_paper:
@@ -421,6 +416,9 @@ def _link(place: Path, words: str, has_paper: bool) -> None:
         "print. Share this report, and not JupyterLab's own HTML export, which garbles the results.</p>"
     )
     markup.show(
-        {"text/html": html, "text/plain": f"The report is {place.as_posix()}/report.html"},
+        {
+            "text/html": findings + html,
+            "text/plain": f"The report is {place.as_posix()}/report.html",
+        },
         kind="files",
     )

@@ -135,7 +135,7 @@ def test_the_report_of_the_committed_notebooks(browser, tmp_path):
     page.set_viewport_size({"width": 1280, "height": 800})
     page.reload()
     page.evaluate("scrollTo(0, 0)")
-    answers = distinct_texts(read_chapters([Path(name) for name in notebooks]), "answer")
+    answers = distinct_texts(read_chapters([Path(name) for name in notebooks[1:]]), "answer")
     assert answers[0] in page.locator(".lead").first.text_content()
     picture = page.locator("header img").bounding_box()
     assert picture["y"] + picture["height"] < 800

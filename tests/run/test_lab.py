@@ -92,7 +92,8 @@ class Lab:
 
     def error(self, cell="show.report()"):
         """The cell's only output, which must be an error of one line."""
-        [error] = self.outputs(cell)
+        outputs = self.outputs(cell)  # a script that scrolls to the error shows nothing
+        [error] = [each for each in outputs if "application/javascript" not in each.get("data", {})]
         [line] = error["traceback"]
         return line
 

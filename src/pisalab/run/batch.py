@@ -14,7 +14,7 @@ from pisalab.files.registry import STAND_IN
 from pisalab.paths import fingerprint, named_files, sha256
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
-from pisalab.run.declared import Notebook
+from pisalab.run.declared import START_PAGE, Notebook
 from pisalab.run.disk import is_among
 from pisalab.run.folder import check_replaceable, recorded_files, staged
 from pisalab.run.plan import Plan, files_read, make_plan
@@ -53,6 +53,7 @@ def run(notebooks: Sequence[Notebook], values: Mapping[str, Any], out: Path, nam
 
 def report(paths: Sequence[Path], out: Path) -> Path:
     """Write the report of notebooks that were executed elsewhere, and return its path."""
+    paths = [path for path in paths if path.stem != START_PAGE] or paths  # it holds no results
     chapters = read_chapters(paths)
     record: dict[str, Any] = {}
     check_replaceable(out, shared=True)

@@ -113,7 +113,8 @@ class Session:
         if not (result and result.success):  # an interrupt may leave no result
             execution.failed = True
             self._is_open = False
-            if is_in_jupyterlab():
+            is_last_cell = ".report()" in execution.source  # where Run All leaves the page
+            if is_in_jupyterlab() and not is_last_cell:
                 scroll_to_cell()
 
     def _add_printed(self, execution: Execution) -> None:
