@@ -38,6 +38,7 @@ from pisalab.report.paper.study import STUDY_NOTEBOOKS
 from pisalab.report.tables import csv_of, pack
 from pisalab.run import folder
 from pisalab.run.declared import shipped, used_names
+from pisalab.run.disk import write_files
 from pisalab.run.parameters import Settings, refuse_unused
 from pisalab.run.provenance import (
     describe_left_out,
@@ -252,8 +253,8 @@ class Results:
         record = run_record({settings.notebook: self._record}, {})
         with folder.staged(self.folder, record, shared=True, reads=self._reads) as staging:
             self._refuse_others_results()
-            _write_files(staging, self._files)
-            _write_files(staging, publish([chapter(settings.notebook, cells)], record, staging))
+            write_files(staging, self._files)
+            write_files(staging, publish([chapter(settings.notebook, cells)], record, staging))
         self._say_where()
 
     def _main_findings(self) -> str:
@@ -336,7 +337,7 @@ class Results:
             if not all(map(NAME.fullmatch, name.split("/"))):
                 raise InputError(f"{name!r} cannot be a file's name. Use letters, digits and _.")
         if self._staged:
-            _write_files(self.folder, files)
+            write_files(self.folder, files)
         else:
             self._files.update(files)
         return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
@@ -395,12 +396,6 @@ def _is_analysis(cell: dict[str, Any]) -> bool:
     """Whether this is a cell of code, other than those that set the parameters."""
     tags = cell["metadata"].get("tags", ())
     return cell["cell_type"] == "code" and {"parameters", "injected-parameters"}.isdisjoint(tags)
-
-
-def _write_files(directory: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        (directory / name).write_bytes(content)
 
 
 def _link(place: Path, words: str, has_paper: bool, findings: str = "") -> None:

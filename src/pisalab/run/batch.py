@@ -7,21 +7,20 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from pisalab.cache import Store
 from pisalab.display import counted
 from pisalab.errors import InputError, NotApplicable, RunFailed
 from pisalab.files.registry import STAND_IN
-from pisalab.paths import fingerprint, named_files, sha256
+from pisalab.paths import named_files, sha256
+from pisalab.progress import BAR_WIDTH
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
 from pisalab.run.declared import START_PAGE, Notebook
-from pisalab.run.disk import is_among
+from pisalab.run.disk import cached_checksum, is_among, write_files
 from pisalab.run.folder import check_replaceable, recorded_files, staged
 from pisalab.run.plan import Plan, files_read, make_plan
 
 NOTEBOOKS_AT_ONCE = 2  # one can fit while the other imports or draws
 POLL_SECONDS = 0.2  # waits are short, since Ctrl-C cannot end a long one on Windows
-PROGRESS_BAR_WIDTH = 78
 
 
 def run(notebooks: Sequence[Notebook], values: Mapping[str, Any], out: Path, named: bool) -> Path:
@@ -84,7 +83,7 @@ def _execute(plan: Plan, staging: Path) -> None:
     # papermill and nbformat take a second to import, which a refused value should not wait for.
     from pisalab.run.execute import Runner
 
-    checksums = {path: _checksum(path) for path in named_files(_given_values(plan))}
+    checksums = {path: cached_checksum(path) for path in named_files(_given_values(plan))}
     _announce(plan)
     runner = Runner(staging)
     single_process = any(step.given.get("jobs") == 1 for step in plan.steps)
@@ -117,18 +116,13 @@ def _given_values(plan: Plan) -> list[Any]:
     return values
 
 
-def _checksum(path: Path) -> str:
-    """The file is read only if its fingerprint is new. The notebooks' records share this entry."""
-    return Store("tables").remember(lambda: sha256(path), "checksum", fingerprint(path))
-
-
 def _check_unchanged(checksums: Mapping[Path, str]) -> None:
     """The notebooks of one report must all have read the same data.
 
     Only the content counts: OneDrive and backup programs change a file's times and permissions.
     """
     for path, before in checksums.items():
-        if not path.is_file() or _checksum(path) != before:
+        if not path.is_file() or cached_checksum(path) != before:
             raise RunFailed(f"{path.name} was changed while the notebooks ran. Run them again.")
 
 
@@ -158,10 +152,7 @@ def _write_report(
 ) -> dict[str, Any]:
     """Write the page, the Word file and the tables, and return the run's record."""
     record = run_record({chapter.stem: chapter.record for chapter in chapters}, skipped)
-    for name, content in publish(chapters, record, staging).items():
-        path = staging / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content)
+    write_files(staging, publish(chapters, record, staging))
     return record
 
 
@@ -181,5 +172,5 @@ def _copy(source: Path, target: Path) -> None:
 
 def _print_status(message: str) -> None:
     if sys.stderr.isatty():  # cover the progress bar that may stand on this line
-        message = "\r" + message.ljust(PROGRESS_BAR_WIDTH)
+        message = "\r" + message.ljust(BAR_WIDTH)
     print(message, file=sys.stderr, flush=True)

@@ -5,11 +5,13 @@ import shutil
 import stat
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from pisalab.cache import Store
 from pisalab.errors import InputError
+from pisalab.paths import fingerprint, sha256
 
 #: A virus scanner or OneDrive holds a file for a moment after it is written. These waits outlast it.
 RETRY_SECONDS = (0.05, 0.15, 0.3, 0.5)
@@ -90,3 +92,16 @@ def _with_retries(action: Callable[[], object]) -> None:
         except PermissionError:
             time.sleep(seconds)
     action()
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write each content under its name, such as ``tables/sweep.csv``, inside the folder."""
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def cached_checksum(path: Path) -> str:
+    """A file's SHA-256. It may hold gigabytes, so it is read only if its fingerprint is new."""
+    return Store("tables").remember(lambda: sha256(path), "checksum", fingerprint(path))

@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from pisalab.cache import Store
 from pisalab.datasets.origin import survey_name
 from pisalab.datasets.papers_data import is_papers_data
 from pisalab.datasets.sample import Sample
 from pisalab.display import counted
 from pisalab.files.registry import checksum, locate
-from pisalab.paths import fingerprint, shareable
+from pisalab.paths import shareable
+from pisalab.run.disk import cached_checksum
 from pisalab.run.parameters import Settings
 
 LIBRARIES = [
@@ -131,7 +131,7 @@ def _checksum(data: str) -> str:
     """That of a user's file is cached, since the file may hold gigabytes."""
     if not Path(data).expanduser().is_file():
         return checksum(data)
-    return Store("tables").remember(lambda: checksum(data), "checksum", fingerprint(locate(data)))
+    return cached_checksum(locate(data))
 
 
 def _versions() -> dict[str, str]:
