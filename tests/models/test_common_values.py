@@ -12,8 +12,9 @@ from pisalab import (
     load_sample,
     read_table,
 )
+from pisalab.evaluate.context import Context
+from pisalab.evaluate.methods import on_the_models
 from pisalab.models.common_values import CommonValues
-from pisalab.models.descriptions import describe
 from pisalab.models.fitted import fit
 from pisalab.models.saved import model_file
 
@@ -39,7 +40,8 @@ def test_planted_common_values_are_learned_unless_switched_off(regressor):
     assert model.common_values_.of_columns([0]).values == pytest.approx(SCALE, abs=5e-5)
     assert model.score(*new) > 0.85  # of 0.88
     assert smooth.score(*new) < 0.7 and not len(smooth.common_values_.column)
-    assert "exact value" in describe(model) and "exact value" not in describe(smooth)
+    assert "exact value" in on_the_models({"mine": model}, Context())
+    assert "exact value" not in on_the_models({"mine": smooth}, Context())
 
 
 @pytest.mark.parametrize("classifier", [NetworkEnsembleClassifier, SplineClassifier])

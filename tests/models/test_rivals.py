@@ -110,8 +110,8 @@ def test_no_private_name_of_scikit_learn_is_overridden(regressor):
 
 
 def test_the_words_follow_the_network_that_was_asked_for():
-    assert "ensemble of 7 networks of 32" in describe(NetworkEnsemble(members=7))
-    words = describe(rivals(hidden=[20], transfer="logsig", normalizer="median")["network"])
+    assert "ensemble of 7 networks of 32" in describe(NetworkEnsemble(members=7)).kind
+    words = describe(rivals(hidden=[20], transfer="logsig", normalizer="median")["network"]).kind
     assert "layer of 20 LOGSIG" in words and "median" in words and "ensemble" not in words
     with pytest.raises(InputError, match="need network among"):
         rivals(["forest"], hidden=[3])

@@ -131,4 +131,4 @@ def test_each_model_has_its_own_words_and_colour():
     models = built_in()
     assert len({style.colour(name) for name in models if name != "rbf"}) == len(models) - 1
     assert words.word("svm") == "support vector machine"
-    assert all("tuned" in describe(models[name]) for name in TUNED)
+    assert all("tuned" in describe(models[name]).details for name in TUNED)

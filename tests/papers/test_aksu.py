@@ -71,21 +71,21 @@ def test_a_claim_that_holds_at_some_sizes_holds_partly_and_names_them():
     found = claims.judge("A5", rule).verdicts[1]
     assert found.verdict == "partly"
     assert found.evidence == (
-        "How the data are normalized, or whether at all, matters for predicting scores "
-        "with 250 or 500 students, but not with 1,000 "
-        "to 2,000 students."
+        "The choice of normalization (or of none) matters for predicting scores with 250 or 500 "
+        "students, but not with 1,000 to 2,000 students (the clearest loser is raw data with 250 or "
+        "500 students)."
     )
 
 
 @pytest.mark.parametrize(
     ("claim", "if_yes", "if_no"),
     [
-        ("A2", "about half of the variance", "well under half"),
-        ("A3", "min-max beats every other", "at least as well as adjusted"),
+        ("A2", "about half or more", "well under half"),
+        ("A3", "min-max beats every other", "as well as adjusted"),
         ("A4", "normalization predict equally", "do not predict equally"),
         ("A5", "matters for", "no real difference"),
         ("A6", "data predict pass or fail equally", "do not predict"),
-        ("A7", "are predicted noticeably better", "are not predicted"),
+        ("A7", "by enough to matter", "little or nothing"),
         ("A8", "more closely", "less closely"),
         ("A9", "sample) more with 250", "little or no more"),
     ],

@@ -27,6 +27,20 @@ def test_each_place_stands_with_its_verdict(verdicts, expected):
     assert clause == expected
 
 
+def test_a_clear_difference_that_may_be_small_is_not_called_unknown():
+    tests = [
+        claims.inside("a", "", (0.0, -0.005, 0.005)),
+        claims.inside("b", "", (-0.01, -0.015, -0.005)),
+        claims.inside("c", "", (0.0, -0.02, 0.02)),
+    ]
+    clause = clause_by_place(
+        tests, "they tie", "", lambda places: f"on {places[0]}", slight="one wins"
+    )
+    assert clause == (
+        "they tie on a; on b one wins, but perhaps by too little to matter; on c we cannot tell"
+    )
+
+
 def test_every_rule_reads_as_a_condition():
     assert claims.claims().rule.str.startswith("The claim holds if ").all()
 

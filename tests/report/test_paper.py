@@ -85,9 +85,9 @@ def test_each_coefficient_is_given_with_its_direction_and_in_apa_style(files):
     ]
     text = text_of(paper)
     minutes = "“Minutes” (B = 0.0031, 95% CI [0.0011, 0.0051], β = .24, p = .002)"
-    assert f"“Grade” is higher with higher values of {minutes}." in text
+    assert f"“Grade” was higher with higher values of {minutes}." in text
     assert (
-        "It is lower for “Boy” than for “Girl” on “Sex” (B = −7.50, 95% CI [−10.00, −5.00]" in text
+        "It was lower for “Boy” than for “Girl” on “Sex” (B = −7.50, 95% CI [−10.00, −5.00]" in text
     )
     assert "no clear relation of “Grade” with “Sleep” (B = 1.48, 95% CI [−0.50, 3.45]" in text
     assert tables_of(paper)[0][1][:3] == ["Intercept", "501.90", "[490.10, 513.70]"]
@@ -105,7 +105,7 @@ def test_decimal_commas_are_written_once(files):
     finding = output("finding", text=shown, with_points=with_points)
     part = chapter("09_model_comparison", table("comparison", scores), finding, decimal=",")
     written = files(part)
-    expected = "R² is 0,24 (95% CI [0,20; 0,30]) for 1\N{NO-BREAK SPACE}234 rows."
+    expected = "R² was 0,24 (95% CI [0,20; 0,30]) for 1\N{NO-BREAK SPACE}234 rows."
     assert expected in text_of(written["paper.docx"])
     assert tables_of(written["paper.docx"])[0][1] == ["Network", "0,24", "[0,20; 0,30]"]
     assert shown in written["report.html"].decode()
@@ -134,14 +134,15 @@ def test_an_r2_without_an_interval_loses_its_zero_and_a_mean_does_not():
 
 def test_the_analysis_is_told_once_and_only_what_is_cited_is_listed(files):
     folds = "All shared 5 folds."
-    first = f"The models were: a random forest (9 trees; no more); linear regression. {folds}"
-    second = f"We split by SEX. The models were: a random forest (9 trees; no more). {folds}"
+    forest = "The random forest had 9 trees."
+    first = f"We fitted the random forest and linear regression. {forest} {folds}"
+    second = f"We split by SEX. We fitted the random forest. {forest} {folds}"
     written = files(
         chapter("09_model_comparison", output("methods", text=first)),
         chapter("10_groups", output("methods", text=second)),
     )
     text, references = text_of(written["paper.docx"]).split("References\n")
-    assert text.count(folds) == text.count("random forest (Breiman, 2001; 9 trees") == 1
+    assert text.count(folds) == text.count("random forest (Breiman, 2001)") == 1
     assert text.count("9 trees") == 1 and "We split by “Sex”." in text
     assert re.findall(r"(?m)^\w+", references) == ["Breiman"]
 

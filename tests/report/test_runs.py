@@ -17,6 +17,8 @@ import pytest
 from pisalab.cli import main
 from pisalab.report.chapters import distinct_texts, read_chapters
 from pisalab.report.paper.study import STUDY_NOTEBOOKS
+from pisalab.report.paper.tense import GENERAL
+from pisalab.report.paper.wording import sentences_of
 
 COLUMNS = {
     "sample_flow": "n",
@@ -279,6 +281,32 @@ def test_every_number_of_the_papers_results_is_in_a_table(stand_in):
     others = re.sub(r"95% CI|(?:Table|Figure) [\d.]+|p [<>] \.\d+", "", text)
     for printed in re.findall(number, others):
         assert matches(every_value, printed).any(), printed
+
+
+@on_stand_in
+def test_every_number_of_the_papers_method_is_in_a_table(stand_in):
+    """But for what only chapters 13 and 14 did, which the paper of docs/paper.md leaves out."""
+    out = stand_in[0]
+    names = ["study_design", "sample_flow", "survey_groups", "missingness"]
+    tables = [pd.read_csv(out / "tables" / f"{name}.csv") for name in names]
+    values = pd.concat([table.stack() for table in tables])
+    values = pd.to_numeric(values, errors="coerce").dropna().astype(float).abs()
+    text = re.split("Interventional SHAP|We fitted the models in each", paper_of(out)["Method"])[0]
+    text = re.sub(r"“.*?”|95% CI|Table \d|(?:PISA|,) (?:19|20)\d\d", "", text)
+    printed_numbers = re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?%?", text)
+    assert len(printed_numbers) > 15
+    for printed in printed_numbers:
+        assert matches(values, printed).any(), printed
+
+
+@on_stand_in
+def test_the_papers_results_are_in_the_past_tense(stand_in):
+    text = paper_of(stand_in[0])["Results"].partition("The students are synthetic")[0]
+    results = [part for part in sentences_of(text) if not part.startswith(GENERAL)]
+    assert len(results) > 25
+    for sentence in results:
+        if not sentence.startswith(("Table ", "Figure ", "The supplement")):
+            assert not re.search(r"\b(is|are|has|reaches)\b", re.sub("“.*?”", "", sentence))
 
 
 @on_stand_in

@@ -22,7 +22,7 @@ class MeansByCycle(Result):
     def layout(self) -> Layout:
         """The caption and the note say how to read a cell."""
         caption = f"{capitalized(self.subject)} means of every system, by cycle"
-        notes = ["A dash is a mean that is missing or not comparable."]
+        notes = ["A dash is a mean, or a change, that is missing or not comparable."]
         if self.table[["boys", "girls"]].notna().any(axis=None):
             caption += ": all students (boys/girls)"
         if self.genders_averaged:
@@ -30,7 +30,7 @@ class MeansByCycle(Result):
         if self.changes.se.notna().any():
             notes.append(
                 "The change is over the longest span that can be tested, with its 95% interval; "
-                "one without brackets has no test."
+                "one without brackets has no test. It comes from the unrounded means."
             )
         if any(self.changes.get("sampling_caution", [])):
             notes.append("* The OECD advises caution about a sample.")
@@ -58,7 +58,7 @@ class GapsByCycle(Result):
 
     def layout(self) -> Layout:
         """The note speaks of intervals only if there are any."""
-        note = "Above zero boys are ahead, and below zero girls."
+        note = "Above zero boys are ahead, and below zero girls. A dash is a gap that is not known."
         if self.table.se.notna().any():
             note += (
                 " Brackets hold the 95% interval, where the standard error is known. A gap is "

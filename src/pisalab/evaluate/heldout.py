@@ -23,7 +23,7 @@ from pisalab.evaluate.gain_sources import GainSources, step_gains
 from pisalab.evaluate.interactions import pair_curves, strengths
 from pisalab.evaluate.ladder import Ladder, ladder
 from pisalab.evaluate.learned import WEAKEST_NAMED, CommonValueOffsets, Interactions, Shap
-from pisalab.evaluate.methods import methods
+from pisalab.evaluate.methods import design, methods
 from pisalab.evaluate.outliers import outlier_warning
 from pisalab.evaluate.predictions import Predictions
 from pisalab.evaluate.selection import Selection, selection_shares
@@ -96,6 +96,10 @@ class HeldOut(Predictions):
     def methods(self) -> str:
         """A paragraph on the data, the models and the intervals."""
         return methods(self)
+
+    def design(self) -> Table:
+        """The counts of the design, and every argument of each model."""
+        return Table(design(self), Layout("The design, and the settings of each model"))
 
     def sources(self) -> list[str]:
         """The publications to cite for the models."""

@@ -3,9 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from pisalab.datasets.sample import Sample
 from pisalab.display import listing
-from pisalab.models.descriptions import describe
+from pisalab.evaluate.context import Context
+from pisalab.models.descriptions import describe, settings_of
+from pisalab.models.fitted import last_step
+from pisalab.models.trees import MOST_COLUMNS, BaseBoosting
 
 if TYPE_CHECKING:
     from pisalab.evaluate.heldout import HeldOut
@@ -18,16 +23,52 @@ def methods(held: "HeldOut") -> str:
     """What was done, in words that can be pasted into a paper."""
     sentences = [
         *_on_the_data(held.sample),
-        on_the_models(held.models),
+        on_the_models(held.models, held.context),
         *_on_the_folds(held),
         *_on_the_survey(held),
     ]
     return " ".join(sentences)
 
 
-def on_the_models(models: Mapping[str, Any]) -> str:
-    """The sentence that describes each model."""
-    return f"The models were: {'; '.join(map(describe, models.values()))}."
+def design(held: "HeldOut") -> pd.DataFrame:
+    """The numbers that `methods` tells in words, and the other arguments of each model."""
+    sample = held.sample
+    categories = [name for name in sample.predictors if sample.is_categorical(name)]
+    counts = {
+        sample.cases: len(sample.frame),
+        sample.clusters: sample.groups().max() + 1,
+        "values of the outcome": len(held.y),
+        "numeric predictors": len(sample.predictors) - len(categories),
+        "categorical predictors": len(categories),
+        "replicates": held.weightings.weights.shape[1] - 1,
+        "folds": held.folds,
+        "assignments": held.assignments,
+    }
+    parts = {"design": counts} | {name: settings_of(model) for name, model in held.models.items()}
+    rows = []
+    for part, settings in parts.items():
+        rows += [(part, setting, str(value)) for setting, value in settings.items()]
+    return pd.DataFrame(rows, columns=["part", "setting", "value"])
+
+
+def on_the_models(models: Mapping[str, Any], context: Context) -> str:
+    """A sentence that names the models, and then one that describes each."""
+    sentences = [f"We fitted {listing(map(context.model, models))}."]
+    for name, model in models.items():
+        sentences.append(describe(model).sentence(context.model(name)))
+    stepped = [name for name, model in models.items() if settings_of(model).get("common_values")]
+    if stepped:
+        sentences.append(
+            f"For {listing(map(context.model, stepped))}, an indicator marked each exact value that "
+            "at least five rows shared, in those predictors where that improved held-out predictions."
+        )
+    is_wide = len(context.predictors) > MOST_NAMED
+    if is_wide and any(isinstance(last_step(model), BaseBoosting) for model in models.values()):
+        sentences.append(
+            f"Where boosting had more than {MOST_COLUMNS} inputs, they were first screened on the "
+            "training rows."
+        )
+    return " ".join(filter(None, sentences))
 
 
 def on_the_folds(sample: Sample, folds: int, assignments: int) -> str:

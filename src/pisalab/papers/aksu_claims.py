@@ -16,7 +16,7 @@ from pisalab.display import listing
 from pisalab.papers import aksu, claims
 from pisalab.papers.aksu import BEST, METHODS, SIZES, WITH_RAW
 from pisalab.papers.claims import NO, YES, Judgement, Ruling, Test, above, denied, inside, mean_of
-from pisalab.papers.wording import clause, clause_by_place, sentence
+from pisalab.papers.wording import clause, clause_by_place, is_slight, sentence
 from pisalab.stats.equivalence import ALPHA, MARGIN
 from pisalab.stats.intervals import with_interval
 from pisalab.stats.metrics import variance
@@ -37,9 +37,10 @@ JUDGED_STUDENTS = {
     "paper": "counting the students that they were trained on",
     "sound": "in schools that they never saw",
 }
-#: What each score measures the prediction of.
+TIE = "(equivalent)"
 SMALL_AND_LARGE = "small and large samples"
-PREDICTED = {"r2": "scores are", "accuracy": "pass or fail is"}
+#: What each score measures the prediction of.
+PREDICTED = {"r2": "scores", "accuracy": "pass or fail"}
 #: Each sample size, by its name in a table of evidence.
 SIZE_OF_PLACE = {f"n = {n}": n for n in SIZES}
 Rule = Callable[[pd.DataFrame, str], Ruling]
@@ -104,11 +105,10 @@ def half_explained(fits: pd.DataFrame, protocol: str) -> Ruling:
     r2 = _mean_of_methods(fits, protocol, "r2", JUDGED_SUBSET[protocol])
     quantity = f"R² on {JUDGED_ROWS[protocol]}"
     test = above(f"n = {LARGEST}", quantity, mean_of(r2[LARGEST]), ABOUT_HALF)
-    students = JUDGED_STUDENTS[protocol]
-    finding = clause(
-        test,
-        yes=f"the networks explain about half of the variance in scores or more, {students}",
-        no=f"the networks explain well under half of the variance in scores, {students}",
+    share = clause(test, yes="that is about half or more", no="that is well under half")
+    finding = (
+        f"the networks explain {test.estimate:.0%} of the variance in scores, "
+        f"{JUDGED_STUDENTS[protocol]}; {share}"
     )
     remark = (
         "We read the paper's column headed R² as 100 × r. All rows include those that a network "
@@ -123,10 +123,12 @@ def adjusted_is_best(fits: pd.DataFrame, protocol: str) -> Ruling:
     for size, r2 in _by_size(fits, protocol, "r2").items():
         leads = [_lead(size, r2, rival) for rival in METHODS if rival != BEST]
         tests.append(claims.weakest(leads))
+    only_ties = all(test.quantity.endswith(TIE) for test in tests if test.verdict == NO)
+    as_well = "just as well" if only_ties else "at least as well"
     finding = clause_by_place(
         tests,
         yes="adjusted min-max beats every other normalization",
-        no="another normalization does at least as well as adjusted min-max",
+        no=f"another normalization does {as_well} as adjusted min-max",
         where=_with_students,
     )
     return Ruling(tests, sentence(finding))
@@ -143,6 +145,7 @@ def minmax_like_median(fits: pd.DataFrame, protocol: str) -> Ruling:
         yes="min-max and median normalization predict equally well",
         no="min-max and median normalization do not predict equally well",
         where=_with_students,
+        slight=_which_is_better(tests, "min-max", "median normalization"),
     )
     return Ruling(tests, sentence(finding))
 
@@ -150,13 +153,23 @@ def minmax_like_median(fits: pd.DataFrame, protocol: str) -> Ruling:
 def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
     """A5: some two methods differ by more than the margin. The clearest pair decides."""
     by_size = _by_size(fits, protocol, "r2")
-    tests = [_clearest_pair(size, r2) for size, r2 in by_size.items()]
+    tests = []
+    sizes_of_loser: dict[str, list[str]] = {}
+    for size, r2 in by_size.items():
+        test, loser = _clearest_pair(size, r2)
+        tests.append(test)
+        if test.verdict == YES:
+            sizes_of_loser.setdefault(loser, []).append(size)
     finding = clause_by_place(
         tests,
-        yes="how the data are normalized, or whether at all, matters for predicting scores",
+        yes="the choice of normalization (or of none) matters for predicting scores",
         no="normalization makes no real difference to predicting scores",
         where=_with_students,
+        slight="one choice still beats another",
     )
+    if sizes_of_loser:
+        losers = [f"{loser} {_with_students(sizes)}" for loser, sizes in sizes_of_loser.items()]
+        finding += f" (the clearest loser is {', and '.join(losers)})"
     return Ruling(tests, sentence(finding))
 
 
@@ -171,6 +184,7 @@ def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
         yes="raw and normalized data predict pass or fail equally well",
         no="raw and normalized data do not predict pass or fail equally well",
         where=_with_students,
+        slight=_which_is_better(tests, "leaving the data raw", "normalizing"),
     )
     if protocol == "paper" and all(test.verdict == YES for test in tests):
         finding += ", as they must, since the authors' software rescales both alike"
@@ -183,11 +197,12 @@ def size_matters(fits: pd.DataFrame, protocol: str, value: str, score: str) -> R
     rise = mean_of(scores[LARGEST] - scores[SMALLEST])
     quantity = f"the rise in {score} on {JUDGED_ROWS[protocol]} from n = {SMALLEST} to {LARGEST}"
     test = above(SMALL_AND_LARGE, quantity, rise, MARGIN)
-    sizes = f"from {LARGEST:,} students than from {SMALLEST}"
+    prediction = f"the prediction of {PREDICTED[value]}"
     finding = clause(
         test,
-        yes=f"{PREDICTED[value]} predicted noticeably better {sizes}",
-        no=f"{PREDICTED[value]} not predicted noticeably better {sizes}",
+        yes=f"a larger sample improves {prediction} by enough to matter",
+        no=f"a larger sample does little or nothing for {prediction}",
+        slight=f"a larger sample improves {prediction}",
     )
     return Ruling([test], sentence(finding))
 
@@ -227,7 +242,8 @@ def overfits(fits: pd.DataFrame, protocol: str) -> Ruling:
     test = above(SMALL_AND_LARGE, quantity, mean_of(gap[SMALLEST] - gap[LARGEST]), MARGIN)
     overfit = "networks overfit (learn the accidents of their sample)"
     sizes = f"with {SMALLEST} students than with {LARGEST:,}"
-    finding = clause(test, yes=f"{overfit} more {sizes}", no=f"{overfit} little or no more {sizes}")
+    more = f"{overfit} more {sizes}"
+    finding = clause(test, yes=more, no=f"{overfit} little or no more {sizes}", slight=more)
     if protocol == "paper":
         return Ruling([test], sentence(finding), _remark_on_best_run(fits))
     return Ruling([test], sentence(finding))
@@ -247,24 +263,36 @@ def _with_students(places: list[str]) -> str:
     return f"with {numbers} students"
 
 
+def _which_is_better(tests: list[Test], first: str, second: str) -> str:
+    """What the slight differences show. Each test is of the first's score minus the second's."""
+    leaders = {first if test.estimate > 0 else second for test in tests if is_slight(test)}
+    if len(leaders) == 1:
+        return f"{leaders.pop()} does better"
+    return "they differ"
+
+
 def _lead(size: str, r2: pd.DataFrame, rival: str) -> Test:
     lead = r2[BEST] - r2[rival]
     test = above(size, f"its lead in R² over {word(rival)}", mean_of(lead), 0)
     equivalence = inside(size, "", mean_of(lead, EQUIVALENCE_LEVEL))
     if equivalence.verdict == YES:
-        return test._replace(verdict=NO, quantity=f"{test.quantity} (equivalent)")
+        return test._replace(verdict=NO, quantity=f"{test.quantity} {TIE}")
     return test
 
 
-def _clearest_pair(size: str, r2: pd.DataFrame) -> Test:
+def _clearest_pair(size: str, r2: pd.DataFrame) -> tuple[Test, str]:
+    """The test of the two methods that differ most clearly, and the worse of them in words."""
     pairs = list(combinations(WITH_RAW, 2))
     level = 1 - ALPHA / len(pairs)  # simultaneous, by Bonferroni's inequality
-    tests = []
+    loser_of_test = {}
     for first, second in pairs:
         difference = mean_of(r2[first] - r2[second], level)
         quantity = f"{word(first)} minus {word(second)} in R²"
-        tests.append(denied(inside(size, quantity, difference)))
-    return max(tests, key=lambda test: (claims.strength(test), abs(test.estimate)))
+        test = denied(inside(size, quantity, difference))
+        loser = second if test.estimate > 0 else first
+        loser_of_test[test] = word(loser) if loser == "none" else f"{word(loser)} normalization"
+    clearest = max(loser_of_test, key=lambda test: (claims.strength(test), abs(test.estimate)))
+    return clearest, loser_of_test[clearest]
 
 
 def _log_sd_ratio(r: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:

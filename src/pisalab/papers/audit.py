@@ -107,7 +107,9 @@ def held_out_scores(paper: Paper, models: Mapping[str, Any], held: Any) -> HeldO
     statistic = paper.printed.statistic
     table = held.estimate(_correlations) if statistic == "r" else held.scores()
     table = table[["model", statistic, f"{statistic}_low", f"{statistic}_high"]]
-    baseline = descriptions.describe(models["regression"]) if "regression" in models else ""
+    baseline = (
+        descriptions.describe(models["regression"]).phrase() if "regression" in models else ""
+    )
     return HeldOutScores(table, paper.printed, held.folds, held.sample.clusters, baseline)
 
 
@@ -208,7 +210,7 @@ def _design(paper: Paper, network: Any, repeats: int) -> Design:
     other_settings = [f"{name}={changed[name]!r}" for name in changed if name not in IN_WORDS]
     sample = paper.sample
     return Design(
-        network=descriptions.describe(network),
+        network=descriptions.describe(network).phrase(),
         repeats=repeats,
         size=paper.size,
         split=split,

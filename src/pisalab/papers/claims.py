@@ -21,7 +21,8 @@ PROTOCOLS = ("paper", "sound")
 MEANINGS = (
     "The sound method is the one that a careful analyst would use today, and the paper's is the "
     "authors' own. Partly means that the claim clearly holds in some of the cases tried, but not in "
-    "all. Undecided means that the results are too uncertain to tell."
+    "all. Undecided means that the results are too uncertain to tell. A difference matters if it is "
+    "over 0.01 in R², or over one point in the percentage classified correctly."
 )
 
 #: An estimate, and the lower and the upper end of its interval.

@@ -84,7 +84,7 @@ def lm_is_fastest(races: pd.DataFrame, protocol: str) -> Ruling:
         yes=f"{word('lm')} trains a network with {less} than any other trainer",
         no=f"{rival_of_test[decisive]} trains a network with {less} than {word('lm')}",
     )
-    finding = f"on data with few features, {finding}"
+    finding = f"on the one data set with few features ({word(NARROWEST)}), {finding}"
     return Ruling([decisive], sentence(finding), "The table shows its strongest rival.")
 
 
@@ -113,7 +113,7 @@ def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
     """P3: most runs with LOGSIG reach the strict goal, and most with another function do not."""
     runs = strict[strict.protocol == protocol].groupby(["trainer", "transfer"]).converged
     decisive_tests = []
-    is_refuted_by_logsig_alone = False
+    findings = []
     for trainer in ("lm", "scg"):
         tests = {}
         for transfer in sorted(TRANSFERS):
@@ -122,20 +122,8 @@ def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
             converges = above(word(trainer), quantity, share, MOST_RUNS)
             tests[transfer] = converges if transfer == "logsig" else denied(converges)
         decisive_tests.append(weakest(tests.values()))
-        refuting = [transfer for transfer, test in tests.items() if test.verdict == claims.NO]
-        if refuting == ["logsig"]:
-            is_refuted_by_logsig_alone = True
-
-    if_refuted = "LOGSIG is not the only kind of neuron that usually reaches the training goal"
-    if is_refuted_by_logsig_alone:
-        if_refuted = "LOGSIG neurons usually miss the training goal, or another kind reaches it,"
-    finding = clause_by_place(
-        decisive_tests,
-        yes="LOGSIG is the only kind of neuron that usually reaches the training goal",
-        no=if_refuted,
-        where=_when_trained_by,
-    )
-    return Ruling(decisive_tests, sentence(finding), SUBSTITUTES)
+        findings.append(f"when trained by {word(trainer)}, {_which_converge(tests)}")
+    return Ruling(decisive_tests, sentence(*findings), SUBSTITUTES)
 
 
 def momentum_helps(passes: pd.DataFrame, protocol: str) -> Ruling:
@@ -155,6 +143,7 @@ def momentum_helps(passes: pd.DataFrame, protocol: str) -> Ruling:
         yes=f"{momentum} beats learning without it",
         no=f"{momentum} has no real lead over learning without it",
         where=_on_data,
+        slight="momentum helps",
     )
     return Ruling(tests, sentence(finding), SUBSTITUTES)
 
@@ -174,8 +163,21 @@ def _how_lm_fares(fails: Test, costs_more: Test, protocol: str) -> str:
     return f"we cannot tell whether {word('lm')} does worse"
 
 
-def _when_trained_by(trainers: list[str]) -> str:
-    return f"when trained by {listing(trainers, 'or')}"
+def _which_converge(tests: dict[str, Test]) -> str:
+    """What P3's tests show for one trainer. There is one for each transfer function."""
+    goal = "the training goal"
+    others = {name(transfer): test for transfer, test in tests.items() if transfer != "logsig"}
+    converging = [kind for kind, test in others.items() if test.verdict == claims.NO]
+    doubtful = [kind for kind, test in others.items() if test.verdict == claims.UNDECIDED]
+    if converging:
+        return f"{listing(converging)} neurons usually reach {goal}, so it does not take LOGSIG"
+    if tests["logsig"].verdict == claims.NO:
+        return f"even LOGSIG neurons usually miss {goal}"
+    if tests["logsig"].verdict == claims.UNDECIDED:
+        return f"we cannot tell whether even LOGSIG neurons usually reach {goal}"
+    if doubtful:
+        return f"LOGSIG neurons usually reach {goal}, and {listing(doubtful)} may do so too"
+    return f"only LOGSIG neurons usually reach {goal}"
 
 
 def _converges(races: pd.DataFrame, protocol: str, dataset: str, trainer: str) -> Test:

@@ -150,7 +150,9 @@ def plain_ticks(axis: Any) -> None:
 
 
 def wrap(text: str, width: int = 32) -> str:
-    """A label in up to three lines of this many characters."""
+    """A label in up to three lines of this many characters. A long one gets a third more in each."""
+    if len(textwrap.wrap(text, width)) > 3:
+        width += width // 3
     return textwrap.fill(text, width, max_lines=3, placeholder="…")
 
 

@@ -155,7 +155,7 @@ class Groups(Estimates):
         if self.context.several:
             return self._sentence_on_several(gaps)
         gap = gaps.iloc[0]
-        girls, boys = map(in_sentence, self.context.genders)
+        girls, boys = self._genders()
         if pd.notna(gap.se) and gap.estimate_low <= 0 <= gap.estimate_high:
             size = f"{interval(gap, 'estimate', self._gap_decimals())} {self._gap_unit()}"
             return f"Neither {boys} nor {girls} are clearly {self._lead()}: {boys} minus {girls} is {size}."
@@ -200,6 +200,16 @@ class Groups(Estimates):
             return f"Percent “{self.context.classes[-1]}”"
         return f"Mean ({self.context.unit})"
 
+    def _genders(self) -> list[str]:
+        """Girls and boys as a sentence's subject. The user's own word for them may be a singular."""
+        subjects = []
+        for label in self.context.genders:
+            if label in ("Girls", "Boys"):
+                subjects.append(in_sentence(label))
+            else:
+                subjects.append(f"“{label}” {self.context.cases}")
+        return subjects
+
     def _lead(self) -> str:
         """A class may be good or bad, so nobody is called ahead in it."""
         if self.context.classes:
@@ -217,7 +227,7 @@ class Groups(Estimates):
 
     def _sentence_on_several(self, gaps: pd.DataFrame) -> str:
         """Where each gender leads. If any gap has no standard error, none is called clear."""
-        girls, boys = map(in_sentence, self.context.genders)
+        girls, boys = self._genders()
         is_tested = gaps.se.notna().all()
         lead = self._lead()
         of_boys = gaps[gaps.estimate > 0].iloc[::-1]

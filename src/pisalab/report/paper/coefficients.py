@@ -18,7 +18,7 @@ def coefficient_sentences(study: Study, rows: pd.DataFrame, subject: str) -> lis
     clear = named[named.p < ALPHA]
     is_category = clear.statistic.str.contains(AGAINST) & clear.term.str.contains("=")
     numeric = clear[~is_category]
-    verb = "are" if "odds" in rows else "is"
+    verb = "were" if "odds" in rows else "was"
     pronoun = "they" if "odds" in rows else "it"
 
     predicates = []
@@ -39,7 +39,7 @@ def coefficient_sentences(study: Study, rows: pd.DataFrame, subject: str) -> lis
             sentences.append(f"{capitalized(subject)} {verb} {predicate}.")
     unclear = named[named.p >= ALPHA]
     if len(unclear):
-        sentences.append(f"There is no clear relation of {subject} with {_listed(unclear, 'or')}.")
+        sentences.append(f"There was no clear relation of {subject} with {_listed(unclear, 'or')}.")
     if len(terms) > len(named):
         sentences.append("These are the terms with the smallest p; the table has the others.")
     return sentences
@@ -50,7 +50,9 @@ def strongest_odds(rows: pd.DataFrame, subject: str) -> str:
     clear = rows[(rows.term != "intercept") & (rows.p < ALPHA)]
     if clear.empty:
         return ""
-    return f"{capitalized(subject)} are most clearly related to {_listed(clear.nsmallest(1, 'p'))}."
+    return (
+        f"{capitalized(subject)} were most clearly related to {_listed(clear.nsmallest(1, 'p'))}."
+    )
 
 
 def _listed(rows: pd.DataFrame, last: str = "and") -> str:

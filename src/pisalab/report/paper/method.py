@@ -4,10 +4,10 @@ from pisalab.display import counted, listing, number
 from pisalab.report.paper import exhibits, references
 from pisalab.report.paper.manuscript import Manuscript
 from pisalab.report.paper.study import Study
+from pisalab.report.paper.tense import in_past_tense
 from pisalab.report.paper.wording import sentences_of
 
 MOST_NAMED = 30  # predictors
-MODELS = "The models were: "
 
 
 def add_method(manuscript: Manuscript, study: Study) -> None:
@@ -97,10 +97,8 @@ def _analysis(study: Study) -> list[list[str]]:
     paragraphs = []
     earlier = ""
     for text in study.texts("methods"):
-        sentences = []
-        for sentence in sentences_of(_without_the_measures(text, study)):
-            if sentence not in earlier:
-                sentences.append(_without_known_models(sentence, earlier))
+        told = sentences_of(_without_the_measures(text, study))
+        sentences = [sentence for sentence in told if sentence not in earlier]
         earlier += f" {' '.join(sentences)}"
         paragraphs.append(sentences)
     version = study.chapters[0].record["versions"]["pisalab"]
@@ -116,7 +114,7 @@ def _analysis(study: Study) -> list[list[str]]:
 def _without_the_measures(text: str, study: Study) -> str:
     """The paragraph with a few words in place of the lists that the section on measures has."""
     facts = study.facts
-    text = study.restyled(text)
+    text = in_past_tense(study.restyled(text))
     if len(facts["predictors"]) > 1:
         names = listing(map(study.mention, facts["predictors"]))
         text = text.replace(f"from {names}.", "from these predictors.")
@@ -125,30 +123,6 @@ def _without_the_measures(text: str, study: Study) -> str:
         names = listing(map(study.mention, categorical))
         text = text.replace(f"stood for {names}.", "stood for the categories.")
     return text
-
-
-def _without_known_models(sentence: str, earlier: str) -> str:
-    """A list of models, less those that were described before."""
-    if not sentence.startswith(MODELS):
-        return sentence
-    models = _split_outside_brackets(sentence.removeprefix(MODELS).removesuffix("."))
-    new = [model for model in models if model not in earlier]
-    if new == models:
-        return sentence
-    if not new:
-        return "The models were among those described above."
-    return f"Besides models described above, we fitted {'; '.join(new)}."
-
-
-def _split_outside_brackets(text: str) -> list[str]:
-    parts: list[str] = []
-    for piece in text.split("; "):
-        is_inside_brackets = parts and parts[-1].count("(") > parts[-1].count(")")
-        if is_inside_brackets:
-            parts[-1] += f"; {piece}"
-        else:
-            parts.append(piece)
-    return parts
 
 
 def _quoted(labels: list[str]) -> str:

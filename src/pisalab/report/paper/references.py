@@ -20,7 +20,7 @@ PISA_MANUAL = Reference(
 )
 METHODS = [
     Reference(
-        "a random forest",
+        "random forest",
         "Breiman, 2001",
         "Breiman, L. (2001). Random forests. *Machine Learning*, *45*(1), 5–32. "
         "https://doi.org/10.1023/A:1010933404324",

@@ -12,6 +12,7 @@ from pisalab.notation import Notation
 from pisalab.report.chapters import Chapter, distinct_texts, items_in, sections
 from pisalab.report.contents import PARTS
 from pisalab.report.paper import wording
+from pisalab.report.paper.tense import in_past_tense
 from pisalab.report.pictures import figures_of
 from pisalab.report.tables import frame_of
 
@@ -89,12 +90,13 @@ class Study:
         return frame_of(item) if item else pd.DataFrame()
 
     def findings(self, name: str) -> list[str]:
-        """What was said of the table or the figure of this name, sentence by sentence."""
+        """What was said of the table or the figure of this name, as sentences in the past tense."""
         sentences = []
         for chapter in self.chapters:
             for names, text in _findings(chapter):
                 if name in names:
-                    sentences += wording.sentences_of(self.restyled(text, chapter))
+                    restyled = in_past_tense(self.restyled(text, chapter))
+                    sentences += wording.sentences_of(restyled)
         return sentences
 
     def restyled(self, text: str, chapter: Chapter | None = None) -> str:
