@@ -17,6 +17,8 @@ RUNNER = "PISALAB_RUNNER"
 #: Set where bars are wanted although they go to no terminal: for the form, and for such a kernel.
 #: Its value stands before each bar's title.
 BARS = "PISALAB_BARS"
+#: A file in the folder that `RUNNER` names. It is there while every core has a notebook to run.
+CORES_TAKEN = "cores_taken"
 
 BAR_WIDTH = 78  # characters
 DELAY_SECONDS = 2  # work that is done sooner shows no bar

@@ -132,7 +132,7 @@ class _ProseRemover(ast.NodeTransformer):
 
 def _without_prose(sources: list[bytes]) -> str:
     """A digest of these modules that no comment, docstring or caption changes."""
-    trees = [_ProseRemover().visit(ast.parse(source)) for source in sources]
+    trees = (_ProseRemover().visit(ast.parse(source)) for source in sources)
     return _sha256([ast.dump(tree) for tree in trees])
 
 

@@ -1,6 +1,7 @@
 """Running many fits: in parallel, with progress, and never the same one twice."""
 
 import hashlib
+import os
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from copy import deepcopy
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,7 +23,7 @@ from pisalab.compute.patches import Patches, patches
 from pisalab.compute.versions import Unversioned, core_version
 from pisalab.errors import InputError
 from pisalab.network import DivergenceWarning
-from pisalab.progress import progress
+from pisalab.progress import CORES_TAKEN, RUNNER, progress
 
 SECONDS_WORTH_WORKERS = 5  # of work: starting them costs about half of that
 MIN_TASKS_PER_CORE = 3  # with fewer, timing the first task here would cost too much of the gain
@@ -126,8 +128,10 @@ def _outcomes(
     """
     remaining = calls
     is_automatic = jobs == -1 and not scheduler
-    if is_automatic and len(calls) >= MIN_TASKS_PER_CORE * joblib.cpu_count():
-        remaining = yield from _run_until_workers_pay(calls)
+    if is_automatic:
+        remaining = yield from _run_while_cores_are_taken(remaining)
+    if is_automatic and len(remaining) >= MIN_TASKS_PER_CORE * joblib.cpu_count():
+        remaining = yield from _run_until_workers_pay(remaining)
     if remaining and (jobs != 1 or scheduler):
         remaining = yield from _run_on_workers(remaining, patched, jobs, scheduler)
     for call in remaining:
@@ -189,6 +193,16 @@ def _travelling(calls: list[Call], patched: Patches) -> list[Call]:
 def _run_if_same(version: str, call: Call) -> Outcome | None:
     """A worker's outcome, or None if its code is not of the main process's version."""
     return _run(*call) if core_version() == version else None
+
+
+def _run_while_cores_are_taken(calls: list[Call]) -> Generator[Outcome, None, list[Call]]:
+    """Run calls here while `pisalab run` has other notebooks on the other cores. Returns those left."""
+    folder = os.environ.get(RUNNER)
+    done = 0
+    while done < len(calls) and folder and Path(folder, CORES_TAKEN).exists():
+        yield _run(*calls[done])
+        done += 1
+    return calls[done:]
 
 
 def _run_until_workers_pay(calls: list[Call]) -> Generator[Outcome, None, list[Call]]:

@@ -47,6 +47,7 @@ def cross_predict(
     each_draw: bool = False,
     limited: bool = True,
     keep: bool | Collection[str] = False,
+    without: Mapping[Any, Collection[int]] | None = None,
     jobs: int = -1,
     scheduler: str = "",
 ) -> HeldOut:
@@ -56,7 +57,8 @@ def cross_predict(
     once to all plausible values together, unless ``each_draw`` is set or a predictor has plausible
     values too. Its predictions are ``limited`` to the range of its training outcomes. With
     ``keep``, the result holds the fitted pipelines: all, or those of the models named. With
-    ``select``, each training fold first chooses that many predictors for itself.
+    ``select``, each training fold first chooses that many predictors for itself. ``without``
+    gives, for some models, the places of predictors that they do not get.
 
     >>> from sklearn.linear_model import LinearRegression
     >>> from pisalab import load_sample
@@ -69,6 +71,8 @@ def cross_predict(
     folds = usable_folds(sample, folds, FEWEST_TO_FIT)
     if assignments < 1 or not models:
         raise InputError("A comparison needs at least one model, and assignments of at least 1.")
+    if without and (select or keep):
+        raise InputError("without cannot be combined with select or keep.")
     if isinstance(keep, bool):
         keep = list(models) if keep else []
 
@@ -91,16 +95,17 @@ def cross_predict(
         selected = run(select_predictors, choices, "selection", jobs, scheduler)
         data = list(map(with_predictors, data, selected))
 
+    # Fold by fold, so that the first few tasks tell how long all will take.
     tasks = []
-    for name, model in models.items():
-        for arrays, (number, assignment, fold) in zip(data, splits):
-            fold_seed = seed_for(seed, 1 + number, assignment, fold)
-            is_first = number == assignment == 0
-            tasks.append(
-                (model, arrays, fold_of_row[assignment], fold, fold_seed, is_first, name in keep)
-            )
-    results = iter(run(_fit_fold, tasks, "models", jobs, scheduler))
-    fits = {name: [next(results) for _ in splits] for name in models}
+    for arrays, (number, assignment, fold) in zip(data, splits):
+        fold_seed = seed_for(seed, 1 + number, assignment, fold)
+        is_first = number == assignment == 0
+        in_fold = fold_of_row[assignment] == fold
+        for name, model in models.items():
+            dropped = without.get(name, ()) if without else ()
+            tasks.append((model, arrays, dropped, in_fold, fold_seed, is_first, name in keep))
+    results = run(_fit_fold, tasks, "models", jobs, scheduler)
+    fits = {name: results[place :: len(models)] for place, name in enumerate(models)}
 
     fitted = {name: [fit.fitted for fit in fits[name]] for name in models if name in keep}
     for pipelines in fitted.values():  # each is to take the raw columns of all the predictors
@@ -156,13 +161,16 @@ def usable_folds(sample: Sample, folds: int, fewest_rows: int = FEWEST_ROWS) -> 
 def _fit_fold(
     model: Any,
     arrays: Arrays,
-    fold_of_row: Array,
-    fold: int,
+    dropped: Collection[int],
+    in_fold: Array,
     seed: int,
     predict_all_rows: bool,
     keep: bool,
 ) -> Fold:
-    training = arrays.rows(fold_of_row != fold)
+    if dropped:
+        others = [place for place in range(arrays.X.shape[1]) if place not in dropped]
+        arrays = with_predictors(arrays, others)
+    training = arrays.rows(~in_fold)
     is_classes = arrays.y.dtype.kind != "f"
     if is_classes and len(np.unique(training.y)) <= max(1, arrays.y.max()):
         raise InputError(
@@ -170,7 +178,6 @@ def _fit_fold(
             "the cut nearer the median, join the class to another, or set group to none."
         )
     fitted = Fitted(model, training, seed)
-    in_fold = fold_of_row == fold
     if predict_all_rows:
         all_rows = fitted.outputs(fitted.prepare(arrays.X), limited=False)
         held_out = all_rows[in_fold]

@@ -1,6 +1,6 @@
 """What fitted models lean on, and how their predictions move with one predictor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -221,13 +221,25 @@ def _predict_shuffled(
 def _dropping_losses(held: "HeldOut", variables: dict[str, Places]) -> pd.DataFrame:
     changed = {}
     jackknife = dict(held.jackknife_predictions)
-    for variable, places in variables.items():
-        others = [p for i, p in enumerate(held.sample.roles.predictors) if i not in places]
-        without = held.refit(sample=with_roles(held.sample, predictors=others), keep=False)
-        for model in held.models:
-            changed[model, variable] = without.predicted[model]
-            jackknife[model, variable] = without.jackknife_predictions[model]
+    for refitted in _refitted_without(held, variables):
+        changed.update(refitted.predicted)
+        jackknife.update(refitted.jackknife_predictions)
     return _losses(held, changed, jackknife, "refit")
+
+
+def _refitted_without(held: "HeldOut", variables: dict[str, Places]) -> Iterator["HeldOut"]:
+    """The models fitted again without each variable, under the name (model, variable)."""
+    if held.selected:  # each fold has to choose anew, among the other predictors
+        for variable, places in variables.items():
+            models = {(name, variable): model for name, model in held.models.items()}
+            others = [p for i, p in enumerate(held.sample.roles.predictors) if i not in places]
+            sample = with_roles(held.sample, predictors=others)
+            yield held.refit(models=models, sample=sample, keep=False)
+    else:  # all at once, which keeps every core busy
+        cases = [(name, variable) for variable in variables for name in held.models]
+        models = {(name, variable): held.models[name] for name, variable in cases}
+        without = {(name, variable): variables[variable] for name, variable in cases}
+        yield held.refit(models=models, without=without, select=None, keep=False)
 
 
 def _losses(held: "HeldOut", changed: dict, jackknife: dict, column: str) -> pd.DataFrame:

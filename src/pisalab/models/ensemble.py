@@ -23,8 +23,7 @@ from pisalab.network.scaling import chunks
 
 BATCH_ROWS = 256
 FEWEST_BATCHES = 8
-PATIENCE_IN_EPOCHS = 3
-PATIENCE_IN_STEPS = 80  # whichever of the two is longer
+PATIENCE_IN_STEPS = 50  # rounded to whole epochs
 FULL_DECAY_ROWS = 5000  # beyond these, the weight decay gives way to the data
 SMALL_TABLE_ROWS = 800  # below these, leaving the linear path takes more evidence
 MOST_COMMON_VALUES = 2000
@@ -113,7 +112,7 @@ class BaseEnsemble(SelfTuning):
             batches=batches,
             learning_rate=self.learning_rate,
             weight_decay=self.weight_decay * min(1, FULL_DECAY_ROWS / n_rows),
-            patience=max(PATIENCE_IN_EPOCHS, PATIENCE_IN_STEPS // batches),
+            patience=max(1, round(PATIENCE_IN_STEPS / batches)),
             max_epochs=self.max_epochs,
         )
 

@@ -16,6 +16,7 @@ FIRST_KEPT, FIRST_NEW = 0.9, 0.1
 SECOND_KEPT, SECOND_NEW = 0.999, 0.001
 EPSILON = 3e-7  # Adam's 1e-8, on the scale of a second moment that is kept as a sum
 GRADIENT_OFFSET = 1e-12  # keeps a dead unit's numbers from becoming subnormal, which is slow
+SMALLEST_PROGRESS = 0.0005  # as a share of the held-out loss
 
 
 class Inputs(NamedTuple):
@@ -85,7 +86,7 @@ class Schedule(NamedTuple):
     batches: int  # in an epoch
     learning_rate: float
     weight_decay: float
-    patience: int  # epochs without a new best, after which training stops
+    patience: int  # epochs without progress, after which training stops
     max_epochs: int
 
 
@@ -153,6 +154,8 @@ def train_members(
     epochs = _epochs(start, inputs, rows, schedule, rng)
     validation_losses: list[float] = []
     training_losses = []
+    loss_to_beat = np.inf
+    last_progress = 0
     for members, batch_predictions in islice(epochs, schedule.max_epochs):
         held_out = _held_out_predictions(members, inputs_by_part, rows)
         loss = rows.loss(held_out)
@@ -165,8 +168,10 @@ def train_members(
         in_training = rows.held_out(np.roll(batch_predictions, 1, axis=1))
         training_losses.append(rows.loss(in_training))
 
-        epochs_since_best = len(validation_losses) - 1 - np.argmin(validation_losses)
-        if epochs_since_best >= schedule.patience:
+        if loss < loss_to_beat:
+            loss_to_beat = (1 - SMALLEST_PROGRESS) * loss
+            last_progress = len(validation_losses)
+        if len(validation_losses) - last_progress >= schedule.patience:
             break
     return TrainedMembers(best_members, best_held_out, validation_losses, training_losses)
 

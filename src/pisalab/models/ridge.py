@@ -15,7 +15,7 @@ from pisalab.models.parts import TINY, Rows, inverse_link
 from pisalab.network.layers import Array
 
 PENALTIES = 10 ** np.arange(4.5, -3, -0.5)  # in rows' worth of evidence
-HARMFUL_RATIO = 1.001  # of a held-out loss to the best one
+HARMFUL_RATIO = 1.003  # of a held-out loss to the best one
 
 # Averaging over penalties.
 LARGEST_PENALTY_PER_FEATURE = 3
@@ -24,7 +24,7 @@ NEGLIGIBLE_LOG_POSTERIOR = 3  # below the highest, which is a twentieth of its w
 
 # Newton's method.
 LOGISTIC_STEPS = 20
-CONVERGED_GAIN = 1e-5  # of one step, in the mean loss
+CONVERGED_GAIN = 1e-4  # of one step, in the mean loss
 
 Factor = tuple[Array, bool]  # as scipy's `cho_factor` gives it
 
@@ -39,12 +39,12 @@ class Ridge(NamedTuple):
 
 
 def best_ridge(features: Array, rows: Rows, penalties: Array = PENALTIES) -> Ridge:
-    """The fit with the lowest held-out loss. The penalty falls until that has twice done harm."""
+    """The fit with the lowest held-out loss. The penalty falls until that clearly does harm."""
     fits: list[Ridge] = []
     for fit in ridge_path(features, rows, penalties):
         fits.append(fit)
         best = min(fits, key=lambda candidate: candidate.loss)
-        if len(fits) > 2 and min(fits[-2].loss, fits[-1].loss) > HARMFUL_RATIO * best.loss:
+        if fit.loss > HARMFUL_RATIO * best.loss:
             break
     return best
 
@@ -83,12 +83,16 @@ def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]
     if rows.is_classification:  # whose many steps end long before single precision would matter
         design = design.astype(np.float32)
     coefficients = np.zeros((len(rows.Y), len(weight), design.shape[1]))  # outputs × parts × terms
+    moments = _product(rows.Y[:, None] * weight, design.T)  # XᵀWy
     workspace = np.empty_like(curvatures)  # for their factors, since new memory is slow to get
     for penalty in penalties:
         penalty_of_term = penalty * is_penalized
         np.copyto(workspace, curvatures)
         factors = [_cholesky(matrix, penalty_of_term) for matrix in workspace]
-        coefficients = _newton(coefficients, design, rows, weight, factors, penalty_of_term)
+        if rows.is_classification:
+            coefficients = _newton(coefficients, design, rows, weight, factors, penalty_of_term)
+        else:
+            coefficients = _solved(factors, moments)
         held_out = inverse_link(rows.held_out(_product(coefficients, design)).astype(float))
         yield Ridge(penalty, coefficients.mean(axis=1), held_out, rows.loss(held_out))
 
@@ -121,27 +125,31 @@ def _curvatures(design: Array, rows: Rows) -> Array:
 def _newton(
     start: Array, design: Array, rows: Rows, weight: Array, factors: list[Factor], penalty: Array
 ) -> Array:
-    """Every part's coefficients, by Newton's method with a fixed curvature, given as its factors.
+    """Every part's logistic regression, by Newton's method with a fixed curvature, given as factors.
 
-    One step is exact for a line. For classes, Nesterov's momentum makes up for the steps that the
-    bound on the curvature shortens. ``weight`` is parts × rows, and ``penalty`` is for each term.
+    Nesterov's momentum makes up for the steps that the bound on the curvature shortens. ``weight``
+    is parts × rows, and ``penalty`` is for each term.
     """
-    n_steps = LOGISTIC_STEPS if rows.is_classification else 1
     coefficients = look_ahead = start
-    for step in range(n_steps):
+    for step in range(LOGISTIC_STEPS):
         errors = inverse_link(_product(look_ahead, design)) - rows.Y[:, None]
         gradient = _product(errors * weight, design.T) + penalty * look_ahead
-        moves = [
-            cho_solve(factor, gradient[:, part].T, check_finite=False).T
-            for part, factor in enumerate(factors)
-        ]
         previous = coefficients
-        coefficients = look_ahead - np.stack(moves, axis=1)
+        coefficients = look_ahead - _solved(factors, gradient)
         change = coefficients - previous
         look_ahead = coefficients + step / (step + 3) * change
         if np.abs(change * gradient).sum() < CONVERGED_GAIN * weight.sum():
             break
     return coefficients
+
+
+def _solved(factors: list[Factor], right_sides: Array) -> Array:
+    """Each part's linear system, solved. The right sides are outputs × parts × terms."""
+    solutions = [
+        cho_solve(factor, right_sides[:, part].T, check_finite=False).T
+        for part, factor in enumerate(factors)
+    ]
+    return np.stack(solutions, axis=1)
 
 
 def _cholesky(matrix: Array, diagonal: Array) -> Factor:

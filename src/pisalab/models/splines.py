@@ -53,19 +53,19 @@ class BaseSplines(SelfTuning):
         self.coefficients_ = ridge.coefficients
 
     def _terms(self, column: int, x: Array) -> Array:
-        """A column's line and curves at the values x, as terms × values.
+        """A column's line and curves at the values x, as values × terms.
 
         Splines of ranks put their knots where the data are, and stay flat beyond their range.
         The coarse curves are twice as tall, so that the penalty falls mostly on the fine ones.
         """
         line = (x - self.centre_[column]) / self.scale_[column]
         if column not in self.bent_:
-            return line[None]
+            return line[:, None]
         ranks = _ranks(x, self.percentiles_[column])
-        terms = [line, 2 * _b_splines(self.knots, degree=3)(ranks).T]
+        terms = [line, 2 * _b_splines(self.knots, degree=3)(ranks)]
         if column not in self.common_values_.column:
-            terms.append(_b_splines(self.fine_knots_, degree=1)(ranks).T)
-        return np.vstack(terms)
+            terms.append(_b_splines(self.fine_knots_, degree=1)(ranks))
+        return np.column_stack(terms)
 
     def _directions(self, X: Array) -> dict[int, Array]:
         """For each column with few values, the combinations of its terms in which those differ.
@@ -78,8 +78,8 @@ class BaseSplines(SelfTuning):
             values = np.unique(X[:, column])
             if len(values) <= FEW_VALUES:
                 terms = self._terms(column, values)
-                centred = terms - terms.mean(axis=1, keepdims=True)
-                directions[column] = orth(centred, NEGLIGIBLE_DIRECTION).T
+                centred = terms - terms.mean(axis=0)
+                directions[column] = orth(centred.T, NEGLIGIBLE_DIRECTION)
         return directions
 
     def _basis(self, X: Array) -> Array:
@@ -88,12 +88,12 @@ class BaseSplines(SelfTuning):
         for column, x in enumerate(X.T):
             if column in self.directions_:
                 values, value_of_row = np.unique(x, return_inverse=True)
-                terms = self.directions_[column] @ self._terms(column, values)
-                blocks.append(terms[:, value_of_row])
+                terms = self._terms(column, values) @ self.directions_[column]
+                blocks.append(terms[value_of_row])
             else:
                 blocks.append(self._terms(column, x))
-        blocks.append(COMMON_VALUE_HEIGHT * self.common_values_.indicators(X).T)
-        return np.vstack(blocks).T
+        blocks.append(COMMON_VALUE_HEIGHT * self.common_values_.indicators(X))
+        return np.hstack(blocks)
 
     def _outputs(self, X: Array) -> Array:
         return ridge_predictions(self.coefficients_, self._basis(X))

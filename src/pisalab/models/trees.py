@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.ensemble import (
@@ -31,6 +31,7 @@ FOREST_BINS = 255
 BINS = 63
 MOST_ROUNDS = 1000
 PATIENCE = 15  # rounds without a new best, after which a trial stops
+WIDE_PATIENCE = 30  # in a table of over MOST_COLUMNS, whose error falls more slowly
 TRIAL_SPEED = 2  # a trial has this many times the learning rate, and so needs fewer rounds
 ENOUGH_HELD_OUT = 300  # rows to stop on; a small table uses several of its parts in turn
 LEAF_ROWS = 20  # at least, in a table with enough rows for MOST_LEAVES such leaves
@@ -40,6 +41,14 @@ MOST_COLUMNS = 250  # of a wider table, so many are chosen
 LINEAR_COLUMNS = 200  # of those, by a ridge regression
 #: In such a table, each leaf counts this share of the rows as having no error.
 LEAF_SHRINKAGE = 0.005
+
+
+class _Grown(NamedTuple):
+    """The trees that leave out one part."""
+
+    trees: list[Any]
+    values: list[Array]  # for each tree: shrinkages × outputs × nodes
+    losses: Array  # for each shrinkage: the sum over the part's rows
 
 
 @dataclass(eq=False, repr=False)
@@ -54,39 +63,28 @@ class BaseForest(SelfTuning):
         self.edges_ = _bin_edges(rows.X, FOREST_BINS)
         rows = rows._replace(X=_binned(rows.X, self.edges_))
 
-        self.most_drawn_ = len(rows.X)
-        if len(rows.X) > LONG_TABLE_ROWS and self._is_noisy(rows, rng):
-            self.most_drawn_ = SMALL_BOOTSTRAP_ROWS
+        # The first part is a trial, which tells whether a long table needs more than a few rows.
+        first, *others = range(len(rows.validation))
+        self.most_drawn_ = SMALL_BOOTSTRAP_ROWS if len(rows.X) > LONG_TABLE_ROWS else len(rows.X)
+        trial = self._grow(rows, first, rng)
+        shrinkage = SHRINKAGES[np.argmin(trial.losses)]
+        if shrinkage < NOISY_SHRINKAGE and self.most_drawn_ < len(rows.X):
+            self.most_drawn_ = len(rows.X)
+            trial = self._grow(rows, first, rng)
 
-        self.trees_: list[Any] = []
-        values_by_tree = []
-        held_out = np.zeros((len(SHRINKAGES), *rows.Y.shape))
-        for training, validation in zip(rows.training, rows.validation):
-            n_drawn = min(self.most_drawn_, _bootstrap_rows(training.sum()))
-            trees = self._grow(rows, training, n_drawn, rng)
-            values = [_shrunk_values(tree) for tree in trees]
-            held_out[..., validation] = _mean_of_trees(trees, values, rows.X[validation])
-            self.trees_ += trees
-            values_by_tree += values
-        best = np.argmin([rows.loss(predicted) for predicted in held_out])
+        grown = [trial, *(self._grow(rows, part, rng) for part in others)]
+        best = np.argmin(sum(each.losses for each in grown))
         self.shrinkage_ = SHRINKAGES[best]
-        self.values_ = [values[best].copy() for values in values_by_tree]
+        self.trees_ = [tree for each in grown for tree in each.trees]
+        self.values_ = [values[best].copy() for each in grown for values in each.values]
 
-    def _is_noisy(self, rows: Rows, rng: np.random.RandomState) -> bool:
-        """Whether even trees on few rows need much shrinkage. More rows would then add nothing."""
-        trees = self._grow(rows, rows.training[0], SMALL_BOOTSTRAP_ROWS, rng)
-        values = [_shrunk_values(tree) for tree in trees]
-        part = rows.subset(rows.validation[0])
-        losses = [part.loss(predicted) for predicted in _mean_of_trees(trees, values, part.X)]
-        return bool(SHRINKAGES[np.argmin(losses)] >= NOISY_SHRINKAGE)
-
-    def _grow(
-        self, rows: Rows, training: Array, n_drawn: int, rng: np.random.RandomState
-    ) -> list[Any]:
-        """One part's trees, each on rows that are drawn in proportion to their weights.
+    def _grow(self, rows: Rows, part: int, rng: np.random.RandomState) -> _Grown:
+        """The trees that leave out one part, each on rows that are drawn in proportion to their weights.
 
         On class shares, the squared error splits as Gini's impurity does.
         """
+        training = rows.training[part]
+        n_drawn = min(self.most_drawn_, _bootstrap_rows(training.sum()))
         n_trees = max(1, self.trees // len(rows.validation))
         n_features = rows.X.shape[1]
         fewest_features = min(2, n_features)
@@ -101,7 +99,12 @@ class BaseForest(SelfTuning):
             )
             tree.fit(rows.X[drawn], rows.Y.T[drawn], sample_weight=counts, check_input=False)
             trees.append(tree.tree_)
-        return trees
+
+        values = [_shrunk_values(tree) for tree in trees]
+        held_out = rows.subset(rows.validation[part])
+        predictions = _mean_of_trees(trees, values, held_out.X)
+        losses = np.array([held_out.loss(predicted) for predicted in predictions])
+        return _Grown(trees, values, losses * held_out.weight.sum())
 
     def _outputs(self, X: Array) -> Array:
         return _mean_of_trees(self.trees_, self.values_, _binned(X, self.edges_))
@@ -227,7 +230,7 @@ class BaseBoosting(SelfTuning):
             learning_rate=TRIAL_SPEED * self.learning_rate,
             max_iter=MOST_ROUNDS,
             early_stopping=True,
-            n_iter_no_change=PATIENCE,
+            n_iter_no_change=WIDE_PATIENCE if self._is_wide() else PATIENCE,
         )
         X, y, weight = _with_labels(rows, training)
         X_val, y_val, weight_val = _with_labels(rows, validation)
@@ -241,15 +244,17 @@ class BaseBoosting(SelfTuning):
         booster.fit(X, y, weight, X_val=X_val, y_val=y_val, sample_weight_val=weight_val)
         return int(np.argmax(booster.validation_score_))
 
+    def _is_wide(self) -> bool:
+        return bool(self.n_features_in_ > MOST_COLUMNS)
+
     def _new_booster(self, rows: Rows, rng: np.random.RandomState, **options: Any) -> Any:
         kind: Any = HistGradientBoostingRegressor
         if rows.is_classification:
             kind = HistGradientBoostingClassifier
-        is_wide = self.n_features_in_ > MOST_COLUMNS
         return kind(
             max_depth=self.depth,
             max_bins=BINS + 1,
-            l2_regularization=LEAF_SHRINKAGE * len(rows.X) if is_wide else 0.0,
+            l2_regularization=LEAF_SHRINKAGE * len(rows.X) if self._is_wide() else 0.0,
             max_features=float(self.max_features),
             min_samples_leaf=int(np.clip(len(rows.X) // MOST_LEAVES, 2, LEAF_ROWS)),
             random_state=rng.randint(LARGEST_SEED),

@@ -11,7 +11,7 @@ from pisalab.display import counted
 from pisalab.errors import InputError, NotApplicable, RunFailed
 from pisalab.files.registry import STAND_IN
 from pisalab.paths import named_files, sha256
-from pisalab.progress import BAR_WIDTH
+from pisalab.progress import BAR_WIDTH, CORES_TAKEN
 from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
 from pisalab.run.declared import START_PAGE, Notebook
@@ -20,6 +20,8 @@ from pisalab.run.folder import check_replaceable, recorded_files, staged
 from pisalab.run.plan import Plan, files_read, make_plan
 
 NOTEBOOKS_AT_ONCE = 2  # one can fit while the other imports or draws
+#: These start first, so that the others can fill the time that they take.
+SLOWEST = ("04_normalization_sweep", "09_model_comparison")
 POLL_SECONDS = 0.2  # waits are short, since Ctrl-C cannot end a long one on Windows
 
 
@@ -81,16 +83,23 @@ def _keep_executed_notebooks(out: Path, reported: Sequence[Path], staging: Path)
 def _execute(plan: Plan, staging: Path) -> None:
     """Run each step. A notebook that finds that it does not apply joins ``plan.skipped``."""
     # papermill and nbformat take a second to import, which a refused value should not wait for.
+    import joblib
+
     from pisalab.run.execute import Runner
 
     checksums = {path: cached_checksum(path) for path in named_files(_given_values(plan))}
     _announce(plan)
     runner = Runner(staging)
     single_process = any(step.given.get("jobs") == 1 for step in plan.steps)
-    with ThreadPoolExecutor(1 if single_process else NOTEBOOKS_AT_ONCE) as pool:
-        stems = {pool.submit(runner.execute, step): step.stem for step in plan.steps}
+    at_once = 1 if single_process else NOTEBOOKS_AT_ONCE
+    steps = sorted(plan.steps, key=lambda step: step.notebook.name not in SLOWEST)
+    cores = joblib.cpu_count()
+    _tell_kernels(staging, cores_taken=min(at_once, len(steps)) >= cores)
+    with ThreadPoolExecutor(at_once) as pool:
+        stems = {pool.submit(runner.execute, step): step.stem for step in steps}
         try:
             for count, future in enumerate(_as_finished(stems, runner.watch), 1):
+                _tell_kernels(staging, cores_taken=min(at_once, len(steps) - count) >= cores)
                 stem = stems[future]
                 try:
                     future.result()
@@ -107,6 +116,14 @@ def _execute(plan: Plan, staging: Path) -> None:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             runner.stop()
+
+
+def _tell_kernels(staging: Path, cores_taken: bool) -> None:
+    """Workers take seconds to start, and gain nothing while every core has a notebook."""
+    if cores_taken:
+        (staging / CORES_TAKEN).touch()
+    else:
+        (staging / CORES_TAKEN).unlink(missing_ok=True)
 
 
 def _given_values(plan: Plan) -> list[Any]:

@@ -94,9 +94,10 @@ def _training_noise(values: Array) -> Array:
 
 def _perturbed_weights(weight: Array, groups: Array) -> Array:
     """The weight, and then the same with each group, or batch of groups, counted a little more."""
-    batches = np.arange(min(groups.max() + 1, MOST_BATCHES))
-    in_batch = groups[:, None] % MOST_BATCHES == batches
-    return np.column_stack([weight, weight[:, None] * (1 + 0.1 * in_batch)])
+    n_batches = min(groups.max() + 1, MOST_BATCHES)
+    weights = np.repeat(weight[:, None].astype(float), 1 + n_batches, axis=1)
+    weights[np.arange(len(weight)), 1 + groups % MOST_BATCHES] *= 1.1
+    return weights
 
 
 def _heavy_tails(influence: Array) -> Array:

@@ -55,9 +55,10 @@ def bootstrap(weight: Array, groups: Array, seed: int) -> Weightings:
     count = RESAMPLES if len(groups) <= LARGE_TABLE else RESAMPLES_OF_LARGE_TABLE
     rng = np.random.default_rng(seed)
     times_drawn = rng.multinomial(n - 1, np.full(n, 1 / n), count)
-    multipliers = times_drawn * n / (n - 1)
-    replicates = weight[:, None] * multipliers.T[groups]
-    return Weightings(np.column_stack([weight, replicates]), 1 / count, df=n - 1)
+    multipliers = np.column_stack([np.ones(n), times_drawn.T * n / (n - 1)])
+    weights = multipliers[groups]
+    weights *= weight[:, None]
+    return Weightings(weights, 1 / count, df=n - 1)
 
 
 def sampling_variance(values: Array, factor: float) -> Array:

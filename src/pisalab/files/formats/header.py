@@ -123,7 +123,8 @@ def _cells_above_numbers(row: Row, below: list[Row]) -> list[Any]:
 
 
 def _count_filled(cells: Row) -> int:
-    return sum(str(cell).strip() != "" for cell in cells)
+    texts = [str(cell).strip() for cell in cells]
+    return len(texts) - texts.count("")
 
 
 def _count_distinct(cells: Row) -> int:
