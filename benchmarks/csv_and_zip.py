@@ -25,6 +25,8 @@ def measure() -> pd.DataFrame:
     with cold_cache() as folder:
         csv, plain, wide = (Path(folder, name) for name in ("a.csv", "plain.zip", "wide.zip"))
         generate(csv)
+        narrow = Path(folder, "b.csv")
+        pl.read_csv(csv, n_rows=20_000, columns=["CNT", *NAMES[:399]]).write_csv(narrow)
         archives(csv.read_bytes()[:ZIPPED_BYTES], plain, wide)
         pairs = {
             "one country of ten, against pandas.read_csv(usecols)": (
@@ -34,6 +36,10 @@ def measure() -> pd.DataFrame:
             "all countries, against pandas.read_csv(usecols)": (
                 lambda: read_table(csv, WANTED),
                 lambda: pd.read_csv(csv, usecols=WANTED),
+            ),
+            "100 columns of 20,000 × 400, against the same": (
+                lambda: read_table(narrow, NAMES[:300:3]),
+                lambda: pd.read_csv(narrow, usecols=NAMES[:300:3]),
             ),
             "Deflate64, against zipfile on Deflate": (
                 lambda: unpack(wide, [".csv"]),

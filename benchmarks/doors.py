@@ -21,7 +21,7 @@ from pisalab.evaluate.explain import importance
 from pisalab.paths import bundled
 
 ROLES = {"outcome": "READ", "predictors": "ESCS,IMMIG,ST004D01T,SMINS,ENVAWARE,SCIEEFF"}
-NOTEBOOKS = ["01", "02", "03", "04", "05", "08", "10", "12", "09"]
+NOTEBOOKS = ["01", "02", "03", "04", "05", "08", "10", "12", "13", "14", "09"]
 Jobs = Iterator[tuple[str, Callable[[], Any]]]
 
 
@@ -33,13 +33,19 @@ def measure() -> pd.DataFrame:
 def timed(copies: int) -> dict[str, float]:
     times = {}
     with cold_cache() as folder:
-        parts = (generate(i).eval(f"CNTSCHID = CNTSCHID + {1000 * i}") for i in range(copies))
-        pd.concat(parts).round(4).to_csv(file := Path(folder, "students.csv"), index=False)
+        file = Path(folder, "students.csv")
+        write_students(file, range(copies))
+        write_students(file.with_name("target.csv"), range(copies, 2 * copies))
         for jobs in (commands, functions):
             for name, job in jobs(file):
                 shutil.rmtree(Path(folder, "fits"), ignore_errors=True)
                 times[name] = seconds(job)
     return times
+
+
+def write_students(file: Path, seeds: range) -> None:
+    parts = (generate(seed).eval(f"CNTSCHID = CNTSCHID + {1000 * seed}") for seed in seeds)
+    pd.concat(parts).round(4).to_csv(file, index=False)
 
 
 def commands(file: Path) -> Jobs:
@@ -49,9 +55,10 @@ def commands(file: Path) -> Jobs:
 
     given = [word for item in (ROLES | {"data": file}).items() for word in ("-p", *item)]
     yield "pisalab variables", command("variables", file)
+    further = {"12": ["-p", "printed", "r=0.6"], "14": ["-p", "target", "target.csv"]}
     for number in NOTEBOOKS:
-        printed = ["-p", "printed", "r=0.6"] * (number == "12")
-        yield f"pisalab run {number}", command("run", number, "--quick", *given, *printed)
+        words = ["run", number, "--quick", *given, *further.get(number, [])]
+        yield f"pisalab run {number}", command(*words)
     yield "pisalab predict", command("predict", "runs/default", file, "--out", "predicted.csv")
     yield "pisalab report", command("report", "runs/default/notebooks/*.ipynb")
     notebook = bundled("notebooks") / "08_survey_estimates.ipynb"

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pandas as pd
 
@@ -12,6 +14,7 @@ from benchmarks.tools import cold_cache, seconds
 RUNS = {
     "default, cold": [],
     "default, from the cache": [],
+    "the study of docs/paper.md, cold": ["01", "02", "08", "09", "10", "-f", "paper.yaml"],
     "a misspelt parameter": ["-p", "contry", "X"],
 }
 
@@ -24,11 +27,23 @@ def measure() -> pd.DataFrame:
 
 
 def timed(python: str) -> list[float]:
+    """The seconds of each run with this Python's pisalab."""
     times = []
     with cold_cache() as folder:
-        own = os.environ | ({} if python == sys.executable else {"PYTHONPATH": ""})
-        for arguments in RUNS.values():
+        Path(folder, "paper.yaml").write_text(study_of_the_manual())
+        for name, arguments in RUNS.items():
+            if name.endswith("cold"):
+                cache = mkdtemp(dir=folder)
+            own = os.environ | {"PISALAB_CACHE": cache, "PYTHONPATH": ""}
             command = [python, "-m", "pisalab", "run", *arguments]
-            options = {"cwd": folder, "env": own, "check": not arguments, "capture_output": True}
+            is_valid = "misspelt" not in name
+            options = {"cwd": folder, "env": own, "check": is_valid, "capture_output": True}
             times.append(seconds(partial(subprocess.run, command, **options)))
     return times
+
+
+def study_of_the_manual() -> str:
+    """The parameter file that docs/paper.md shows."""
+    page = (Path(__file__).parents[1] / "docs" / "paper.md").read_text("utf-8")
+    _, _, rest = page.partition("```yaml\n")
+    return rest.partition("```")[0]

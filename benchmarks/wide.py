@@ -1,40 +1,66 @@
 """Wide and long tables: CPU seconds on one thread, each from an empty cache.
 
 XGBoost is no dependency of pisalab, and runs if it is installed: ``pip install xgboost``.
-Set PISALAB_PEER to the Python of another installed version to time its notebook 09 too.
+Set PISALAB_PEER to the Python of another installed version to time it too.
 """
 
 import os
+import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.contest import scored
 from benchmarks.tools import cold_cache, cpu_seconds, reference_rows
-from pisalab import load_sample, read_table, rivals
+from pisalab import BoostingRegressor, cross_predict, load_sample, read_table
 
 DATA = "pisa2018-tur"
 NO_PREDICTORS = ("BOOKID", "CNT", "PV", "SENWT", "STRAT", "UNIT", "W_", "WVAR")  # by their start
 LONG_ROWS = 60_000
 SCHOOL_ROWS = 40
+NOTEBOOK_COLUMNS = 250
+ONE_MODEL = """
+import sys, time
+from pisalab import cross_predict, load_sample, rivals
+data, name, *columns = sys.argv[1:]
+sample = load_sample(data, outcome="READ", predictors=columns)
+models = {name: rivals([name])[name]}
+start = time.process_time()
+held = cross_predict(models, sample, assignments=1, jobs=1)
+print(time.process_time() - start, held.scores().r2[0])
+"""
 
 
 def measure() -> pd.DataFrame:
-    """The models on five folds of 2018 reading's 488 columns, and notebook 09 on 60,000 rows."""
-    sample = load_sample(DATA, outcome="READ", predictors=numeric_columns())
-    models = rivals(["splines", "network", "boosting"]) | installed_peers()
-    wide = scored(f"{len(sample.predictors)} columns", sample, models, assignments=1)
-
-    pythons = {"notebook 09": sys.executable}
+    """The models on five folds of 2018 reading's 488 columns, and notebook 09 on two large tables."""
+    pythons = {"ours": sys.executable}
     if "PISALAB_PEER" in os.environ:
-        pythons["notebook 09, peer"] = os.environ["PISALAB_PEER"]
-    rows = [(f"{LONG_ROWS:,} rows", job, long_notebook(python)) for job, python in pythons.items()]
-    return pd.concat([wide, pd.DataFrame(rows, columns=["data", "model", "cpu_s"])])
+        pythons["peer"] = os.environ["PISALAB_PEER"]
+    columns = numeric_columns()
+    rows = []
+    for version, python in pythons.items():
+        for model in ("splines", "boosting"):
+            rows.append({"job": model, "version": version, **one_model(python, model, columns)})
+        wide_seconds = wide_notebook(python, columns[:NOTEBOOK_COLUMNS])
+        rows.append({"job": "09, wide", "version": version, "cpu_s": wide_seconds})
+        rows.append({"job": "09, long", "version": version, "cpu_s": long_notebook(python)})
+    if find_spec("xgboost"):
+        rows.append({"job": "boosting", "version": "XGBoost", **xgboost_and_its_lead(columns)})
+    return pd.DataFrame(rows).sort_values("job", kind="stable")
+
+
+def one_model(python: str, model: str, columns: list[str]) -> dict[str, float]:
+    """A model's CPU seconds and held-out R², in the version that this Python has."""
+    with cold_cache() as folder:
+        command = [python, "-c", ONE_MODEL, DATA, model, *columns]
+        own = os.environ | {"PYTHONPATH": ""}
+        output = subprocess.check_output(command, cwd=folder, env=own, text=True)
+    cpu_s, r2 = map(float, output.split())
+    return {"cpu_s": cpu_s, "r2": r2}
 
 
 def numeric_columns() -> list[str]:
@@ -44,10 +70,8 @@ def numeric_columns() -> list[str]:
     return [name for name in table.columns[is_usable] if not name.startswith(NO_PREDICTORS)]
 
 
-def installed_peers() -> dict[str, Any]:
+def xgboost_and_its_lead(columns: list[str]) -> dict[str, float]:
     """XGBoost with the depth, rate and share of predictors of pisalab's boosting, and no tuning."""
-    if not find_spec("xgboost"):
-        return {}
     from xgboost import XGBRegressor  # optional
 
     peer = XGBRegressor(
@@ -59,7 +83,12 @@ def installed_peers() -> dict[str, Any]:
         max_bin=64,
         n_jobs=1,
     )
-    return {"xgboost": peer}
+    sample = load_sample(DATA, outcome="READ", predictors=columns)
+    timed = scored("", sample, {"xgboost": peer}, assignments=1).iloc[0]
+    with cold_cache():
+        both = {"boosting": BoostingRegressor(), "xgboost": peer}
+        lead = cross_predict(both, sample, assignments=1).scores("boosting").iloc[-1]
+    return {**timed[["cpu_s", "r2"]], **lead[["gain", "gain_low", "gain_high"]]}
 
 
 def long_table() -> pd.DataFrame:
@@ -71,17 +100,23 @@ def long_table() -> pd.DataFrame:
 
 def long_notebook(python: str) -> float:
     """The CPU seconds of the whole notebook on `long_table`, with its default models and repeats."""
-    with TemporaryDirectory() as folder, cold_cache():
+    with TemporaryDirectory() as folder:
         path = Path(folder, "long.csv")
         long_table().to_csv(path, index=False)
-        values = {
-            "data": str(path),
-            "outcome": "y",
-            "predictors": "a,b,c,d,e,f,g,h",
-            "group": "school",
-            "jobs": "1",
-        }
-        words = ["run", "09", "--out", f"{folder}/run"]
-        for name, value in values.items():
-            words += ["-p", name, value]
+        predictors = "a,b,c,d,e,f,g,h"
+        return notebook(python, data=str(path), outcome="y", predictors=predictors, group="school")
+
+
+def wide_notebook(python: str, columns: list[str]) -> float:
+    """The CPU seconds of a quick run of the notebook, with the network against regression."""
+    study = {"data": DATA, "outcome": "READ", "predictors": ",".join(columns)}
+    return notebook(python, **study, models="regression,network", quick="true")
+
+
+def notebook(python: str, **values: str) -> float:
+    """The CPU seconds of notebook 09 with these parameters, in one process."""
+    words = ["run", "09", "-p", "jobs", "1"]
+    for name, value in values.items():
+        words += ["-p", name, value]
+    with cold_cache():
         return cpu_seconds(python, "-m", "pisalab", *words)

@@ -10,6 +10,7 @@ from pisalab import InputError, NetworkClassifier, NetworkRegressor, experiment,
 from pisalab.compute import workers
 from pisalab.network import layers
 from pisalab.network.trainers import TRAINERS
+from pisalab.progress import CORES_TAKEN, RUNNER
 
 MODELS = {name: NetworkRegressor(normalizer=name) for name in ("zscore", "none")}
 
@@ -63,6 +64,27 @@ def test_workers_start_only_for_work_that_pays_for_them(fitted, monkeypatch):
     monkeypatch.setattr(workers, "time", SimpleNamespace(monotonic=lambda: len(fitted) / 10))
     assert workers.run(abs, [(-i,) for i in range(10)], "") == [*range(10)] and not started
     assert workers.run(abs, [(i + 1,) for i in range(200)], "")[-1] == 200 and started == [199]
+
+
+def test_no_worker_starts_while_every_core_has_a_notebook(fitted, monkeypatch, tmp_path):
+    started = []
+    real_workers = workers._workers
+    real_run = workers._run
+
+    def run_and_free_a_core(position, *call):
+        if position == 3:
+            (tmp_path / CORES_TAKEN).unlink()
+        return real_run(position, *call)
+
+    monkeypatch.setenv(RUNNER, str(tmp_path))
+    (tmp_path / CORES_TAKEN).touch()
+    monkeypatch.setattr(workers, "_run", run_and_free_a_core)
+    monkeypatch.setattr(
+        workers, "_workers", lambda n, *_: started.append(n) or real_workers(n, 1, "")
+    )
+    monkeypatch.setattr(workers._alone(), "seconds", 1000.0)
+    assert workers.run(abs, [(-i,) for i in range(10)], "") == [*range(10)]
+    assert started == [6]
 
 
 def test_patched_code_is_fitted_anew_even_with_workers(fitted, sample, monkeypatch):

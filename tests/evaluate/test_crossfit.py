@@ -32,6 +32,16 @@ def contest(frame, models=LINE, roles=(), **options):
     return cross_predict(models, load_sample(frame, **ROLES | dict(roles)), **SMALL | options)
 
 
+def test_a_model_without_a_predictor_is_that_of_a_sample_without_it(planted):
+    models = {"all": LinearRegression(), "fewer": LinearRegression()}
+    held = contest(planted, models, without={"fewer": [0]})
+    fewer = contest(planted, models, roles={"predictors": "curve,noise"})
+    assert held.predicted["fewer"] == pytest.approx(fewer.predicted["all"])
+    assert held.scores("fewer").gain[0] == pytest.approx(0.25, abs=0.05)
+    with pytest.raises(InputError, match="without cannot be combined"):
+        contest(planted, models, without={"fewer": [0]}, select=1)
+
+
 def test_regression_matches_scikit_learn_and_any_estimator_can_join(planted):
     given = {"data": planted, "models": "constant", **ROLES, **SMALL}
     table = compare_models({"mine": LinearRegression()}, **given).set_index("model")

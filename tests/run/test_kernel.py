@@ -28,6 +28,7 @@ def kernel(tmp_path):
 def send(client, source, address=None):
     """Execute as VS Code does, which keeps code of its own out of the history. Gives any error."""
     content = {"code": source, "silent": False, "store_history": bool(address), "allow_stdin": True}
+    content["stop_on_error"] = False  # or the kernel may drop a request that follows an error
     request = client.session.msg("execute_request", content, metadata={"cellId": address})
     client.shell_channel.send(request)
     while True:

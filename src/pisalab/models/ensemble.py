@@ -137,8 +137,8 @@ class NetworkEnsemble(SelfTuningRegressor, BaseEnsemble):
     Each input becomes ramps between its training quantiles (Gorishniy, Rubachev and Babenko 2022).
     Its common values get a 0/1 input each, where they help (see `CommonValues`).
     Each member leaves out its own part of the ``groups`` given to `fit`, and Adam trains them all
-    until the error on those parts stops falling. The same parts weigh the ridge penalties of the
-    linear path, and choose the share s in
+    until the error on those parts has all but stopped falling. The same parts weigh the ridge
+    penalties of the linear path, and choose the share s in
 
         prediction = s × the members' mean + (1 − s) × the linear path.
 

@@ -77,7 +77,8 @@ class Collection(Result):
     def _sentences(self, name: str) -> list[str]:
         """What was done in one population."""
         design = self.designs[name]
-        sections = set(self.table.section[self.table.country == name])
+        rows = self.table[self.table.country == name]
+        sections = set(rows.section)
         has_predictors = bool(sections & ON_COMPLETE_ROWS)
         sentences = []
         if design.weight:
@@ -98,7 +99,8 @@ class Collection(Result):
                 "Firth's penalty."
             )
         if sections & WITH_TWO_LEVELS:
-            errors = "" if design.problem else " with sandwich standard errors"
+            has_errors = rows.se[rows.section.isin(WITH_TWO_LEVELS)].notna().any()
+            errors = " with sandwich standard errors" if has_errors else ""
             sentences.append(
                 f"Two-level models have a random intercept for {design.clusters}, and were fitted "
                 f"by maximum likelihood{errors}."
