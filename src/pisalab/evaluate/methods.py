@@ -53,7 +53,8 @@ def design(held: "HeldOut") -> pd.DataFrame:
 
 def on_the_models(models: Mapping[str, Any], context: Context) -> str:
     """A sentence that names the models, and then one that describes each."""
-    sentences = [f"We fitted {listing(map(context.model, models))}."]
+    opening = "The models were" if len(models) > 1 else "The model was"
+    sentences = [f"{opening} {listing(map(context.model, models))}."]
     for name, model in models.items():
         sentences.append(describe(model).sentence(context.model(name)))
     stepped = [name for name, model in models.items() if settings_of(model).get("common_values")]

@@ -3,7 +3,7 @@
 A rule takes the fits of both protocols and the name of one, and returns its `Ruling` under that.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -16,7 +16,7 @@ from pisalab.display import listing
 from pisalab.papers import aksu, claims
 from pisalab.papers.aksu import BEST, METHODS, SIZES, WITH_RAW
 from pisalab.papers.claims import NO, YES, Judgement, Ruling, Test, above, denied, inside, mean_of
-from pisalab.papers.wording import clause, clause_by_place, is_slight, sentence
+from pisalab.papers.wording import clause, clause_by_place, is_slight, sentence, with_aside
 from pisalab.stats.equivalence import ALPHA, MARGIN
 from pisalab.stats.intervals import with_interval
 from pisalab.stats.metrics import variance
@@ -140,13 +140,17 @@ def minmax_like_median(fits: pd.DataFrame, protocol: str) -> Ruling:
     for size, r2 in _by_size(fits, protocol, "r2").items():
         difference = mean_of(r2["minmax"] - r2["median"], EQUIVALENCE_LEVEL)
         tests.append(inside(size, "min-max minus median in R²", difference))
+    rivals = ("min-max", "median normalization")
     finding = clause_by_place(
         tests,
         yes="min-max and median normalization predict equally well",
         no="min-max and median normalization do not predict equally well",
         where=_with_students,
-        slight=_which_is_better(tests, "min-max", "median normalization"),
+        slight=_which_is_better(filter(is_slight, tests), *rivals),
     )
+    unequal = [test for test in tests if test.verdict == NO]
+    if unequal:
+        finding = with_aside(finding, f"there {_which_is_better(unequal, *rivals)}")
     return Ruling(tests, sentence(finding))
 
 
@@ -169,7 +173,7 @@ def method_matters(fits: pd.DataFrame, protocol: str) -> Ruling:
     )
     if sizes_of_loser:
         losers = [f"{loser} {_with_students(sizes)}" for loser, sizes in sizes_of_loser.items()]
-        finding += f" (the clearest loser is {', and '.join(losers)})"
+        finding = with_aside(finding, f"the clearest loser is {', and '.join(losers)}")
     return Ruling(tests, sentence(finding))
 
 
@@ -184,7 +188,7 @@ def raw_will_do(fits: pd.DataFrame, protocol: str) -> Ruling:
         yes="raw and normalized data predict pass or fail equally well",
         no="raw and normalized data do not predict pass or fail equally well",
         where=_with_students,
-        slight=_which_is_better(tests, "leaving the data raw", "normalizing"),
+        slight=_which_is_better(filter(is_slight, tests), "leaving the data raw", "normalizing"),
     )
     if protocol == "paper" and all(test.verdict == YES for test in tests):
         finding += ", as they must, since the authors' software rescales both alike"
@@ -263,9 +267,9 @@ def _with_students(places: list[str]) -> str:
     return f"with {numbers} students"
 
 
-def _which_is_better(tests: list[Test], first: str, second: str) -> str:
-    """What the slight differences show. Each test is of the first's score minus the second's."""
-    leaders = {first if test.estimate > 0 else second for test in tests if is_slight(test)}
+def _which_is_better(tests: Iterable[Test], first: str, second: str) -> str:
+    """What these clear differences show. Each is the first's score minus the second's."""
+    leaders = {first if test.estimate > 0 else second for test in tests}
     if len(leaders) == 1:
         return f"{leaders.pop()} does better"
     return "they differ"

@@ -65,6 +65,16 @@ def is_slight(test: Test) -> bool:
     return test.verdict == UNDECIDED and leaves_out_zero
 
 
+def with_aside(clauses: str, aside: str) -> str:
+    """The clauses with a remark on the first.
+
+    >>> with_aside("it helps; it is slow", "by far")
+    'it helps (by far); it is slow'
+    """
+    first, semicolon, others = clauses.partition(";")
+    return f"{first} ({aside}){semicolon}{others}"
+
+
 def sentence(*clauses: str) -> str:
     """The clauses as one sentence.
 

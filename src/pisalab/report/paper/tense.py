@@ -32,6 +32,7 @@ PAST = {
     "finds": "found",
     "gives": "gave",
     "holds": "held",
+    "Intervals use": "Intervals used",
     "it gains": "it gained",
     "leans": "leaned",
     "leave": "left",
