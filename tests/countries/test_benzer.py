@@ -47,7 +47,7 @@ def test_advice_needs_a_lead_that_is_lost(in_sample, held_out, obstacle, advised
     errors = HeldOutErrors(table.assign(mse=[85, 99, held_out]), "science", 35)
     advice = benzer.advice(planted_search(in_sample), errors, obstacle)
     assert bool(advice) == advised
-    assert ("(MSE 55 against 84)" in advice and "(111 at best, against 99)" in advice) == advised
+    assert ("55 against 84" in advice and "is 111, and regression's is 99" in advice) == advised
 
 
 def test_obstacles():

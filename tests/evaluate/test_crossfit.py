@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,14 @@ def test_a_model_without_a_predictor_is_that_of_a_sample_without_it(planted):
     assert held.scores("fewer").gain[0] == pytest.approx(0.25, abs=0.05)
     with pytest.raises(InputError, match="without cannot be combined"):
         contest(planted, models, without={"fewer": [0]}, select=1)
+
+
+def test_unequal_weights_are_not_taken_for_mistyped_values(planted):
+    heavy_school = planted.assign(w=np.where(planted.school == 0, 60.0, 1.0))
+    assert not contest(heavy_school).context.outliers
+    mistyped = planted.assign(y=planted.y.mask(planted.index == 5, 80.0))
+    warning = contest(mistyped.assign(w=1.0)).context.outliers
+    assert re.search("where [89]% is usual", warning)  # the χ² distribution gives 8.45%
 
 
 def test_regression_matches_scikit_learn_and_any_estimator_can_join(planted):

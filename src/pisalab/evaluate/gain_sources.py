@@ -79,7 +79,7 @@ class GainSources(Result):
         if clear.empty:
             return f"{sentences[0]} No further step clearly adds to that."
         gains = [f"{interval(row, 'gain')} from {row.step}" for _, row in clear.iterrows()]
-        sentences.append(f"We gain {listing(gains)}.")
+        sentences.append(f"R² gains {listing(gains)}.")
         if "common values" in clear.step.tolist():
             sentences.append(
                 "(A common value is an exact score on a scale that many people share.)"
@@ -97,8 +97,8 @@ class GainSources(Result):
         if total < MARGIN or earlier.gain.sum() <= total / 2:
             return ""
         return (
-            f"Give regression {listing(earlier.step)} before you credit a network with finding "
-            f"{last.step}: here they give {earlier.gain.sum():.3f} of the {total:.3f} of R² that "
+            f"Add {listing(earlier.step)} to regression before you credit a network with finding "
+            f"{last.step}: here they add {earlier.gain.sum():.3f} of the {total:.3f} of R² that "
             f"{self.context.model(last.model)} gains."
         )
 

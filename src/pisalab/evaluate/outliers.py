@@ -1,9 +1,9 @@
 """Whether a few rows decide a comparison, as one mistyped value can."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
 
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
 from pisalab.words import name as in_title
@@ -13,6 +13,7 @@ Array = np.ndarray
 EXCESS_SHARE = 0.25
 #: A value is wild if it lies this many times the range of the ordinary ones beyond them.
 WILD_DISTANCE = 5
+SIMULATED_ROWS = 100_000
 
 
 def outlier_warning(
@@ -59,8 +60,7 @@ def _dominating_errors(
     """A warning if the worst few rows hold too much of a model's squared error."""
     weight = sample.weights()
     count = _few(len(weight))
-    # Squared normal errors above the cut-off c hold the share P(χ² with 3 df > c) of their sum.
-    normal_share = chdtrc(3, chdtri(1, count / len(weight)))
+    normal_share = _share_under_normal_errors(weight, count)
 
     def share_of_worst(predictions: Array) -> float:
         errors = weight * ((predictions - y[:, None]) ** 2).mean(axis=(0, 1))
@@ -81,6 +81,14 @@ def _dominating_errors(
             "has the most extreme value."
         )
     return ""
+
+
+def _share_under_normal_errors(weight: Array, count: int) -> float:
+    """What the worst rows would hold if all errors were normal. Unequal weights raise that share."""
+    copies = math.ceil(SIMULATED_ROWS / len(weight))
+    weights = np.tile(np.sort(weight), copies)
+    errors = weights * np.random.default_rng(0).chisquare(1, len(weights))
+    return float(np.sort(errors)[-count * copies :].sum() / errors.sum())
 
 
 def _most_extreme(sample: Sample) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pisalab.display import capitalized, interval, listing, number
+from pisalab.display import capitalized, counted, interval, listing, number
 from pisalab.evaluate.comparison import BRIER_NOTE
 from pisalab.evaluate.context import Context
 from pisalab.presentation import Layout, Result
@@ -83,9 +83,10 @@ class Transfer(Result):
         """How well this model does at home and elsewhere, and how far off it is on average."""
         rows = self._rows(model)
         home = self.home[(self.home.group == "all") & (self.home.model == model)].iloc[0]
+        predictors = counted(self.context.selected or len(self.context.predictors), "predictor")
         sentences = [
-            f"Fitted to {self.source}, {self.context.model(model)} reaches an R² of "
-            f"{interval(home, 'r2')} on held-out {self.context.clusters} there."
+            f"Fitted to {self.source} with {predictors}, {self.context.model(model)} reaches an R² "
+            f"of {interval(home, 'r2')} on held-out {self.context.clusters} there."
         ]
         if len(rows) > MOST_DESCRIBED:
             sentences += self._summary(rows)

@@ -119,9 +119,10 @@ class RunToRun(Result):
         if within_method <= between_methods:
             return ""
         return (
-            f"Run every network many times before you compare anything: at n = {self.n} the median "
-            f"test r of the paper's normalizations differs by {between_methods:.3f} at most, while "
-            f"repeats of any one of them range over {within_method:.2f}."
+            f"Run every network many times before you compare anything: with {self.n:,} students, "
+            "the paper's ways of rescaling the variables (normalizations) differ by at most "
+            f"{between_methods:.3f} in the median correlation of predicted with actual scores. Yet "
+            f"the middle 95% of the runs of any one of them span about {within_method:.2f}."
         )
 
 

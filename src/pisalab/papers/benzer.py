@@ -60,10 +60,11 @@ def advice(searched: Search, held_out: HeldOutErrors, obstacle: str = "") -> str
     if obstacle or not (leads_in_sample and trails_held_out):
         return ""
     return (
-        "Score a model on cases that played no part in choosing it: the best network of a search "
-        f"beats regression on its own rows (MSE {in_sample[WINNER]:.0f} against "
-        f"{in_sample[REGRESSION]:.0f}), but on countries held out no network shows a lead "
-        f"({best_held_out:.0f} at best, against {held_out.mse[REGRESSION]:.0f})."
+        "Score a model on cases that played no part in choosing it: the best of many networks "
+        "beats regression on the countries that it was chosen on, with a mean squared error of "
+        f"{in_sample[WINNER]:.0f} against {in_sample[REGRESSION]:.0f}. On held-out countries no "
+        f"network shows a lead: the smallest error is {best_held_out:.0f}, and regression's is "
+        f"{held_out.mse[REGRESSION]:.0f}."
     )
 
 

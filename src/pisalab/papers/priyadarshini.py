@@ -165,7 +165,7 @@ def _how_lm_fares(fails: Test, costs_more: Test, protocol: str) -> str:
 
 def _which_converge(tests: dict[str, Test]) -> str:
     """What P3's tests show for one trainer. There is one for each transfer function."""
-    goal = "the training goal"
+    goal = "a very strict training goal"
     others = {name(transfer): test for transfer, test in tests.items() if transfer != "logsig"}
     converging = [kind for kind, test in others.items() if test.verdict == claims.NO]
     doubtful = [kind for kind, test in others.items() if test.verdict == claims.UNDECIDED]

@@ -56,7 +56,7 @@ PAST = {
     "uses": "used",
     "varies": "varied",
     "We find": "We found",
-    "We gain": "We gained",
+    "R² gains": "R² gained",
 }
 #: How the sentences begin that state a general truth, and no result.
 GENERAL = ("(", "A departure", "The OECD", "But no model", "Its accuracy says")
