@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPRegressor
 
 from benchmarks.contest import READING, scored
 from pisalab import NetworkEnsemble, load_sample
-from pisalab.evaluate.crossfit import assign_folds
+from pisalab.evaluate.folds import assign_folds
 from pisalab.models.ensemble import BATCH_ROWS
 
 

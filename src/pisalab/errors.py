@@ -48,3 +48,9 @@ def suggest(word: str, names: Iterable[str]) -> str:
         return ""
     nearest = [by_lower_case[match] for match in matches]
     return f" Did you mean {' or '.join(nearest)}?"
+
+
+def check_jobs(jobs: int | None) -> None:
+    """Refuse a number of processes with which nothing would run."""
+    if jobs == 0:
+        raise InputError("jobs must be the number of processes, or -1 for one on each core.")

@@ -5,7 +5,7 @@ import pytest
 from pisalab import CountryPanel, NetworkRegressor
 from pisalab.countries.heldout import HeldOutErrors
 from pisalab.datasets.means import load_means
-from pisalab.evaluate.crossfit import assign_folds
+from pisalab.evaluate.folds import assign_folds
 from pisalab.papers import benzer
 from pisalab.papers.benzer_search import Search
 

@@ -21,7 +21,7 @@ from pisalab.cache import Store
 from pisalab.compute.digest import can_travel, digest
 from pisalab.compute.patches import Patches, patches
 from pisalab.compute.versions import Unversioned, core_version
-from pisalab.errors import InputError
+from pisalab.errors import InputError, check_jobs
 from pisalab.network import DivergenceWarning
 from pisalab.progress import CORES_TAKEN, RUNNER, progress
 
@@ -38,12 +38,6 @@ Outcome = tuple[int, Any, Caught]  # a task's position, its result and its warni
 def seed_for(*keys: int) -> int:
     """A seed that depends on what is being fitted, and not on who fits it or when."""
     return int(np.random.SeedSequence([len(keys), *keys]).generate_state(1)[0])
-
-
-def check_jobs(jobs: int | None) -> None:
-    """Refuse a number of processes with which nothing would run."""
-    if jobs == 0:
-        raise InputError("jobs must be the number of processes, or -1 for one on each core.")
 
 
 def run(

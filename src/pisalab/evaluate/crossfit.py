@@ -9,10 +9,10 @@ import numpy as np
 
 from pisalab.compute.workers import run, seed_for
 from pisalab.datasets.sample import Arrays, Sample
-from pisalab.errors import InputError, NotApplicable
+from pisalab.errors import InputError
+from pisalab.evaluate.folds import DEFAULT_FOLDS, FEWEST_TO_FIT, assign_folds, usable_folds
 from pisalab.evaluate.heldout import HeldOut
 from pisalab.evaluate.selection import SelectingPreparer, select_predictors, with_predictors
-from pisalab.models.checks import check_predictable
 from pisalab.models.fitted import (
     Fitted,
     arrays_of_each_value,
@@ -22,9 +22,6 @@ from pisalab.models.fitted import (
 from pisalab.models.prepare import raw_columns
 
 Array = np.ndarray
-FEWEST_ROWS = 40  # for a study of students
-FEWEST_TO_FIT = 20  # for any table
-DEFAULT_FOLDS = 5
 
 
 class Fold(NamedTuple):
@@ -134,28 +131,6 @@ def cross_predict(
         workers={"jobs": jobs, "scheduler": scheduler},
         refit=refit,
     )
-
-
-def assign_folds(groups: Array, folds: int, seed: int) -> Array:
-    """A fold for each row, at random, with every group in one fold."""
-    place_of_group = np.random.default_rng(seed).permutation(groups.max() + 1)
-    return place_of_group[groups] % folds
-
-
-def usable_folds(sample: Sample, folds: int, fewest_rows: int = FEWEST_ROWS) -> int:
-    """The folds asked for. The default five give way to three or four groups."""
-    check_predictable(sample)
-    if folds < 2:
-        raise InputError(f"folds must be at least 2, not {folds}.")
-    if len(sample.frame) < fewest_rows:
-        raise NotApplicable(f"{len(sample.frame)} rows are too few to compare models.")
-    groups = int(sample.groups().max() + 1)
-    if groups < folds and (folds != DEFAULT_FOLDS or groups < 3):
-        raise InputError(
-            f"folds: {folds} folds need as many {sample.clusters}, and there are {groups}. "
-            "Lower folds, or set group to none."
-        )
-    return min(groups, folds)
 
 
 def _fit_fold(

@@ -14,8 +14,9 @@ from pisalab.display import counted, listing
 from pisalab.errors import InputError, NotApplicable
 from pisalab.evaluate import contrasts
 from pisalab.evaluate.context import Context
-from pisalab.evaluate.crossfit import DEFAULT_FOLDS, FEWEST_ROWS, cross_predict
+from pisalab.evaluate.crossfit import cross_predict
 from pisalab.evaluate.explain import importance
+from pisalab.evaluate.folds import DEFAULT_FOLDS, FEWEST_ROWS
 from pisalab.evaluate.group_results import (
     NO_VERDICT,
     AverageGain,

@@ -14,8 +14,9 @@ from pisalab.datasets.target_rows import Target
 from pisalab.display import counted, listing
 from pisalab.errors import InputError
 from pisalab.evaluate.context import Context
-from pisalab.evaluate.crossfit import DEFAULT_FOLDS, cross_predict
+from pisalab.evaluate.crossfit import cross_predict
 from pisalab.evaluate.final import with_chosen_predictors
+from pisalab.evaluate.folds import DEFAULT_FOLDS
 from pisalab.evaluate.heldout import HeldOut
 from pisalab.evaluate.outliers import outlier_warning
 from pisalab.evaluate.overlap import NO_TWIN, training_twins

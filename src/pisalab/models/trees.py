@@ -100,7 +100,7 @@ class BaseForest(SelfTuning):
             tree.fit(rows.X[drawn], rows.Y.T[drawn], sample_weight=counts, check_input=False)
             trees.append(tree.tree_)
 
-        values = [_shrunk_values(tree) for tree in trees]
+        values = _shrunk_values(trees)
         held_out = rows.subset(rows.validation[part])
         predictions = _mean_of_trees(trees, values, held_out.X)
         losses = np.array([held_out.loss(predicted) for predicted in predictions])
@@ -170,24 +170,30 @@ def _mean_of_trees(trees: list[Any], values_by_tree: list[Array], bins: Array) -
     return np.asarray(sum(by_tree)) / len(trees)
 
 
-def _shrunk_values(tree: Any) -> Array:
-    """Each node's value, as shrinkages × outputs × nodes. A small parent's split counts for less.
+def _shrunk_values(trees: list[Any]) -> list[Array]:
+    """For each tree, its nodes' values as shrinkages × outputs × nodes.
 
-    From the root down, it is the parent's value plus the share 1 / (1 + shrinkage / the parent's
-    rows) of the difference between their means.
+    A small parent's split counts for less. From the root down, a node's value is its parent's, plus
+    the share 1 / (1 + shrinkage / the parent's rows) of the difference between their means. The
+    nodes of all trees are numbered in one run, so that each level takes one step.
     """
-    means = tree.value[:, :, 0].T
-    values = np.tile(means, (len(SHRINKAGES), 1, 1))
-    children = np.array([tree.children_left, tree.children_right])
+    sizes = [tree.node_count for tree in trees]
+    roots = np.cumsum(sizes) - sizes
+    means = np.hstack([tree.value[:, :, 0].T for tree in trees])
+    n_rows = np.hstack([tree.n_node_samples for tree in trees])
+    children = np.hstack([[tree.children_left, tree.children_right] for tree in trees])
     has_children = children[0] > 0
-    level = np.array([0])
+    children += roots.repeat(sizes)
+
+    values = np.tile(means, (len(SHRINKAGES), 1, 1))
+    level = roots
     while True:
         split_nodes = level[has_children[level]]
         if len(split_nodes) == 0:
-            return values
+            return np.split(values, roots[1:], axis=-1)
         level = children[:, split_nodes].ravel()
         parents = np.tile(split_nodes, 2)
-        share = 1 / (1 + SHRINKAGES[:, None, None] / tree.n_node_samples[parents])
+        share = 1 / (1 + SHRINKAGES[:, None, None] / n_rows[parents])
         values[..., level] = values[..., parents] + share * (means[:, level] - means[:, parents])
 
 

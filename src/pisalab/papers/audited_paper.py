@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pisalab.datasets.sample import Sample
 from pisalab.errors import InputError, NotApplicable, choose
-from pisalab.evaluate.crossfit import usable_folds
+from pisalab.evaluate.folds import usable_folds
 from pisalab.evaluate.sweep import SMALLEST_SIZE
 from pisalab.normalize import usable_methods
 from pisalab.papers import aksu

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from pisalab.compute.workers import run, seed_for
 from pisalab.countries.contest import fit_quietly
-from pisalab.evaluate.crossfit import assign_folds
+from pisalab.evaluate.folds import assign_folds
 
 Array = np.ndarray
 INNER_FOLDS = 4

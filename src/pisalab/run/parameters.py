@@ -17,7 +17,8 @@ from pisalab.datasets.means import Means, load_means
 from pisalab.datasets.sample import Sample
 from pisalab.datasets.target import TARGET_PARAMETERS, Samples, load_samples
 from pisalab.display import listing
-from pisalab.errors import InputError, suggest
+from pisalab.errors import InputError, check_jobs, suggest
+from pisalab.evaluate.folds import FEWEST_TO_FIT, usable_folds
 from pisalab.models.checks import check_few_enough
 from pisalab.notation import decimal_mark
 from pisalab.progress import kernel
@@ -51,8 +52,10 @@ RANGES = {
     "seed": (0, 2**32 - 1),
     "goal": (0, 1),
 }
-#: Only these need scikit-learn to be checked, which takes a second to import.
-FITTING = {"trainer", "transfer", "normalizer", "methods", "sizes", "folds", "jobs"}
+#: Only these need scikit-learn to be checked, which takes a second to import: the first if they are
+#: set, and the second even if they are empty.
+OF_A_NETWORK = ("trainer", "transfer", "normalizer")
+OF_A_SWEEP = {"methods", "sizes"}
 #: These notebooks cannot choose among hundreds of predictors.
 TAKE_ALL_PREDICTORS = {
     "01_data",
@@ -171,6 +174,7 @@ def make_settings(
             if parameter.quick and name not in set_by_user:
                 converted[name] = min(converted[name], parameter.quick)
     _check_ranges(converted)
+    check_jobs(converted.get("jobs"))
     if "decimal" in converted:
         converted["decimal"] = decimal_mark(converted["decimal"])
     settings = Settings(notebook, converted)
@@ -182,8 +186,8 @@ def make_settings(
         settings.all_populations = samples[key]
     if notebook in TAKE_ALL_PREDICTORS and "data" in converted:
         check_few_enough(settings.all_populations)
-    if FITTING & converted.keys():
-        from pisalab.run import fitting  # slow: see FITTING
+    if any(map(converted.get, OF_A_NETWORK)) or OF_A_SWEEP & converted.keys():
+        from pisalab.run import fitting  # slow: see above
 
         fitting.check_choices(converted)
         if "data" in converted:
@@ -298,14 +302,14 @@ def _check_against_data(settings: Settings) -> None:
     values = settings.values
     if "data" in values:
         sample = settings.all_populations
+        if "folds" in values and "target" not in values:  # a transfer has a sample of its own
+            values["folds"] = usable_folds(sample, values["folds"])
         if values.get("cut") not in (None, []):
             sample.classes(values["cut"])
     if {"means", "subject", "highlight"} <= values.keys():
         settings.country_means.subject(values["subject"])
         settings.country_means.country(values["highlight"])
     if {"data", "target"} <= values.keys():
-        from pisalab.evaluate.crossfit import FEWEST_TO_FIT, usable_folds  # a slow import
-
         samples = settings.source_and_targets
         values["target"] = samples.target
         values["folds"] = usable_folds(samples.source, settings.folds, FEWEST_TO_FIT)
