@@ -106,7 +106,8 @@ os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))"""
 @pytest.mark.parametrize(("code", "status"), [("", 0), ("1 / 0", 1), ("os._exit(9)", 1)])
 def test_no_worker_stays_without_process_groups_as_on_windows(code, status, monkeypatch):
     monkeypatch.delattr(os, "killpg", raising=False)
-    assert main(["run", notebook("mine.ipynb", WORKERS + code)]) == status
+    fitting = "time.sleep(1)\n"  # the runner looks for workers five times a second
+    assert main(["run", notebook("mine.ipynb", WORKERS + fitting + code)]) == status
     started = set(map(int, Path("pids").read_text().split()))
     deadline = time.monotonic() + 2  # a killed process takes a moment to go
     while started & running_processes() and time.monotonic() < deadline:

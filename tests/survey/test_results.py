@@ -237,6 +237,13 @@ def test_the_intraclass_correlation_is_stated_and_not_tested():
 )
 def test_the_methods_describe_what_ran(design, section, words, absent):
     methods = Collection(
-        pd.DataFrame({"country": "TUR", "section": [section]}), {"TUR": design}
+        pd.DataFrame({"country": "TUR", "section": [section], "se": 1.0}), {"TUR": design}
     ).methods()
     assert words in methods and absent not in methods
+
+
+@pytest.mark.parametrize("se", [1.0, float("nan")])
+def test_the_methods_name_sandwich_errors_only_where_there_are_any(se):
+    table = pd.DataFrame({"country": "TUR", "section": ["null"], "se": se})
+    methods = Collection(table, {"TUR": SamplingDesign(400)}).methods()
+    assert ("sandwich" in methods) == (se == 1)
