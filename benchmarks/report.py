@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 
 import pandas as pd
 
-from benchmarks.tools import cold_cache, seconds
+from benchmarks.tools import cold_cache, environment_of, seconds
 
 RUNS = {
     "default, cold": [],
@@ -34,7 +34,7 @@ def timed(python: str) -> list[float]:
         for name, arguments in RUNS.items():
             if name.endswith("cold"):
                 cache = mkdtemp(dir=folder)
-            own = os.environ | {"PISALAB_CACHE": cache, "PYTHONPATH": ""}
+            own = environment_of(python) | {"PISALAB_CACHE": cache}
             command = [python, "-m", "pisalab", "run", *arguments]
             is_valid = "misspelt" not in name
             options = {"cwd": folder, "env": own, "check": is_valid, "capture_output": True}

@@ -39,9 +39,14 @@ def cold_cache() -> Iterator[str]:
         yield folder
 
 
+def environment_of(python: str) -> dict[str, str]:
+    """The peer must import its own package, and its own notebooks."""
+    return os.environ | ({} if python == sys.executable else {"PYTHONPATH": ""})
+
+
 def cpu_seconds(python: str, *arguments: str) -> float:
-    """Of a process and its children. The peer must import its own package, and its own notebooks."""
-    own = os.environ | ({} if python == sys.executable else {"PYTHONPATH": ""})
+    """Of a process and its children."""
+    own = environment_of(python)
     before = os.times()
     subprocess.run([python, *arguments], env=own, cwd=own["PISALAB_CACHE"], check=True)
     return sum(os.times()[2:4]) - sum(before[2:4])

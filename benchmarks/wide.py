@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.contest import scored
-from benchmarks.tools import cold_cache, cpu_seconds, reference_rows
+from benchmarks.tools import cold_cache, cpu_seconds, environment_of, reference_rows
 from pisalab import BoostingRegressor, cross_predict, load_sample, read_table
 
 DATA = "pisa2018-tur"
@@ -57,8 +57,7 @@ def one_model(python: str, model: str, columns: list[str]) -> dict[str, float]:
     """A model's CPU seconds and held-out R², in the version that this Python has."""
     with cold_cache() as folder:
         command = [python, "-c", ONE_MODEL, DATA, model, *columns]
-        own = os.environ | {"PYTHONPATH": ""}
-        output = subprocess.check_output(command, cwd=folder, env=own, text=True)
+        output = subprocess.check_output(command, cwd=folder, env=environment_of(python), text=True)
     cpu_s, r2 = map(float, output.split())
     return {"cpu_s": cpu_s, "r2": r2}
 

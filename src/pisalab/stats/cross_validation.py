@@ -18,7 +18,13 @@ import numpy as np
 import pandas as pd
 
 from pisalab.progress import progress
-from pisalab.stats.survey import Statistic, Weightings, imputation_variance, sampling_variance
+from pisalab.stats.survey import (
+    Statistic,
+    Weightings,
+    imputation_variance,
+    reweighted,
+    sampling_variance,
+)
 
 Array = np.ndarray
 MOST_BATCHES = 200  # of groups, when the influence of each group is measured
@@ -95,9 +101,7 @@ def _training_noise(values: Array) -> Array:
 def _perturbed_weights(weight: Array, groups: Array) -> Array:
     """The weight, and then the same with each group, or batch of groups, counted a little more."""
     n_batches = min(groups.max() + 1, MOST_BATCHES)
-    weights = np.repeat(weight[:, None].astype(float), 1 + n_batches, axis=1)
-    weights[np.arange(len(weight)), 1 + groups % MOST_BATCHES] *= 1.1
-    return weights
+    return reweighted(weight, groups % MOST_BATCHES, 1 + 0.1 * np.eye(n_batches))
 
 
 def _heavy_tails(influence: Array) -> Array:

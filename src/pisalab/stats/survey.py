@@ -55,10 +55,16 @@ def bootstrap(weight: Array, groups: Array, seed: int) -> Weightings:
     count = RESAMPLES if len(groups) <= LARGE_TABLE else RESAMPLES_OF_LARGE_TABLE
     rng = np.random.default_rng(seed)
     times_drawn = rng.multinomial(n - 1, np.full(n, 1 / n), count)
-    multipliers = np.column_stack([np.ones(n), times_drawn.T * n / (n - 1)])
-    weights = multipliers[groups]
-    weights *= weight[:, None]
+    weights = reweighted(weight, groups, times_drawn.T * n / (n - 1))
     return Weightings(weights, 1 / count, df=n - 1)
+
+
+def reweighted(weight: Array, groups: Array, multipliers: Array) -> Array:
+    """The weight, and then the same times each column of ``multipliers``, whose rows are groups."""
+    with_ones = np.column_stack([np.ones(len(multipliers)), multipliers])
+    weights = with_ones[groups]
+    weights *= weight[:, None]
+    return weights
 
 
 def sampling_variance(values: Array, factor: float) -> Array:
