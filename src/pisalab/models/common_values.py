@@ -65,7 +65,10 @@ class CommonValues(NamedTuple):
             indicators.setdefault(len(marked_rows), []).append(marked_rows)
         by_column = [cls.none()]
         for column in np.flatnonzero(quantities):
-            values, counts = _observed_values(X[:, column], indicators)
+            x = X[:, column].copy()  # which is faster to read several times
+            if len(np.unique(x)) <= FEW_VALUES:
+                continue
+            values, counts = _observed_values(x, indicators)
             low, high, n_rows = _at_four_decimals(values, counts)
             if len(n_rows) > FEW_VALUES:
                 every_value = cls(np.full(len(n_rows), column), low, high, n_rows)

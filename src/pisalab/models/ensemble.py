@@ -91,8 +91,9 @@ class BaseEnsemble(SelfTuning):
     def _place_ramps(self, X: Array) -> Array:
         """Lay the ramps between each column's quantiles, and return X encoded in single precision."""
         most_ramps = max(2, round(len(X) ** 0.5 / 4))
-        quantiles = quantile_cuts(X, min(self.ramps, most_ramps))
-        cuts_by_column = [with_rounded_ends(cuts, x) for cuts, x in zip(quantiles, X.T)]
+        columns = np.ascontiguousarray(X.T)
+        quantiles = quantile_cuts(columns.T, min(self.ramps, most_ramps))
+        cuts_by_column = [with_rounded_ends(cuts, x) for cuts, x in zip(quantiles, columns)]
         ramp_counts = [len(cuts) - 1 for cuts in cuts_by_column]
         self.ramp_column_ = np.repeat(np.arange(X.shape[1]), ramp_counts)
         self.ramp_start_ = np.concatenate([cuts[:-1] for cuts in cuts_by_column])

@@ -49,8 +49,8 @@ def with_rounded_ends(cuts: Array, x: Array) -> Array:
         return cuts
     step = 2 ** np.ceil(np.log2(np.ptp(cuts) / MOST_ROUNDING_STEPS))
     rounded = cuts.astype(float)
-    if np.sum(x == cuts[0]) < FEWEST_ROWS:
+    if np.count_nonzero(x == cuts[0]) < FEWEST_ROWS:
         rounded[0] = (np.ceil(cuts[0] / step) - 1) * step
-    if np.sum(x == cuts[-1]) < FEWEST_ROWS:
+    if np.count_nonzero(x == cuts[-1]) < FEWEST_ROWS:
         rounded[-1] = (np.floor(cuts[-1] / step) + 1) * step
     return rounded

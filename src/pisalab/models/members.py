@@ -1,12 +1,14 @@
 """Several networks of one ReLU layer, trained side by side by Adam as one float32 batch."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import saxpy, sscal
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from pisalab.models.parts import Rows, inverse_link
 from pisalab.network.layers import Array
@@ -19,7 +21,8 @@ GRADIENT_OFFSET = 1e-12  # keeps a dead unit's numbers from becoming subnormal, 
 SMALLEST_PROGRESS = 0.0005  # as a share of the held-out loss
 
 
-class Inputs(NamedTuple):
+@dataclass
+class Inputs:
     """What the members see of some rows. A row has few of the common values, so those are sparse."""
 
     ramps: Array  # rows × (ramps, and then a 1)
@@ -28,6 +31,11 @@ class Inputs(NamedTuple):
     def of_rows(self, positions: Array) -> "Inputs":
         """The inputs of these rows alone."""
         return Inputs(self.ramps[positions], self.common[positions])
+
+    @cached_property
+    def common_transposed(self) -> csc_array:
+        """Every epoch needs it, and transposing takes as long as multiplying by it."""
+        return self.common.T
 
 
 class Members(NamedTuple):
@@ -58,7 +66,7 @@ class Members(NamedTuple):
         hidden_delta = output_delta.reshape(-1, n_rows).T @ self._joint_output()
         hidden_delta *= activations.reshape(n_rows, -1) > 0
         hidden = hidden_delta.T @ inputs.ramps
-        common = inputs.common.T @ hidden_delta if self.common.size else self.common
+        common = inputs.common_transposed @ hidden_delta if self.common.size else self.common
         delta_by_member = output_delta.swapaxes(0, 1)
         output = delta_by_member @ activations.swapaxes(0, 1)
         bias = delta_by_member.sum(axis=2, keepdims=True)
@@ -73,6 +81,16 @@ class Members(NamedTuple):
         members = np.arange(n_members)
         joint[:, members, members] = self.output.swapaxes(0, 1)
         return joint.reshape(n_outputs * n_members, -1)
+
+    def flat(self) -> Array:
+        """All the weights in one vector."""
+        return np.concatenate([weights.ravel() for weights in self])
+
+    def with_weights(self, flat: Array) -> "Members":
+        """Members of the same shape, whose weights are views of such a vector."""
+        ends = np.cumsum([weights.size for weights in self])
+        pieces = np.split(flat, ends[:-1])
+        return Members(*(piece.reshape(weights.shape) for piece, weights in zip(pieces, self)))
 
     def alone(self, member: int) -> "Members":
         """One of the members, as an ensemble of one."""
@@ -100,7 +118,7 @@ class TrainedMembers(NamedTuple):
 
 
 class Adam:
-    """Kingma and Ba (2015) on one array, with weight decay and a running average of the weights.
+    """Kingma and Ba (2015) on a vector, with weight decay and a running average of the weights.
 
     With g the gradient plus weight_decay × w, a step is −learning_rate × m/√v, where m and v are
     running means of g and g², corrected for their start at zero. Both are kept as sums, and their
@@ -111,7 +129,7 @@ class Adam:
     """
 
     def __init__(self, w: Array, schedule: Schedule) -> None:
-        self.w = w.ravel()
+        self.w = w
         self.schedule = schedule
         self.steps = 0
         self.first_moment, self.second_moment = np.zeros((2, w.size), w.dtype)
@@ -119,10 +137,8 @@ class Adam:
 
     def step(self, gradient: Array) -> None:
         """Move the weights, and overwrite the gradient. Their average looks back over an epoch."""
-        if not self.w.size:
-            return  # BLAS takes no empty arrays
         self.steps += 1
-        gradient = saxpy(self.w, gradient.ravel(), a=self.schedule.weight_decay)
+        gradient = saxpy(self.w, gradient, a=self.schedule.weight_decay)
         gradient += GRADIENT_OFFSET
 
         sscal(FIRST_KEPT, self.first_moment)
@@ -139,10 +155,10 @@ class Adam:
         correction = first_factor / second_factor**0.5
         saxpy(direction, self.w, a=-self.schedule.learning_rate * correction)
 
-        newest_share = 1 / self.schedule.batches
-        average = self.average.ravel()
-        sscal(1 - newest_share, average)
-        saxpy(self.w, average, a=newest_share)
+        # At first it looks back less far, or the starting weights would linger in it for epochs.
+        newest_share = max(1 / self.schedule.batches, 2 / (self.steps + 1))
+        sscal(1 - newest_share, self.average)
+        saxpy(self.w, self.average, a=newest_share)
 
 
 def train_members(
@@ -206,7 +222,8 @@ def _epochs(
         (positions, inputs.of_rows(positions), targets[..., positions], weight[:, positions])
         for positions in np.array_split(rng.permutation(len(rows.X)), schedule.batches)
     ]
-    optimizers = [Adam(w, schedule) for w in members]
+    optimizer = Adam(members.flat(), schedule)
+    members = members.with_weights(optimizer.w)
     predictions = np.empty((len(targets), *weight.shape))
     while True:
         for batch in rng.permutation(len(batches)):
@@ -215,11 +232,9 @@ def _epochs(
             predicted = inverse_link(net)
             predictions[..., positions] = predicted
             output_delta = (predicted - batch_targets) * batch_weight
-            gradients = members.gradient(batch_inputs, activations, output_delta)
-            for optimizer, gradient in zip(optimizers, gradients):
-                optimizer.step(gradient)
-        averages = [optimizer.average.copy() for optimizer in optimizers]
-        yield Members(*averages), predictions
+            gradient = members.gradient(batch_inputs, activations, output_delta)
+            optimizer.step(gradient.flat())
+        yield members.with_weights(optimizer.average.copy()), predictions
 
 
 def _held_out_predictions(members: Members, inputs_by_part: list[Inputs], rows: Rows) -> Array:

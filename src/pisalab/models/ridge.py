@@ -82,8 +82,9 @@ def ridge_path(features: Array, rows: Rows, penalties: Array) -> Iterator[Ridge]
     curvatures = _curvatures(design, rows)
     if rows.is_classification:  # whose many steps end long before single precision would matter
         design = design.astype(np.float32)
+    else:
+        moments = _product(rows.Y[:, None] * weight, design.T)  # XᵀWy
     coefficients = np.zeros((len(rows.Y), len(weight), design.shape[1]))  # outputs × parts × terms
-    moments = _product(rows.Y[:, None] * weight, design.T)  # XᵀWy
     workspace = np.empty_like(curvatures)  # for their factors, since new memory is slow to get
     for penalty in penalties:
         penalty_of_term = penalty * is_penalized

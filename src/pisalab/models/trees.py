@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
@@ -97,7 +98,8 @@ class BaseForest(SelfTuning):
                 min_samples_leaf=self.leaf,
                 random_state=rng,
             )
-            tree.fit(rows.X[drawn], rows.Y.T[drawn], sample_weight=counts, check_input=False)
+            with config_context(skip_parameter_validation=bool(trees)):  # the first has had it
+                tree.fit(rows.X[drawn], rows.Y.T[drawn], sample_weight=counts, check_input=False)
             trees.append(tree.tree_)
 
         values = _shrunk_values(trees)

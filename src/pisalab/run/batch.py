@@ -16,6 +16,7 @@ from pisalab.report import publish, run_record
 from pisalab.report.chapters import Chapter, read_chapters
 from pisalab.run.declared import START_PAGE, Notebook
 from pisalab.run.disk import cached_checksum, is_among, write_files
+from pisalab.run.execute import Runner
 from pisalab.run.folder import check_replaceable, recorded_files, staged
 from pisalab.run.plan import Plan, files_read, make_plan
 
@@ -35,14 +36,19 @@ def run(notebooks: Sequence[Notebook], values: Mapping[str, Any], out: Path, nam
     reads = files_read(notebooks, values)
     check_replaceable(out, reads)
     with staged(out, record, reads=reads) as staging:
-        plan = make_plan(notebooks, values, named)
+        runner = Runner(staging)
         try:
-            _execute(plan, staging)
+            for notebook in sorted(notebooks, key=_is_fast)[:NOTEBOOKS_AT_ONCE]:
+                runner.start_ahead(notebook)  # on the cores that the planning leaves idle
+            plan = make_plan(notebooks, values, named)
+            _execute(plan, runner)
         except (RunFailed, KeyboardInterrupt) as error:
             message = str(error) or "Interrupted."
             if page.exists():
                 message += f" {page} is still that of the earlier run."
             raise type(error)(message) from None
+        finally:
+            runner.stop()
         executed = [step.notebook.path for step in plan.steps if step.stem not in plan.skipped]
         if not executed:
             reasons = " ".join(dict.fromkeys(plan.skipped.values()))
@@ -80,19 +86,20 @@ def _keep_executed_notebooks(out: Path, reported: Sequence[Path], staging: Path)
         _copy(out / name, staging / name)
 
 
-def _execute(plan: Plan, staging: Path) -> None:
+def _is_fast(notebook: Notebook) -> bool:
+    return notebook.name not in SLOWEST
+
+
+def _execute(plan: Plan, runner: Runner) -> None:
     """Run each step. A notebook that finds that it does not apply joins ``plan.skipped``."""
-    # papermill and nbformat take a second to import, which a refused value should not wait for.
-    import joblib
+    import joblib  # slow to import, which the first kernels should not wait for
 
-    from pisalab.run.execute import Runner
-
+    staging = runner.staging
     checksums = {path: cached_checksum(path) for path in named_files(_given_values(plan))}
     _announce(plan)
-    runner = Runner(staging)
     single_process = any(step.given.get("jobs") == 1 for step in plan.steps)
     at_once = 1 if single_process else NOTEBOOKS_AT_ONCE
-    steps = sorted(plan.steps, key=lambda step: step.notebook.name not in SLOWEST)
+    steps = sorted(plan.steps, key=lambda step: _is_fast(step.notebook))
     cores = joblib.cpu_count()
     _tell_kernels(staging, cores_taken=min(at_once, len(steps)) >= cores)
     with ThreadPoolExecutor(at_once) as pool:
@@ -111,7 +118,7 @@ def _execute(plan: Plan, staging: Path) -> None:
                     raise RunFailed(f"{stem} {error}") from None
                 _check_unchanged(checksums)
         except KeyboardInterrupt:
-            running = next(iter(runner.kernels), "The run")
+            running = next(iter(runner.running), "The run")
             raise KeyboardInterrupt(f"{running} was interrupted.") from None
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from functools import cache
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,6 +62,12 @@ class Notebook:
         self.parameters = declarations(self.cell)
         call = _RESOLVE_CALL.search("\n".join(self.code))
         self.name = call[1] if call else ""
+
+    def first_imports(self) -> str:
+        """The import statements that come before all other code, apart from the parameters."""
+        every_statement = chain.from_iterable(map(statements, self.code))
+        imports = takewhile(_is_import, every_statement)
+        return "; ".join(map(ast.unparse, imports))
 
     def cells_above_parameters(self) -> int:
         """How many cells of code run before the parameters cell."""
@@ -153,6 +160,10 @@ def known() -> dict[str, Parameter]:
     for notebook in reversed(shipped().values()):
         parameters.update(notebook.parameters)
     return parameters
+
+
+def _is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
 
 
 def _literal(node: ast.expr) -> Any:

@@ -1,26 +1,23 @@
-"""Runs notebooks through papermill, with this very interpreter, and leaves no process behind."""
+"""Runs notebooks through papermill, each in a kernel of its own."""
 
 import logging
 import os
-import signal
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import nbformat
-import papermill
-import psutil
-from jupyter_client import AsyncKernelManager
-from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME
 
 from pisalab.errors import InputError, NotApplicable, RunFailed
 from pisalab.paths import shareable
-from pisalab.progress import BARS, RUNNER, shows_bars
+from pisalab.run.declared import Notebook
+from pisalab.run.kernel import Kernel
 from pisalab.run.plan import Step
 
+if TYPE_CHECKING:
+    from papermill import PapermillExecutionError
+
 MOST_STARTS = 5  # another program may take a port between its choice and the kernel's start
-_QUIET_KERNEL = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
 
 
 class Runner:
@@ -29,20 +26,28 @@ class Runner:
     def __init__(self, staging: Path) -> None:
         self.staging = staging.absolute()
         self.stopped = False
-        self.kernels: dict[str, int] = {}  # the process of each notebook that is running
-        self._workers: dict[str, set[psutil.Process]] = {}  # all that each was seen to start
+        self.running: dict[str, Kernel] = {}  # by the notebook's stem
+        self._waiting: dict[str, Kernel] = {}  # started ahead of their notebooks
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
+
+    def start_ahead(self, notebook: Notebook) -> None:
+        """Start the notebook's kernel, so that it is ready when the notebook's turn comes."""
+        self._waiting[notebook.path.stem] = Kernel(notebook, self.staging)
 
     def execute(self, step: Step) -> None:
         """Run the notebook, and write it with its outputs.
 
         Raises `NotApplicable` if the notebook does, and `RunFailed` for any other failure.
         """
+        # These take a second to import, which the first kernels and a refusal should not wait for.
+        import nbformat
+        from papermill import PapermillExecutionError
+
         for attempt in range(1, MOST_STARTS + 1):
             try:
                 notebook = self._run_papermill(step)
                 break
-            except papermill.PapermillExecutionError as error:
+            except PapermillExecutionError as error:
                 raise _cell_failure(error) from None
             except RuntimeError as error:
                 retry = _never_started(error) and attempt < MOST_STARTS and not self.stopped
@@ -50,8 +55,6 @@ class Runner:
                     raise RunFailed(
                         f"lost its kernel ({error}). If memory ran out, set jobs to 1."
                     ) from None
-            finally:
-                self._kill_kernel(step.stem)
         _make_shareable(notebook, step)
         folder = self.staging / "notebooks"
         folder.mkdir(exist_ok=True)
@@ -60,90 +63,50 @@ class Runner:
     def stop(self) -> None:
         """End every kernel at once. papermill then unwinds by itself."""
         self.stopped = True
-        for stem in list(self.kernels):
-            self._kill_kernel(stem)
+        for kernel in list(self.running.values()):
+            kernel.kill()
+        for stem in list(self._waiting):
+            kernel = self._waiting.pop(stem, None)  # unless a thread has just taken it
+            if kernel:
+                kernel.close()
 
     def watch(self) -> None:
         """Note each kernel's workers, where they cannot be found once it has died: on Windows."""
         if not hasattr(os, "killpg"):
-            for stem in list(self.kernels):
-                self._note_workers(stem)
+            for kernel in list(self.running.values()):
+                kernel.note_workers()
 
     def _run_papermill(self, step: Step) -> Any:
+        import nbformat
+        import papermill
+
         parameters = dict(step.given)
         if "out" in step.notebook.parameters:
             parameters["out"] = str(self.staging)
         # Given the path itself, papermill would read braces in it as fields.
         notebook = nbformat.read(step.notebook.path, as_version=4)
-        return papermill.execute_notebook(
-            notebook,
-            output_path=None,
-            parameters=parameters,
-            kernel_name=NATIVE_KERNEL_NAME,
-            kernel_manager_class=self._kernel_manager_class(step),
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            stderr_file=sys.stderr,
-            extra_arguments=list(_QUIET_KERNEL),
-            shutdown_kernel="immediate",
-        )
-
-    def _kernel_manager_class(self, step: Step) -> type[AsyncKernelManager]:
-        """How papermill is to start this step's kernel, so that the runner can end it."""
-        runner = self
-        environment = os.environ | {
-            RUNNER: str(self.staging),
-            "JPY_SESSION_NAME": str(step.notebook.path),
-            "OPENBLAS_THREAD_TIMEOUT": "4",  # its idle threads would spin on a neighbour's core
-        }
-        if shows_bars():
-            environment[BARS] = f"{step.stem}, "
-
-        class Manager(AsyncKernelManager):
-            """Ignores installed kernels: one called python3 may belong to any environment."""
-
-            def __init__(self, **options: Any) -> None:
-                super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                """Start the kernel, and give the runner its process."""
-                options["env"] = environment
-                await super().start_kernel(**options)
-                runner.kernels[step.stem] = self.provisioner.process.pid  # type: ignore[union-attr]
-                if runner.stopped:  # while this kernel was starting
-                    runner.stop()
-
-            async def shutdown_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                """End the kernel, once the runner knows of all its workers."""
-                runner._note_workers(step.stem)
-                await super().shutdown_kernel(**options)
-
-        return Manager
-
-    def _note_workers(self, stem: str) -> None:
-        pid = self.kernels.get(stem)
-        if pid:
-            with suppress(psutil.Error):
-                workers = psutil.Process(pid).children(recursive=True)
-                self._workers.setdefault(stem, set()).update(workers)
-
-    def _kill_kernel(self, stem: str) -> None:
-        """Kill a kernel with its workers, which would otherwise live on."""
-        self._note_workers(stem)
-        pid = self.kernels.pop(stem, None)
-        if not pid:
-            return
-        with suppress(psutil.Error):
-            psutil.Process(pid).kill()
-        for worker in list(self._workers.pop(stem, ())):
-            with suppress(psutil.Error):  # psutil spares a process that has since got this id
-                worker.kill()
-        # A dead kernel's workers are found by their group, which Windows does not have.
-        with suppress(OSError, AttributeError):
-            os.killpg(pid, signal.SIGKILL)
+        kernel = self._waiting.pop(step.stem, None) or Kernel(step.notebook, self.staging)
+        self.running[step.stem] = kernel
+        try:
+            if self.stopped:  # while this kernel was starting
+                raise RuntimeError("The run was stopped")
+            return papermill.execute_notebook(
+                notebook,
+                output_path=None,
+                parameters=parameters,
+                kernel_name=NATIVE_KERNEL_NAME,
+                km=kernel,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=sys.stderr,
+                shutdown_kernel="immediate",
+            )
+        finally:
+            del self.running[step.stem]
+            kernel.close()
 
 
-def _cell_failure(error: papermill.PapermillExecutionError) -> Exception:
+def _cell_failure(error: "PapermillExecutionError") -> Exception:
     """What to raise for a cell that failed. A `RunFailed` reads on from the notebook's name."""
     if error.ename == NotApplicable.__name__:
         return NotApplicable(error.evalue)

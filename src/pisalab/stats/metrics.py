@@ -123,13 +123,15 @@ def area(passed: Array, chance: Array, weights: Array) -> Any:
 def roc(passed: Array, chance: Array, weights: Array, rates: Array) -> Array:
     """The true positive rate at each of these false ones, as rates × weightings."""
     order = np.argsort(-chance)
-    ends_of_ties = np.flatnonzero(np.concatenate([[True], np.diff(chance[order]) != 0, [True]]))
-    ordered_weights = weights[order].T
+    ends_of_ties = np.flatnonzero(np.append(np.diff(chance[order]) != 0, True))
 
-    def cumulative_share(rows: Array) -> Array:
-        sums = np.zeros((weights.shape[1], len(order) + 1))
-        np.cumsum(ordered_weights * rows, axis=1, out=sums[:, 1:])
-        return sums[:, ends_of_ties] / sums[:, -1:]
+    def cumulative_share(is_counted: Array) -> Array:
+        """For each weighting, the share of these rows down to each distinct chance, from 0."""
+        counted = order[is_counted[order]]
+        sums = np.zeros((weights.shape[1], len(counted) + 1))
+        np.cumsum(weights[counted].T, axis=1, out=sums[:, 1:])
+        counts = np.append(0, np.cumsum(is_counted[order])[ends_of_ties])
+        return (sums / sums[:, -1:]).take(counts, axis=1)
 
-    curves = zip(cumulative_share(~passed[order]), cumulative_share(passed[order]))
+    curves = zip(cumulative_share(~passed), cumulative_share(passed))
     return np.transpose([np.interp(rates, false, true) for false, true in curves])

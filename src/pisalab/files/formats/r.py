@@ -20,6 +20,7 @@ import pandas as pd
 from pisalab.cache import Store
 from pisalab.errors import InputError
 from pisalab.files.formats.source import (
+    HARMLESS_BYTES,
     MAX_EXPANSION,
     Filter,
     Options,
@@ -64,11 +65,10 @@ def _parse(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list[Variabl
     """The file's table, and the description of its columns."""
     import rdata  # slow to import, and not needed once the table is in the cache
 
-    _check_unpacked_size(path)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Missing constructor|Wrong extension|Unknown file type")
         warnings.filterwarnings("error", "Exception while decoding")
-        parsed = rdata.parser.parse_file(path)
+        parsed = rdata.parser.parse_data(_unpacked(path))
         encoding = encoding or _native_encoding(parsed.extra.encoding)
         converter = rdata.conversion.SimpleConverter(default_encoding=encoding)
         try:
@@ -78,19 +78,24 @@ def _parse(path: Path, encoding: str | None) -> tuple[pd.DataFrame, list[Variabl
             raise UnicodeError from warning
 
 
-def _check_unpacked_size(path: Path) -> None:
-    """Refuse a file that still has bytes beyond the limit, without holding them in memory."""
+def _unpacked(path: Path) -> bytes:
+    """The file's content without its compression. What expands past the limit is refused."""
     limit = min(unpacked_limit(path), MAX_UNPACKED_BYTES)
     with path.open("rb") as file:
         opener = _OPENERS.get(file.read(2), open)
     with opener(path, "rb") as stream:
-        stream.seek(limit)
+        content = stream.read(HARMLESS_BYTES)
+        stream.seek(limit)  # which counts any further bytes without holding them in memory
         if stream.read(1):
             raise InputError(
                 f"{path.name} expands past the limit for R files, which is "
                 f"{MAX_EXPANSION} times their own size and {MAX_UNPACKED_BYTES:,} bytes. "
                 "In R, save the countries and variables that you need, or save it as Parquet."
             )
+        if len(content) == HARMLESS_BYTES:
+            stream.seek(0)
+            content = stream.read()
+    return content
 
 
 def _native_encoding(declared: str | None) -> str:

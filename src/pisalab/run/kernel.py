@@ -1,0 +1,77 @@
+"""A Jupyter kernel for one notebook, with this very interpreter, which leaves no process behind."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+
+from pisalab.progress import BARS, RUNNER, shows_bars
+from pisalab.run.declared import Notebook
+
+EXIT_SECONDS = 5
+_QUIET = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
+
+
+class Kernel(KernelManager):
+    """Starts at once, and makes the notebook's imports while it waits for the first cell."""
+
+    def __init__(self, notebook: Notebook, staging: Path) -> None:
+        super().__init__(
+            # An installed kernel called python3 may belong to any environment.
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",  # as papermill needs
+        )
+        self._clients: list[Any] = []
+        self._workers: set[psutil.Process] = set()  # all that it was seen to start
+        imports = f"exec({notebook.first_imports()!r}, dict())"  # which sets none of its names
+        self.start_kernel(
+            env=_environment(notebook, staging),
+            extra_arguments=[*_QUIET, f"--IPKernelApp.code_to_run={imports}"],
+        )
+        self._process = psutil.Process(self.provisioner.process.pid)  # type: ignore[union-attr]
+
+    def client(self, **options: Any) -> Any:
+        """A connection for papermill, which leaves it to `close` to end it."""
+        client = super().client(**options)
+        self._clients.append(client)
+        return client
+
+    def note_workers(self) -> None:
+        """Remember the workers, which on Windows cannot be found once the kernel has died."""
+        with suppress(psutil.Error):
+            self._workers.update(self._process.children(recursive=True))
+
+    def kill(self) -> None:
+        """End the kernel with its workers, which would otherwise live on."""
+        self.note_workers()
+        for process in [self._process, *self._workers]:
+            with suppress(psutil.Error):  # psutil spares a process that has since got this id
+                process.kill()
+        # A dead kernel's workers are found by their group, which Windows does not have.
+        with suppress(OSError, AttributeError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        """`kill` it, and give up its connections and its file."""
+        self.kill()
+        with suppress(psutil.Error):
+            self._process.wait(EXIT_SECONDS)
+        for client in self._clients:
+            client.stop_channels()
+        self.cleanup_resources()
+
+
+def _environment(notebook: Notebook, staging: Path) -> dict[str, str]:
+    environment = os.environ | {
+        RUNNER: str(staging),
+        "JPY_SESSION_NAME": str(notebook.path),
+        "OPENBLAS_THREAD_TIMEOUT": "4",  # its idle threads would spin on a neighbour's core
+    }
+    if shows_bars():
+        environment[BARS] = f"{notebook.path.stem}, "
+    return environment
