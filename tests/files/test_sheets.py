@@ -1,9 +1,9 @@
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 from pisalab import InputError, load_sample, read_table
-from pisalab.files.formats import delimited
 
 
 @pytest.mark.parametrize(
@@ -235,9 +235,16 @@ def test_a_stray_cell_in_the_far_corner_is_named(tmp_path):
         read_table(tmp_path / "a.xlsx")
 
 
-def test_a_long_file_is_parsed_in_pieces_with_the_same_result(save, roster, monkeypatch):
-    monkeypatch.setattr(delimited, "BATCH_CELLS", 28)
-    roster.loc[9, "name"] = 'Ann "A",\nB'
-    assert read_table(save(roster)).equals(roster)
-    with pytest.raises(InputError, match="row 42 has 'absent'"):
-        read_table(save(roster.to_csv(index=False) + "Bo,2,absent,arts\n"))
+def test_a_long_file_is_parsed_in_pieces_with_the_same_result(save, roster):
+    roster.loc[9, "name"] = 'Ann "Ä",\nB'
+    long = pd.concat([roster] * 1000, ignore_index=True)
+    assert read_table(save(long)).equals(long)
+    with pytest.raises(InputError, match="row 40002 has 'absent'"):
+        read_table(save(long.to_csv(index=False) + "Bo,2,absent,arts\n"))
+
+
+def test_a_word_at_the_end_of_a_long_column_keeps_the_spelling_at_its_start(save):
+    header = ",".join(f"item{number}" for number in range(500))
+    rows = [f"{room}{',1' * 499}" for room in ["7.10", "7.1"] * 3000 + ["annex"]]
+    table = read_table(save("\n".join([header, *rows])), ["item0"], text=["item0"])
+    assert table.item0.value_counts().to_dict() == {"7.10": 3000, "7.1": 3000, "annex": 1}

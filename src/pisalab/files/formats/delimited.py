@@ -2,12 +2,15 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Iterable, Iterator
-from io import BytesIO
+from io import BufferedReader, BytesIO, RawIOBase
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from pisalab.errors import InputError
 from pisalab.files.cells import BLANKS, as_number, is_number
@@ -16,7 +19,7 @@ from pisalab.files.formats.header import Row, extent
 from pisalab.files.formats.sheet import HEAD_ROWS, PositionFilter, Sheet
 from pisalab.files.formats.source import Options, check_limit
 
-BATCH_CELLS = 4_000_000  # how many are parsed at a time
+BATCH_RECORDS = 200  # are held as text at a time
 BYTE_ORDER_MARK = "\ufeff"
 
 #: The start of a cell that pandas would spoil: an id with a leading zero or with more digits than
@@ -44,15 +47,20 @@ class Delimited(Sheet):
             self.reading["first column"] = "row names"
 
     def cells(self, positions: list[int], only: PositionFilter) -> pd.DataFrame:
-        """These columns by position and row number, parsed in batches to spare memory."""
-        return self._parse_all(positions, only, self._positions_to_keep_as_text(positions))
+        """These columns by position and row number."""
+        frame = self._parse(positions, only, self._positions_to_keep_as_text(positions))
+        # pandas takes a long file in pieces, and makes numbers of those in which a column has no word.
+        mixed = [position for position in positions if _mixes_numbers_and_text(frame[position])]
+        if mixed:
+            frame[mixed] = self._parse(mixed, only, text_positions=mixed)
+        return frame
 
     def as_typed(self, columns: list[str]) -> pd.DataFrame:
         """These columns as text, for every filled row below the header, be it a case or not."""
         position_of = self._positions()
         wanted = [position_of[name] for name in columns]
         positions = sorted(wanted)
-        return self._parse_all(positions, None, positions)[wanted].set_axis(columns, axis=1)
+        return self._parse(positions, None, positions)[wanted].set_axis(columns, axis=1)
 
     def percent_columns(self) -> dict[str, float]:
         """The columns that are typed with a percent sign, each with what 100% is read as."""
@@ -62,21 +70,6 @@ class Delimited(Sheet):
             for name, position in self._positions().items()
             if _are_percentages(cells.get(position, ()))
         }
-
-    def _parse_all(
-        self, positions: list[int], only: PositionFilter, text_positions: list[int]
-    ) -> pd.DataFrame:
-        records = self._records(only)
-        batch_rows = BATCH_CELLS // len(self.header)
-        frames = []
-        while True:
-            batch = dict(islice(records, batch_rows))
-            if not batch:
-                break
-            frames.append(self._parse(batch, positions, text_positions))
-        if not frames:
-            return pd.DataFrame(columns=positions)
-        return pd.concat(frames)
 
     def _has_row_names(self) -> bool:
         """R's write.table() puts a name before each row, and none above that column."""
@@ -96,25 +89,24 @@ class Delimited(Sheet):
         ]
 
     def _parse(
-        self, records: dict[int, str], positions: list[int], text_positions: list[int]
+        self, positions: list[int], only: PositionFilter, text_positions: list[int]
     ) -> pd.DataFrame:
-        """Some columns of these records, which are given by their row number."""
+        """Some columns of the records that may pass the filter, by their row number."""
         header = self.separator.join(str(position) for position in range(len(self.header)))
-        text = "".join([header, "\n", *records.values()])
-        frame = pd.read_csv(
-            BytesIO(text.encode()),
-            sep=self.separator,
-            decimal=self.style.decimal_mark,
-            usecols=positions,
-            dtype={str(position): object for position in text_positions},
-            na_values=[*BLANKS, *map(str.upper, BLANKS), "NaN"],
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-        row_numbers = pd.Index(list(records))
-        return frame.set_axis(row_numbers).set_axis(positions, axis=1)
+        file = _RecordsAsFile(header, self._records(only))
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                BufferedReader(file),
+                sep=self.separator,
+                decimal=self.style.decimal_mark,
+                usecols=positions,
+                dtype={str(position): object for position in text_positions},
+                na_values=[*BLANKS, *map(str.upper, BLANKS), "NaN"],
+                keep_default_na=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+            )
+        return frame.set_axis(file.row_numbers).set_axis(positions, axis=1)
 
     def _records(self, only: PositionFilter) -> Iterator[tuple[int, str]]:
         """The filled records below the header that may pass the filter, with their row numbers."""
@@ -190,6 +182,32 @@ class Delimited(Sheet):
         with self.path.open(encoding=self.encoding) as file:
             yield file.readline().removeprefix(BYTE_ORDER_MARK)
             yield from file
+
+
+class _RecordsAsFile(RawIOBase):
+    """A header and records as a file for pandas to read, without holding all of its text."""
+
+    def __init__(self, header: str, records: Iterator[tuple[int, str]]) -> None:
+        self.row_numbers: list[int] = []  # of the records that have been read
+        self._batch = BytesIO(f"{header}\n".encode())
+        self._records = records
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        """Copy the next bytes into the buffer, and count them. At the end there are none."""
+        count = self._batch.readinto(buffer)
+        if count > 0:
+            return count
+        records = dict(islice(self._records, BATCH_RECORDS))
+        self.row_numbers += records
+        self._batch = BytesIO("".join(records.values()).encode())
+        return self._batch.readinto(buffer)
+
+
+def _mixes_numbers_and_text(column: pd.Series) -> bool:
+    return infer_dtype(column) in ("mixed", "mixed-integer")
 
 
 def _are_percentages(cells: Iterable[str]) -> bool:

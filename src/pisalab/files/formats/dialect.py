@@ -50,10 +50,12 @@ def _count_regular_rows(lines: list[str], separator: str) -> int:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = [row for row in reader if extent(row) > 0]
     rows_of_width = Counter(len(row) for row in rows if len(row) > 1)
+    if not rows_of_width:
+        return 0
     splits_every_row = rows_of_width.total() == len(rows)
     if not splits_every_row and find_header(rows) is None:
         return 0
-    return max(rows_of_width.values(), default=0)
+    return max(rows_of_width.values())
 
 
 def _refuse_columns_between_spaces(path: Path, lines: list[str]) -> None:
