@@ -195,13 +195,17 @@ def train_members(
 def _starting_members(
     n_members: int, units: int, inputs: Inputs, n_outputs: int, rng: np.random.RandomState
 ) -> Members:
-    """Hidden weights that are uniform within ±1/√ramps. All other weights start at zero."""
+    """Hidden weights that are uniform within ±1/√ramps, and output weights within ±√(3/units).
+
+    All other weights start at zero.
+    """
     n_ramps = inputs.ramps.shape[1]
     hidden = rng.uniform(-1, 1, (n_members, units, n_ramps)) / np.sqrt(n_ramps)
+    output = rng.uniform(-1, 1, (n_members, n_outputs, units)) * np.sqrt(3 / units)
     return Members(
         hidden=hidden.astype(np.float32),
         common=np.zeros((inputs.common.shape[1], n_members, units), np.float32),
-        output=np.zeros((n_members, n_outputs, units), np.float32),
+        output=output.astype(np.float32),
         bias=np.zeros((n_members, n_outputs, 1), np.float32),
     )
 

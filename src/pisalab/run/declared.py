@@ -63,6 +63,11 @@ class Notebook:
         call = _RESOLVE_CALL.search("\n".join(self.code))
         self.name = call[1] if call else ""
 
+    def is_as_shipped(self) -> bool:
+        """Whether its code is that of the package's notebook, which changes nothing in a library."""
+        original = shipped().get(self.name)
+        return original is not None and (self.cell, self.code) == (original.cell, original.code)
+
     def first_imports(self) -> str:
         """The import statements that come before all other code, apart from the parameters."""
         every_statement = chain.from_iterable(map(statements, self.code))

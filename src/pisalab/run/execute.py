@@ -1,9 +1,16 @@
-"""Runs notebooks through papermill, each in a kernel of its own."""
+"""Runs notebooks through papermill.
+
+A kernel's imports take longer than many a notebook, so the package's own notebooks take over each
+other's kernels. A notebook with any other code gets a new kernel, which ends with it.
+"""
 
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME
@@ -27,12 +34,14 @@ class Runner:
         self.staging = staging.absolute()
         self.stopped = False
         self.running: dict[str, Kernel] = {}  # by the notebook's stem
-        self._waiting: dict[str, Kernel] = {}  # started ahead of their notebooks
+        self._ahead: dict[str, Kernel] = {}  # started before their notebook's turn
+        self._spare: list[Kernel] = []  # whose notebook is done
+        self._lock = Lock()  # so that `stop` misses no kernel that is on its way between these
         logging.getLogger("papermill").setLevel(logging.CRITICAL)
 
     def start_ahead(self, notebook: Notebook) -> None:
         """Start the notebook's kernel, so that it is ready when the notebook's turn comes."""
-        self._waiting[notebook.path.stem] = Kernel(notebook, self.staging)
+        self._ahead[notebook.path.stem] = Kernel(notebook, self.staging)
 
     def execute(self, step: Step) -> None:
         """Run the notebook, and write it with its outputs.
@@ -62,13 +71,14 @@ class Runner:
 
     def stop(self) -> None:
         """End every kernel at once. papermill then unwinds by itself."""
-        self.stopped = True
-        for kernel in list(self.running.values()):
-            kernel.kill()
-        for stem in list(self._waiting):
-            kernel = self._waiting.pop(stem, None)  # unless a thread has just taken it
-            if kernel:
+        with self._lock:
+            self.stopped = True
+            for kernel in self.running.values():
+                kernel.kill()
+            for kernel in [*self._ahead.values(), *self._spare]:
                 kernel.close()
+            self._ahead.clear()
+            self._spare.clear()
 
     def watch(self) -> None:
         """Note each kernel's workers, where they cannot be found once it has died: on Windows."""
@@ -85,11 +95,7 @@ class Runner:
             parameters["out"] = str(self.staging)
         # Given the path itself, papermill would read braces in it as fields.
         notebook = nbformat.read(step.notebook.path, as_version=4)
-        kernel = self._waiting.pop(step.stem, None) or Kernel(step.notebook, self.staging)
-        self.running[step.stem] = kernel
-        try:
-            if self.stopped:  # while this kernel was starting
-                raise RuntimeError("The run was stopped")
+        with self._kernel_for(step.notebook) as kernel:
             return papermill.execute_notebook(
                 notebook,
                 output_path=None,
@@ -101,9 +107,35 @@ class Runner:
                 stderr_file=sys.stderr,
                 shutdown_kernel="immediate",
             )
+
+    @contextmanager
+    def _kernel_for(self, notebook: Notebook) -> Iterator[Kernel]:
+        stem = notebook.path.stem
+        with self._lock:
+            kernel = self._take_kernel(notebook)
+            self.running[stem] = kernel
+        is_reusable = False
+        try:
+            yield kernel
+            is_reusable = notebook.is_as_shipped()
         finally:
-            del self.running[step.stem]
-            kernel.close()
+            with self._lock:
+                del self.running[stem]
+                if is_reusable and not self.stopped:
+                    self._spare.append(kernel)
+                else:
+                    kernel.close()
+
+    def _take_kernel(self, notebook: Notebook) -> Kernel:
+        if self.stopped:
+            raise RuntimeError("The run was stopped")
+        if notebook.path.stem in self._ahead:
+            return self._ahead.pop(notebook.path.stem)
+        if self._spare and notebook.is_as_shipped():
+            kernel = self._spare.pop()
+            kernel.hand_over(notebook)
+            return kernel
+        return Kernel(notebook, self.staging)
 
 
 def _cell_failure(error: "PapermillExecutionError") -> Exception:

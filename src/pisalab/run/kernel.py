@@ -1,4 +1,4 @@
-"""A Jupyter kernel for one notebook, with this very interpreter, which leaves no process behind."""
+"""A Jupyter kernel with this very interpreter, which leaves no process behind."""
 
 import os
 import signal
@@ -14,6 +14,7 @@ from pisalab.progress import BARS, RUNNER, shows_bars
 from pisalab.run.declared import Notebook
 
 EXIT_SECONDS = 5
+_FOR_ALL = {"OPENBLAS_THREAD_TIMEOUT": "4"}  # its idle threads would spin on a neighbour's core
 _QUIET = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
 
 
@@ -26,20 +27,30 @@ class Kernel(KernelManager):
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             client_class="jupyter_client.asynchronous.AsyncKernelClient",  # as papermill needs
         )
-        self._clients: list[Any] = []
+        self._client: Any = None  # papermill's connection
+        self._handover = ""  # the code that is to run before the next notebook
         self._workers: set[psutil.Process] = set()  # all that it was seen to start
         imports = f"exec({notebook.first_imports()!r}, dict())"  # which sets none of its names
         self.start_kernel(
-            env=_environment(notebook, staging),
+            env=os.environ | _FOR_ALL | {RUNNER: str(staging)} | _variables_of(notebook),
             extra_arguments=[*_QUIET, f"--IPKernelApp.code_to_run={imports}"],
         )
         self._process = psutil.Process(self.provisioner.process.pid)  # type: ignore[union-attr]
 
+    def hand_over(self, notebook: Notebook) -> None:
+        """Have it forget the notebook that has run, and get ready for this one."""
+        self._handover = f"""
+            from pisalab.run.session import start_afresh
+            start_afresh(get_ipython(), {_variables_of(notebook)!r})
+        """
+
     def client(self, **options: Any) -> Any:
-        """A connection for papermill, which leaves it to `close` to end it."""
-        client = super().client(**options)
-        self._clients.append(client)
-        return client
+        """A connection for papermill, which leaves it open. Any handover is its first request."""
+        self._disconnect()
+        self._client = super().client(**options)
+        if self._handover:
+            self._client.execute(self._handover, silent=True)
+        return self._client
 
     def note_workers(self) -> None:
         """Remember the workers, which on Windows cannot be found once the kernel has died."""
@@ -61,17 +72,17 @@ class Kernel(KernelManager):
         self.kill()
         with suppress(psutil.Error):
             self._process.wait(EXIT_SECONDS)
-        for client in self._clients:
-            client.stop_channels()
+        self._disconnect()
         self.cleanup_resources()
 
+    def _disconnect(self) -> None:
+        if self._client:
+            self._client.stop_channels()
 
-def _environment(notebook: Notebook, staging: Path) -> dict[str, str]:
-    environment = os.environ | {
-        RUNNER: str(staging),
-        "JPY_SESSION_NAME": str(notebook.path),
-        "OPENBLAS_THREAD_TIMEOUT": "4",  # its idle threads would spin on a neighbour's core
-    }
+
+def _variables_of(notebook: Notebook) -> dict[str, str]:
+    """The environment variables that tell a kernel which notebook it runs."""
+    variables = {"JPY_SESSION_NAME": str(notebook.path)}
     if shows_bars():
-        environment[BARS] = f"{notebook.path.stem}, "
-    return environment
+        variables[BARS] = f"{notebook.path.stem}, "
+    return variables

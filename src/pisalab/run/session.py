@@ -1,5 +1,6 @@
 """What a notebook's kernel knows: which cells have run, and what they have shown."""
 
+import os
 import warnings
 from functools import cache
 from typing import Any
@@ -38,6 +39,13 @@ class Session:
         shell.events.register("post_run_cell", self._after_cell)
         shell.display_pub.register_hook(self._capture)
         shell.displayhook.register_hook(self._capture)
+
+    def end(self) -> None:
+        """Stop following the kernel."""
+        self.shell.events.unregister("pre_run_cell", self._before_cell)
+        self.shell.events.unregister("post_run_cell", self._after_cell)
+        self.shell.display_pub.unregister_hook(self._capture)
+        self.shell.displayhook.unregister_hook(self._capture)
 
     def saved_notebook(self) -> Notebook | None:
         """The notebook as it was last saved, if its file can be found."""
@@ -142,6 +150,16 @@ class Session:
 def session_of(shell: Any) -> Session:
     """The one session of this kernel."""
     return Session(shell)
+
+
+def start_afresh(shell: Any, environment: dict[str, str]) -> None:
+    """Make the kernel ready for another notebook: it keeps its imports, and forgets all else."""
+    session_of(shell).end()
+    session_of.cache_clear()
+    shell.reset()
+    os.environ.update(environment)
+    with warnings.catch_warnings():  # which makes Python forget the warnings that it has given
+        pass
 
 
 def _is_cell(info: Any) -> bool:

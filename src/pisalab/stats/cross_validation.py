@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from pisalab.progress import progress
 from pisalab.stats.survey import (
@@ -30,6 +31,7 @@ Array = np.ndarray
 MOST_BATCHES = 200  # of groups, when the influence of each group is measured
 
 
+@threadpool_limits.wrap(1)  # on products of this size, more threads only wait for each other
 def held_out_estimates(
     statistic: Statistic,
     plausible_values: Sequence[Any],
