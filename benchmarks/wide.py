@@ -7,6 +7,7 @@ Set PISALAB_PEER to the Python of another installed version to time it too.
 import os
 import subprocess
 import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.contest import scored
 from benchmarks.tools import cold_cache, cpu_seconds, environment_of, reference_rows
 from pisalab import BoostingRegressor, cross_predict, load_sample, read_table
 
@@ -83,11 +83,13 @@ def xgboost_and_its_lead(columns: list[str]) -> dict[str, float]:
         n_jobs=1,
     )
     sample = load_sample(DATA, outcome="READ", predictors=columns)
-    timed = scored("", sample, {"xgboost": peer}, assignments=1).iloc[0]
     with cold_cache():
-        both = {"boosting": BoostingRegressor(), "xgboost": peer}
+        start = time.process_time()
+        cross_predict({"xgboost": peer}, sample, assignments=1, jobs=1)
+        cpu_s = time.process_time() - start
+        both = {"boosting": BoostingRegressor(), "xgboost": peer}  # its fits are in the cache now
         lead = cross_predict(both, sample, assignments=1).scores("boosting").iloc[-1]
-    return {**timed[["cpu_s", "r2"]], **lead[["gain", "gain_low", "gain_high"]]}
+    return {"cpu_s": cpu_s, **lead[["r2", "gain", "gain_low", "gain_high"]]}
 
 
 def long_table() -> pd.DataFrame:

@@ -293,3 +293,17 @@ def test_the_final_model_does_not_single_out_the_one_row_without_a_category(plan
     sample = load_sample(frame, outcome="y", predictors="line,track")
     held = cross_predict(rivals(["regression"]), sample, assignments=1, jobs=1)
     assert held.fit_to_all_rows().fits["regression"].predict(frame[:1]).item() < 3
+
+
+@pytest.mark.parametrize(("towns", "is_screened"), [(80, False), (90, True)])
+def test_the_methods_tell_of_screening_by_the_inputs_and_not_the_predictors(towns, is_screened):
+    rng = np.random.default_rng(0)
+    names = np.repeat([f"town {number}" for number in range(towns)], 6)
+    predictors = ["born", "lives", "learns"]
+    rows = pd.DataFrame({name: rng.permutation(names) for name in predictors})
+    rows["mark"] = rng.normal(size=len(rows))
+    sample = load_sample(rows, outcome="mark", predictors=predictors)
+    held = cross_predict(rivals(["boosting"]), sample, 2, assignments=1, keep=True, jobs=1)
+    booster = held.fitted["boosting"][0].model
+    assert (len(booster.columns_) < booster.n_features_in_) == is_screened
+    assert ("first screened" in held.methods()) == is_screened

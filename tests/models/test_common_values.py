@@ -40,8 +40,8 @@ def test_planted_common_values_are_learned_unless_switched_off(regressor):
     assert model.common_values_.of_columns([0]).values == pytest.approx(SCALE, abs=5e-5)
     assert model.score(*new) > 0.85  # of 0.88
     assert smooth.score(*new) < 0.7 and not len(smooth.common_values_.column)
-    assert "exact value" in on_the_models({"mine": model}, Context())
-    assert "exact value" not in on_the_models({"mine": smooth}, Context())
+    assert "exact value" in on_the_models({"mine": model}, load_sample("stand-in"), Context())
+    assert "exact value" not in on_the_models({"mine": smooth}, load_sample("stand-in"), Context())
 
 
 @pytest.mark.parametrize("classifier", [NetworkEnsembleClassifier, SplineClassifier])

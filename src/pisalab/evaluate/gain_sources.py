@@ -82,7 +82,8 @@ class GainSources(Result):
         sentences.append(f"R² gains {listing(gains)}.")
         if "common values" in clear.step.tolist():
             sentences.append(
-                "(A common value is an exact score on a scale that many people share.)"
+                "(A common value is a score that many people have exactly, such as the index of "
+                "all who ticked the same answers.)"
             )
         unclear = [step for step in self.table.step[1:] if not self.is_clear(step)]
         if unclear:
@@ -98,8 +99,8 @@ class GainSources(Result):
             return ""
         return (
             f"Add {listing(earlier.step)} to regression before you credit a network with finding "
-            f"{last.step}: here they add {earlier.gain.sum():.3f} of the {total:.3f} of R² that "
-            f"{self.context.model(last.model)} gains."
+            f"{last.step}: here {self.context.model(last.model)} gains {total:.3f} in R², and these "
+            f"alone gain {earlier.gain.sum():.3f}."
         )
 
     def _clear(self) -> pd.DataFrame:

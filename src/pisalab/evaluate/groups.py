@@ -214,7 +214,7 @@ class HeldOutGroups:
         sentences = [
             f"We fitted the models in each of {counted(len(self.fits), 'group')}{self._grouping()}, "
             "to that group's rows alone.",
-            on_the_models(self.models, self.context),
+            on_the_models(self.models, self.sample, self.context),
             on_the_folds(self.sample, fold_of_row.max() + 1, len(fold_of_row)),
             f"Intervals come from {source}, widened for the noise of training.",
         ]

@@ -118,9 +118,9 @@ class Ladder(Result):
         if growth <= GROWTH_FOR_ADVICE:
             return ""
         return (
-            f"Let standard errors respect the {clusters} in machine learning too: the gain's "
-            f"standard error is {1 + growth:.1f} times as large when {clusters} are resampled, "
-            f"and not single {self.context.cases}."
+            f"Allow for the {clusters} in the standard errors of machine learning too: that of the "
+            f"gain over regression is then {1 + growth:.1f} times as large as when the "
+            f"{self.context.cases} are treated as independent."
         )
 
     def advice_on_folds(self) -> str:

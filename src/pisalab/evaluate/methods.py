@@ -10,6 +10,7 @@ from pisalab.display import listing
 from pisalab.evaluate.context import Context
 from pisalab.models.descriptions import describe, settings_of
 from pisalab.models.fitted import last_step
+from pisalab.models.prepare import Preparer
 from pisalab.models.trees import MOST_COLUMNS, BaseBoosting
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def methods(held: "HeldOut") -> str:
     """What was done, in words that can be pasted into a paper."""
     sentences = [
         *_on_the_data(held.sample),
-        on_the_models(held.models, held.context),
+        on_the_models(held.models, held.sample, held.context),
         *_on_the_folds(held),
         *_on_the_survey(held),
     ]
@@ -51,7 +52,7 @@ def design(held: "HeldOut") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["part", "setting", "value"])
 
 
-def on_the_models(models: Mapping[str, Any], context: Context) -> str:
+def on_the_models(models: Mapping[str, Any], sample: Sample, context: Context) -> str:
     """A sentence that names the models, and then one that describes each."""
     opening = "The models were" if len(models) > 1 else "The model was"
     sentences = [f"{opening} {listing(map(context.model, models))}."]
@@ -63,8 +64,8 @@ def on_the_models(models: Mapping[str, Any], context: Context) -> str:
             f"For {listing(map(context.model, stepped))}, an indicator marked each exact value that "
             "at least five rows shared, in those predictors where that improved held-out predictions."
         )
-    is_wide = len(context.predictors) > MOST_NAMED
-    if is_wide and any(isinstance(last_step(model), BaseBoosting) for model in models.values()):
+    has_boosting = any(isinstance(last_step(model), BaseBoosting) for model in models.values())
+    if has_boosting and _count_inputs(sample) > MOST_COLUMNS:
         sentences.append(
             f"Where boosting had more than {MOST_COLUMNS} inputs, they were first screened on the "
             "training rows."
@@ -80,6 +81,11 @@ def on_the_folds(sample: Sample, folds: int, assignments: int) -> str:
     if assignments > 1:
         text += f", assigned {assignments} times"
     return f"{text}."
+
+
+def _count_inputs(sample: Sample) -> int:
+    """How many columns the predictors become, with their dummies and indicators."""
+    return len(Preparer.learn(sample.arrays()).sources())
 
 
 def _on_the_data(sample: Sample) -> Iterator[str]:

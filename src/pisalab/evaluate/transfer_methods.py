@@ -26,7 +26,7 @@ def transfer_methods(
     """
     sentences = [
         *_on_the_fit(samples, chosen),
-        on_the_models(home.models, home.context),
+        on_the_models(home.models, home.sample, home.context),
         *_on_the_targets(samples),
         *_on_the_intervals(samples, links),
         _on_the_comparison(home, refitted),

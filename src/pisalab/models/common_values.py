@@ -166,7 +166,9 @@ def _held_out_gain(x: Array, places: Array, residuals: Array, rows: Rows) -> flo
     the shrunken mean of what that leaves, and so do all other values together.
     """
     [cuts] = quantile_cuts(x[:, None], CURVE_PIECES)
-    basis = np.array([np.interp(x, cuts, heights) for heights in np.eye(len(cuts))])
+    cut_numbers = np.arange(len(cuts))
+    place_among_cuts = np.interp(x, cuts, cut_numbers)
+    basis = np.maximum(0, 1 - np.abs(place_among_cuts - cut_numbers[:, None]))
     penalty = np.eye(len(cuts))  # one row's worth, for a piece that a part leaves empty
     value_of_row = places - NO_MATCH  # counts from 0
     gains = np.zeros(len(x))

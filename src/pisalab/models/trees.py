@@ -90,7 +90,7 @@ class BaseForest(SelfTuning):
         n_features = rows.X.shape[1]
         fewest_features = min(2, n_features)
         chances = rows.weight[training] / rows.weight[training].sum()
-        trees = []
+        trees: list[Any] = []
         for sample in rng.choice(np.flatnonzero(training), (n_trees, n_drawn), p=chances):
             drawn, counts = np.unique(sample, return_counts=True)
             tree = DecisionTreeRegressor(

@@ -84,16 +84,17 @@ class PrintedR2(Result):
         if not self:
             return ""
         counts = (
-            f"Of the {len(self.table)} printed values, {self.table.covered.sum()} lie in the central "
-            f"95% of our runs when read as 100 × r, and {self.covered_as_r2} when read as R²."
+            f"Read as r, {self.table.covered.sum()} of the {len(self.table)} printed values lie in "
+            f"the middle 95% of our runs of the method. Read as R², {self.covered_as_r2} do."
         )
         if not self.appears_to_be_r:
             return counts
         on_all_rows = self.table.printed[self.table.subset == "overall"]
         return (
-            'Not as well as printed. The "R²" of Aksu et al. (2019) appears to be 100 × r, so their '
-            f"networks explain about {(on_all_rows**2).mean():.0%} of the variance in science "
-            f"scores, and not {on_all_rows.mean():.0%}. {counts}"
+            'Not as well as printed. What Aksu et al. (2019) print as "R²" appears to be 100 × r, '
+            "the correlation of predicted with actual scores. So their networks explain about "
+            f"{(on_all_rows**2).mean():.0%} of the variance in science scores, and not "
+            f"{on_all_rows.mean():.0%}. {counts}"
         )
 
 
@@ -119,10 +120,11 @@ class RunToRun(Result):
         if within_method <= between_methods:
             return ""
         return (
-            f"Run every network many times before you compare anything: with {self.n:,} students, "
-            "the paper's ways of rescaling the variables (normalizations) differ by at most "
-            f"{between_methods:.3f} in the median correlation of predicted with actual scores. Yet "
-            f"the middle 95% of the runs of any one of them span about {within_method:.2f}."
+            "Run every network many times before you compare anything: each training gives another "
+            f"result. With {self.n:,} students, the correlation of predicted with actual scores "
+            f"varies by about {within_method:.2f} from run to run (the middle 95% of the runs). "
+            "Rescaling the variables in another of the paper's ways (normalizations) moves its "
+            f"median by at most {between_methods:.3f}."
         )
 
 

@@ -19,7 +19,7 @@ _QUIET = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memor
 
 
 class Kernel(KernelManager):
-    """Starts at once, and makes the notebook's imports while it waits for the first cell."""
+    """Starts at once, and makes a shipped notebook's imports while it waits for the first cell."""
 
     def __init__(self, notebook: Notebook, staging: Path) -> None:
         super().__init__(
@@ -30,10 +30,12 @@ class Kernel(KernelManager):
         self._client: Any = None  # papermill's connection
         self._handover = ""  # the code that is to run before the next notebook
         self._workers: set[psutil.Process] = set()  # all that it was seen to start
-        imports = f"exec({notebook.first_imports()!r}, dict())"  # which sets none of its names
+        # Other imports could print, or depend on what the parameters cell does.
+        imports = notebook.first_imports() if notebook.is_as_shipped() else ""
+        code = f"exec({imports!r}, dict())"  # which sets none of the notebook's names
         self.start_kernel(
             env=os.environ | _FOR_ALL | {RUNNER: str(staging)} | _variables_of(notebook),
-            extra_arguments=[*_QUIET, f"--IPKernelApp.code_to_run={imports}"],
+            extra_arguments=[*_QUIET, f"--IPKernelApp.code_to_run={code}"],
         )
         self._process = psutil.Process(self.provisioner.process.pid)  # type: ignore[union-attr]
 
