@@ -1,6 +1,7 @@
-"""Seconds of each feature in Python, as a command and as a notebook, on 6,000 and 60,000 students.
+"""Seconds of each feature in Python, as a command, as a notebook and in the form, at two sizes.
 
-Every job starts from a CSV file and an empty cache of fits. The notebooks are quick runs.
+Every job starts from a CSV file of 6,000 or 60,000 students and an empty cache of fits. The command
+makes quick runs.
 """
 
 import shutil
@@ -36,7 +37,7 @@ def timed(copies: int) -> dict[str, float]:
         file = Path(folder, "students.csv")
         write_students(file, range(copies))
         write_students(file.with_name("target.csv"), range(copies, 2 * copies))
-        for jobs in (commands, functions):
+        for jobs in (commands, in_the_form, functions):
             for name, job in jobs(file):
                 shutil.rmtree(Path(folder, "fits"), ignore_errors=True)
                 times[name] = seconds(job)
@@ -63,6 +64,26 @@ def commands(file: Path) -> Jobs:
     yield "pisalab report", command("report", "runs/default/notebooks/*.ipynb")
     notebook = bundled("notebooks") / "08_survey_estimates.ipynb"
     yield "papermill 08", command(notebook, "08.ipynb", *given, module="papermill")
+
+
+def in_the_form(file: Path) -> Jobs:
+    form = pisalab.StudyForm(file.parent)
+
+    def choose_the_file() -> None:
+        form.data.value = [file.name]
+
+    def run_08() -> None:
+        form.fields["outcome"].value = ROLES["outcome"]
+        form.predictors.chosen.value = ROLES["predictors"].split(",")
+        for number, tick in form.ticks.items():
+            tick.value = number == "08"
+        form.monitor.run_button.click()
+        form.monitor.thread.join()
+        if form.mistake.value:
+            raise RuntimeError(form.mistake.value)
+
+    yield "form: choosing the file", choose_the_file
+    yield "form: Run, with 08", run_08
 
 
 def functions(file: Path) -> Jobs:

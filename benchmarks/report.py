@@ -5,41 +5,44 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
-from tempfile import mkdtemp
 
 import pandas as pd
 
 from benchmarks.tools import cold_cache, environment_of, seconds
 
-RUNS = {
-    "default, cold": [],
-    "default, from the cache": [],
-    "the study of docs/paper.md, cold": ["01", "02", "08", "09", "10", "-f", "paper.yaml"],
-    "a misspelt parameter": ["-p", "contry", "X"],
-}
+PAPER_ROUNDS = 3  # in which the versions take turns
 
 
 def measure() -> pd.DataFrame:
-    table = pd.DataFrame({"run": list(RUNS), "ours": timed(sys.executable)})
-    if peer := os.environ.get("PISALAB_PEER"):
-        table = table.assign(peer=timed(peer)).eval("times_faster = peer / ours")
-    return table
+    pythons = {"ours": sys.executable}
+    if "PISALAB_PEER" in os.environ:
+        pythons["peer"] = os.environ["PISALAB_PEER"]
+    rows = []
+    for version, python in pythons.items():
+        with cold_cache():
+            rows.append(("default, cold", version, run_seconds(python)))
+            rows.append(("default, from the cache", version, run_seconds(python)))
+    for _ in range(PAPER_ROUNDS):
+        for version, python in pythons.items():
+            rows.append(("the study of docs/paper.md, cold", version, paper_seconds(python)))
+    times = pd.DataFrame(rows, columns=["run", "version", "seconds"])
+    summary = times.groupby(["run", "version"]).seconds.agg(["median", "min", "max"])
+    return summary.reset_index()
 
 
-def timed(python: str) -> list[float]:
-    """The seconds of each run with this Python's pisalab."""
-    times = []
+def run_seconds(python: str, *arguments: str) -> float:
+    """The seconds of `pisalab run` with this Python's pisalab, in the folder of the cache."""
+    command = [python, "-m", "pisalab", "run", *arguments]
+    environment = environment_of(python)
+    folder = environment["PISALAB_CACHE"]
+    options = {"cwd": folder, "env": environment, "check": True, "capture_output": True}
+    return seconds(partial(subprocess.run, command, **options))
+
+
+def paper_seconds(python: str) -> float:
     with cold_cache() as folder:
         Path(folder, "paper.yaml").write_text(study_of_the_manual())
-        for name, arguments in RUNS.items():
-            if name.endswith("cold"):
-                cache = mkdtemp(dir=folder)
-            own = environment_of(python) | {"PISALAB_CACHE": cache}
-            command = [python, "-m", "pisalab", "run", *arguments]
-            is_valid = "misspelt" not in name
-            options = {"cwd": folder, "env": own, "check": is_valid, "capture_output": True}
-            times.append(seconds(partial(subprocess.run, command, **options)))
-    return times
+        return run_seconds(python, "01", "02", "08", "09", "10", "-f", "paper.yaml")
 
 
 def study_of_the_manual() -> str:

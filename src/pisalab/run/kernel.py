@@ -13,7 +13,6 @@ from jupyter_client.kernelspec import KernelSpecManager
 from pisalab.progress import BARS, RUNNER, shows_bars
 from pisalab.run.declared import Notebook
 
-EXIT_SECONDS = 5
 _FOR_ALL = {"OPENBLAS_THREAD_TIMEOUT": "4"}  # its idle threads would spin on a neighbour's core
 _QUIET = ["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
 
@@ -37,7 +36,8 @@ class Kernel(KernelManager):
             env=os.environ | _FOR_ALL | {RUNNER: str(staging)} | _variables_of(notebook),
             extra_arguments=[*_QUIET, f"--IPKernelApp.code_to_run={code}"],
         )
-        self._process = psutil.Process(self.provisioner.process.pid)  # type: ignore[union-attr]
+        self._popen: Any = self.provisioner.process  # type: ignore[union-attr]
+        self._process = psutil.Process(self._popen.pid)
 
     def hand_over(self, notebook: Notebook) -> None:
         """Have it forget the notebook that has run, and get ready for this one."""
@@ -72,8 +72,7 @@ class Kernel(KernelManager):
     def close(self) -> None:
         """`kill` it, and give up its connections and its file."""
         self.kill()
-        with suppress(psutil.Error):
-            self._process.wait(EXIT_SECONDS)
+        self._popen.wait()
         self._disconnect()
         self.cleanup_resources()
 
