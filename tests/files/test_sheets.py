@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -248,3 +250,22 @@ def test_a_word_at_the_end_of_a_long_column_keeps_the_spelling_at_its_start(save
     rows = [f"{room}{',1' * 499}" for room in ["7.10", "7.1"] * 3000 + ["annex"]]
     table = read_table(save("\n".join([header, *rows])), ["item0"], text=["item0"])
     assert table.item0.value_counts().to_dict() == {"7.10": 3000, "7.1": 3000, "annex": 1}
+
+
+@pytest.mark.parametrize("columns", [["item0", "item17"], ["item17"], None])
+def test_a_separator_at_the_end_of_each_case_changes_nothing(save, columns):
+    header = ",".join(f"item{number}" for number in range(40))
+    cases = [",".join(f"0{case}{number}" for number in range(40)) for case in range(8)]
+    clean = read_table(save("\n".join([header, *cases])), columns)
+    ragged = read_table(save("\n".join([header, *(f"{case}," for case in cases)])), columns)
+    assert ragged.equals(clean) and ragged.item17[0] == "0017"
+
+
+def test_ctrl_c_in_a_long_file_is_not_blamed_on_the_file(save, roster, monkeypatch):
+    def interrupt(path, what, count):
+        if count == 1000:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("pisalab.files.formats.delimited.check_limit", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        read_table(save(pd.concat([roster] * 50)))

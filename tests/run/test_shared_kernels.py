@@ -55,3 +55,17 @@ def test_a_refused_value_leaves_no_kernel_behind(started, capsys):
     assert main(["run", "01", *STUDY, "-p", "outcome", "absent"]) == 1
     assert started == ["01"] and "absent" in capsys.readouterr().err
     assert set(psutil.Process().children()) <= before
+
+
+def test_with_one_job_a_single_kernel_is_alive(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = """import psutil
+kernels = [child for child in psutil.Process().parent().children() if "ipykernel" in str(child.cmdline())]
+assert len(kernels) == 1"""
+    for name in ("first", "second"):
+        parameters = nbformat.v4.new_code_cell("jobs: int = -1", metadata={"tags": ["parameters"]})
+        cells = [parameters, nbformat.v4.new_code_cell(code)]
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        nbformat.write(notebook, f"{name}.ipynb")
+    assert main(["run", "first.ipynb", "second.ipynb", "-p", "jobs", "1"]) == 0

@@ -99,8 +99,8 @@ class GainSources(Result):
             return ""
         return (
             f"Add {listing(earlier.step)} to regression before you credit a network with finding "
-            f"{last.step}: here {self.context.model(last.model)} gains {total:.3f} in R², and these "
-            f"alone gain {earlier.gain.sum():.3f}."
+            f"{last.step}: here {self.context.model(last.model)} gains {total:.3f} in R², and "
+            f"regression with {listing(earlier.step)} already gains {earlier.gain.sum():.3f}."
         )
 
     def _clear(self) -> pd.DataFrame:

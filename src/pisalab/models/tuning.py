@@ -4,7 +4,6 @@ Such an estimator writes ``_learn(rows, rng)`` and ``_outputs(X)`` once, for a m
 `SelfTuningRegressor` and `SelfTuningClassifier` make a regressor and a classifier of it.
 """
 
-import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -20,9 +19,7 @@ from pisalab.network.scaling import chunks
 from pisalab.normalize import validated
 
 PARTS = 5
-# At most so many are predicted at a time, since new memory is slow to get.
-PREDICTED_ROWS = 8192
-PREDICTED_CELLS = 400_000
+PREDICTED_ROWS = 8192  # at a time, which bounds the memory
 
 
 @dataclass(eq=False, repr=False)
@@ -53,8 +50,7 @@ class SelfTuning(BaseEstimator):
     def _checked_outputs(self, X: Any) -> Array:
         """`_outputs` for rows as the user gives them."""
         X = validated(self, X)
-        rows_at_once = min(PREDICTED_ROWS, math.ceil(PREDICTED_CELLS / X.shape[1]))
-        return np.hstack([self._outputs(X[chunk]) for chunk in chunks(len(X), rows_at_once)])
+        return np.hstack([self._outputs(X[chunk]) for chunk in chunks(len(X), PREDICTED_ROWS)])
 
 
 class SelfTuningRegressor(RegressorMixin, SelfTuning):

@@ -100,6 +100,7 @@ def _execute(plan: Plan, runner: Runner) -> None:
     single_process = any(step.given.get("jobs") == 1 for step in plan.steps)
     at_once = 1 if single_process else NOTEBOOKS_AT_ONCE
     steps = sorted(plan.steps, key=lambda step: _is_fast(step.notebook))
+    runner.close_idle(keep=[step.stem for step in steps[:at_once]])
     cores = joblib.cpu_count()
     _tell_kernels(staging, cores_taken=min(at_once, len(steps)) >= cores)
     with ThreadPoolExecutor(at_once) as pool:
@@ -107,6 +108,8 @@ def _execute(plan: Plan, runner: Runner) -> None:
         try:
             for count, future in enumerate(_as_finished(stems, runner.watch), 1):
                 _tell_kernels(staging, cores_taken=min(at_once, len(steps) - count) >= cores)
+                if len(steps) - count < at_once:  # so no notebook waits for a kernel
+                    runner.close_idle()
                 stem = stems[future]
                 try:
                     future.result()

@@ -7,7 +7,7 @@ other's kernels. A notebook with any other code gets a new kernel, which ends wi
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -75,10 +75,15 @@ class Runner:
             self.stopped = True
             for kernel in self.running.values():
                 kernel.kill()
-            for kernel in [*self._ahead.values(), *self._spare]:
-                kernel.close()
-            self._ahead.clear()
-            self._spare.clear()
+        self.close_idle()
+
+    def close_idle(self, keep: Collection[str] = ()) -> None:
+        """End the kernels that run no notebook, but for those that wait for the stems to ``keep``."""
+        with self._lock:
+            for stem in self._ahead.keys() - set(keep):
+                self._ahead.pop(stem).close()
+            while self._spare:
+                self._spare.pop().close()
 
     def watch(self) -> None:
         """Note each kernel's workers, where they cannot be found once it has died: on Windows."""
@@ -122,6 +127,7 @@ class Runner:
             with self._lock:
                 del self.running[stem]
                 if is_reusable and not self.stopped:
+                    kernel.disconnect()
                     self._spare.append(kernel)
                 else:
                     kernel.close()

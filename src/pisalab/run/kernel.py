@@ -9,6 +9,7 @@ from typing import Any
 import psutil
 from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_core.utils import ensure_event_loop
 
 from pisalab.progress import BARS, RUNNER, shows_bars
 from pisalab.run.declared import Notebook
@@ -21,6 +22,7 @@ class Kernel(KernelManager):
     """Starts at once, and makes a shipped notebook's imports while it waits for the first cell."""
 
     def __init__(self, notebook: Notebook, staging: Path) -> None:
+        ensure_event_loop(prefer_selector_loop=True)  # on Windows, the connections need that kind
         super().__init__(
             # An installed kernel called python3 may belong to any environment.
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
@@ -48,7 +50,6 @@ class Kernel(KernelManager):
 
     def client(self, **options: Any) -> Any:
         """A connection for papermill, which leaves it open. Any handover is its first request."""
-        self._disconnect()
         self._client = super().client(**options)
         if self._handover:
             self._client.execute(self._handover, silent=True)
@@ -73,12 +74,14 @@ class Kernel(KernelManager):
         """`kill` it, and give up its connections and its file."""
         self.kill()
         self._popen.wait()
-        self._disconnect()
+        self.disconnect()
         self.cleanup_resources()
 
-    def _disconnect(self) -> None:
+    def disconnect(self) -> None:
+        """End papermill's connection. Only the thread that used it may do so."""
         if self._client:
             self._client.stop_channels()
+            self._client = None
 
 
 def _variables_of(notebook: Notebook) -> dict[str, str]:

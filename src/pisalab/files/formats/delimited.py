@@ -100,6 +100,7 @@ class Delimited(Sheet):
                 sep=self.separator,
                 decimal=self.style.decimal_mark,
                 usecols=positions,
+                index_col=False,  # or a separator at the end of each row would shift the columns
                 dtype={str(position): object for position in text_positions},
                 na_values=[*BLANKS, *map(str.upper, BLANKS), "NaN"],
                 keep_default_na=False,
@@ -200,7 +201,10 @@ class _RecordsAsFile(RawIOBase):
         count = self._batch.readinto(buffer)
         if count > 0:
             return count
-        records = dict(islice(self._records, BATCH_RECORDS))
+        try:
+            records = dict(islice(self._records, BATCH_RECORDS))
+        except KeyboardInterrupt:
+            raise  # in Python 3.11, pandas takes it for a fault of the file unless it was caught
         self.row_numbers += records
         self._batch = BytesIO("".join(records.values()).encode())
         return self._batch.readinto(buffer)
