@@ -1,22 +1,18 @@
 """Seconds of whole commands. PISALAB_PEER names the Python of another version to set beside this."""
 
-import os
 import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.tools import cold_cache, environment_of, seconds
+from benchmarks.tools import cold_cache, environment_of, pythons_to_time, seconds
 
 PAPER_ROUNDS = 3  # in which the versions take turns
 
 
 def measure() -> pd.DataFrame:
-    pythons = {"ours": sys.executable}
-    if "PISALAB_PEER" in os.environ:
-        pythons["peer"] = os.environ["PISALAB_PEER"]
+    pythons = pythons_to_time()
     rows = []
     for version, python in pythons.items():
         with cold_cache():

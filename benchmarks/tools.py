@@ -39,6 +39,14 @@ def cold_cache() -> Iterator[str]:
         yield folder
 
 
+def pythons_to_time() -> dict[str, str]:
+    """This Python, and that of the version that PISALAB_PEER names, if it is set."""
+    pythons = {"ours": sys.executable}
+    if "PISALAB_PEER" in os.environ:
+        pythons["peer"] = os.environ["PISALAB_PEER"]
+    return pythons
+
+
 def environment_of(python: str) -> dict[str, str]:
     """The peer must import its own package, and its own notebooks."""
     return os.environ | ({} if python == sys.executable else {"PYTHONPATH": ""})

@@ -4,9 +4,7 @@ XGBoost is no dependency of pisalab, and runs if it is installed: ``pip install 
 Set PISALAB_PEER to the Python of another installed version to time it too.
 """
 
-import os
 import subprocess
-import sys
 import time
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,7 +13,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.tools import cold_cache, cpu_seconds, environment_of, reference_rows
+from benchmarks.tools import (
+    cold_cache,
+    cpu_seconds,
+    environment_of,
+    pythons_to_time,
+    reference_rows,
+)
 from pisalab import BoostingRegressor, cross_predict, load_sample, read_table
 
 DATA = "pisa2018-tur"
@@ -37,12 +41,9 @@ print(time.process_time() - start, held.scores().r2[0])
 
 def measure() -> pd.DataFrame:
     """The models on five folds of 2018 reading's 488 columns, and notebook 09 on two large tables."""
-    pythons = {"ours": sys.executable}
-    if "PISALAB_PEER" in os.environ:
-        pythons["peer"] = os.environ["PISALAB_PEER"]
     columns = numeric_columns()
     rows = []
-    for version, python in pythons.items():
+    for version, python in pythons_to_time().items():
         for model in ("splines", "boosting"):
             rows.append({"job": model, "version": version, **one_model(python, model, columns)})
         wide_seconds = wide_notebook(python, columns[:NOTEBOOK_COLUMNS])
