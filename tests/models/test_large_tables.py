@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import r2_score
 
-from pisalab import BoostingClassifier, BoostingRegressor, ForestRegressor, SplineRegressor
+from pisalab import (
+    BoostingClassifier,
+    BoostingRegressor,
+    ForestRegressor,
+    NetworkEnsemble,
+    SplineRegressor,
+)
 from pisalab.models import splines, trees
 from pisalab.models.marginals import quantile_cuts
 
@@ -48,6 +54,14 @@ def test_a_forest_draws_few_rows_of_a_long_table_only_if_it_is_noisy(
     X = rng.standard_normal((3000, 3))
     y = X.sum(axis=1) + noise * rng.standard_normal(3000)
     assert ForestRegressor(trees=50).fit(X, y).most_drawn_ == most_drawn
+
+
+@pytest.mark.parametrize(("columns", "ramps"), [(100, 12), (200, 10), (400, 6)])
+def test_many_predictors_share_the_networks_ramps_and_dummies_take_no_share(columns, ramps):
+    rng = np.random.default_rng(0)
+    X = np.hstack([rng.standard_normal((2300, columns)), rng.integers(0, 2, (2300, 100))])
+    network = NetworkEnsemble(units=2, members=2, max_epochs=1).fit(X, X[:, 0])
+    assert np.bincount(network.ramp_column_).tolist() == [ramps] * columns + [1] * 100
 
 
 @pytest.mark.parametrize("n_rows", [1, 7, 100, 1001])

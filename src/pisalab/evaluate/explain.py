@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from pisalab.compute.workers import run
+from pisalab.compute.workers import run, seed_for
 from pisalab.datasets.sample import FEWEST_SHOWN, Arrays, Sample
 from pisalab.evaluate.predictions import PlausibleValue
 from pisalab.evaluate.selection import with_predictors
+from pisalab.models.coalitions import Shuffle, shuffled_outputs
 from pisalab.models.fitted import Fitted
 from pisalab.stats.intervals import confidence_interval
 
@@ -93,13 +94,13 @@ def leading_predictors(held: "HeldOut", model: str, count: int) -> list[int]:
 
 def _movements(fitted: Fitted, X: Array) -> Array:
     """For each predictor, the squared change in predictions if rows get the next row's value."""
-    prepared = fitted.prepare(X)
-    outputs = fitted.outputs(prepared)
-    neighbours = np.roll(prepared, 1, axis=0)
     sources = fitted.prepare.sources()
+    used = np.unique(sources)
+    neighbour = np.roll(np.arange(len(X)), 1)
+    shuffles = [Shuffle(sources == place, neighbour) for place in used]
+    outputs = fitted.outputs(fitted.prepare(X))
     movement = np.zeros(X.shape[1])
-    for place in np.unique(sources):
-        moved = fitted.outputs(np.where(sources == place, neighbours, prepared))
+    for place, moved in zip(used, shuffled_outputs(fitted, X, shuffles)):
         movement[place] = np.sum((moved - outputs) ** 2)
     return movement
 
@@ -187,35 +188,43 @@ def _variables(sample: Sample, places: list[int]) -> dict[str, Places]:
 def _shuffling_losses(held: "HeldOut", variables: dict[str, Places]) -> pd.DataFrame:
     X = held.sample.arrays().X
     fold_of_row = held.fold_of_row[0]
-    cases = [(model, variable) for model in held.models for variable in variables]
-    tasks = [(held.fitted[model], X, fold_of_row, variables[v], held.seed) for model, v in cases]
+    tasks = []
+    for fold in range(held.folds):
+        held_out = X[fold_of_row == fold]
+        seed = seed_for(held.seed, fold)
+        for fits in held.fitted.values():
+            tasks.append((fits[fold], held_out, list(variables.values()), seed))
     results = run(_predict_shuffled, tasks, "importance", **held.workers)
+
+    by_fold = np.argsort(fold_of_row, kind="stable")
     changed = {}
-    for (model, variable), predicted in zip(cases, results):
-        changed[model, variable] = np.broadcast_to(predicted, held.predicted[model].shape)
+    for number, model in enumerate(held.fitted):
+        of_all_folds = np.concatenate(results[number :: len(held.fitted)], axis=1)
+        for variable, predicted in zip(variables, of_all_folds[:, np.argsort(by_fold)]):
+            changed[model, variable] = np.broadcast_to(predicted, held.predicted[model].shape)
     return _losses(held, changed, {}, "loss")
 
 
-def _predict_shuffled(
-    fits: list[Fitted], X: Array, fold_of_row: Array, places: Places, seed: int
-) -> Array:
-    """Held-out predictions with these predictors shuffled, or with none, the marks of missing values."""
+def _predict_shuffled(fitted: Fitted, X: Array, variables: list[Places], seed: int) -> Array:
+    """The predictions as variables × rows (× classes), with one variable shuffled at a time."""
+    shuffles = [_shuffle(fitted, X, places, seed) for places in variables]
+    return np.array(list(shuffled_outputs(fitted, X, shuffles)))
+
+
+def _shuffle(fitted: Fitted, X: Array, places: Places, seed: int) -> Shuffle:
+    """A shuffle of these predictors, or with none, of the marks of missing values.
+
+    A row's donor lacks the same of these predictors as it does.
+    """
     rng = np.random.default_rng([seed, *places])
-    parts = []
-    for fold, fitted in enumerate(fits):
-        held_out = X[fold_of_row == fold]
-        # Each row takes the values of a donor, a row that lacks the same of these predictors.
-        _, pattern = np.unique(np.isnan(held_out[:, places]), axis=0, return_inverse=True)
-        donor = np.empty(len(held_out), int)
-        donor[np.argsort(pattern, kind="stable")] = np.lexsort([rng.random(len(held_out)), pattern])
-        if places:
-            is_shuffled = np.isin(fitted.prepare.sources(), places)
-        else:
-            is_shuffled = fitted.prepare.marks_missing()
-        prepared = fitted.prepare(held_out)
-        parts.append(fitted.outputs(np.where(is_shuffled, prepared[donor], prepared)))
-    by_fold = np.argsort(fold_of_row, kind="stable")
-    return np.concatenate(parts)[np.argsort(by_fold)]
+    is_missing = np.isnan(X[:, places]).T
+    in_order = np.lexsort([np.arange(len(X)), *is_missing])
+    at_random = np.lexsort([rng.random(len(X)), *is_missing])
+    donor = np.empty(len(X), int)
+    donor[in_order] = at_random
+    if places:
+        return Shuffle(np.isin(fitted.prepare.sources(), places), donor)
+    return Shuffle(fitted.prepare.marks_missing(), donor)
 
 
 def _dropping_losses(held: "HeldOut", variables: dict[str, Places]) -> pd.DataFrame:
@@ -267,11 +276,23 @@ def grid_points(x: Array, categorical: bool) -> Array:
     return np.unique(np.linspace(low, high, GRID_POINTS))
 
 
+def mean_predictions(fitted: Fitted, rows: Arrays, place: int, grid: Array) -> Array:
+    """The rows' mean prediction if all are given one value of a predictor, for each of the grid."""
+    n_rows = len(rows.X)
+    donors = np.tile(rows.X[0], (len(grid), 1))
+    donors[:, place] = grid
+    X = np.vstack([rows.X, donors])
+    is_replaced = fitted.prepare.sources() == place
+    shuffles = [Shuffle(is_replaced, np.full(len(X), donor)) for donor in range(n_rows, len(X))]
+    means = []
+    for outputs in shuffled_outputs(fitted, X, shuffles):
+        predictions = outputs[:n_rows, -1] if fitted.classifies else outputs[:n_rows]
+        means.append(np.average(predictions, weights=rows.weight))
+    return np.array(means)
+
+
 def _curve(fitted: Fitted, rows: Arrays, place: int, grid: Array) -> Array:
     """The mean prediction at each point of the grid, less its mean at the rows' own values."""
-    X = np.tile(rows.X, (len(grid), 1))
-    X[:, place] = grid.repeat(len(rows.X))
-    outputs = fitted.outputs(fitted.prepare(X)).reshape(len(grid), len(rows.X), -1)
-    curve = np.average(outputs[:, :, -1], axis=1, weights=rows.weight)
+    curve = mean_predictions(fitted, rows, place, grid)
     at_own_values = np.interp(rows.X[:, place], grid, curve)
     return curve - np.average(at_own_values, weights=rows.weight)

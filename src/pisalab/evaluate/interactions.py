@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pisalab.datasets.sample import FEWEST_SHOWN, Sample
-from pisalab.evaluate.explain import GRID_ROWS, grid_points, mean_over_folds
+from pisalab.evaluate.explain import GRID_ROWS, grid_points, mean_over_folds, mean_predictions
 from pisalab.evaluate.explained_rows import Explained, Explanation, players_of
 from pisalab.models.coalitions import Coalitions, mixed_predictions
 from pisalab.models.fitted import Fitted
@@ -82,17 +82,13 @@ def pair_curves(held: "HeldOut", model: str, first: str, second: str) -> pd.Data
     grid = grid_points(arrays.X[:, place], arrays.categorical[place])
     rng = np.random.default_rng(held.seed)
     rows = arrays.rows(rng.permutation(len(arrays.X))[:GRID_ROWS])
-    X = np.tile(rows.X, (len(grid), 1, 1))
-    X[:, :, place] = grid[:, None]
 
     levels = _levels(sample, other)
     curves = np.empty((held.folds, len(levels), len(grid)))
     for line, values in enumerate(levels.values()):
-        X[:, :, other_place] = rng.choice(values, len(rows.X))
+        rows.X[:, other_place] = rng.choice(values, len(rows.X))
         for fold, fitted in enumerate(held.fitted[model]):
-            outputs = fitted.outputs(fitted.prepare(X.reshape(-1, X.shape[2])))
-            last = outputs.reshape(len(grid), len(rows.X), -1)[:, :, -1]
-            curves[fold, line] = np.average(last, axis=1, weights=rows.weight)
+            curves[fold, line] = mean_predictions(fitted, rows, place, grid)
     by_fold = curves.reshape(held.folds, -1)
     centred = by_fold - by_fold.mean(axis=1, keepdims=True)
 

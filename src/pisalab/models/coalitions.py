@@ -1,10 +1,11 @@
-"""A fitted model's predictions for mixed rows, which SHAP values and interactions are made of.
+"""A fitted model's predictions for mixed rows, which all its explanations are made of.
 
 A *mixed row* has some predictors from a row that is explained, and the others from a *background*
 row. In the language of game theory, the predictors are *players*, and those that come from the
 explained row are a *coalition*.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,38 @@ class Coalitions(NamedTuple):
     background: Array  # for each coalition, the number of the row that gives the other players
 
 
+class Shuffle(NamedTuple):
+    """A way to mix rows with each other: each takes some prepared columns from its donor."""
+
+    is_shuffled: Array  # for each prepared column
+    donor: Array  # for each row, the number of another
+
+
+def shuffled_outputs(fitted: Fitted, X: Array, shuffles: Iterable[Shuffle]) -> Iterator[Array]:
+    """`Fitted.outputs` for these rows, after each of the shuffles by itself."""
+    rows = fitted.prepare(X)
+    if isinstance(fitted.model, BaseEnsemble):
+        yield from _shuffled_by_first_layer(fitted, rows, shuffles)
+        return
+    for is_shuffled, donor in shuffles:
+        shuffled = rows.copy()
+        shuffled[:, is_shuffled] = rows[:, is_shuffled][donor]
+        yield fitted.outputs(shuffled)
+
+
+def _shuffled_by_first_layer(
+    fitted: Fitted, rows: Array, shuffles: Iterable[Shuffle]
+) -> Iterator[Array]:
+    """The same for the network. Of its first layer, only the shuffled columns' part changes."""
+    layer = FirstLayer(fitted.model)
+    inputs = layer.inputs(rows)
+    sums = layer.sums(inputs)
+    for is_shuffled, donor in shuffles:
+        part = layer.part(inputs, is_shuffled)
+        outputs = layer.outputs(sums + (part[donor] - part))
+        yield outputs.T if fitted.classifies else outputs[0].clip(*fitted.limits)
+
+
 def mixed_predictions(
     fitted: Fitted, X: Array, background: Array, players: Array, coalitions: Coalitions
 ) -> Array:
@@ -36,7 +69,7 @@ def mixed_predictions(
     background = fitted.prepare(background)
     player_of_column = players[fitted.prepare.sources()]
     if isinstance(fitted.model, BaseEnsemble):
-        return _by_first_layer(fitted, rows, background, player_of_column, coalitions)
+        return _mixed_by_first_layer(fitted, rows, background, player_of_column, coalitions)
 
     is_from_row = coalitions.members[:, player_of_column]
     others = background[coalitions.background]
@@ -48,7 +81,7 @@ def mixed_predictions(
     return predictions
 
 
-def _by_first_layer(
+def _mixed_by_first_layer(
     fitted: Fitted, rows: Array, background: Array, player_of_column: Array, coalitions: Coalitions
 ) -> Array:
     """The same for the network, without building the mixed rows.
@@ -61,15 +94,24 @@ def _by_first_layer(
     n_players = members.shape[1]
 
     from_background = np.empty((len(members), len(layer.bias)), np.float32)
-    for number, parts in enumerate(layer.parts(background, player_of_column, n_players)):
+    for number, parts in enumerate(_parts(layer, background, player_of_column, n_players)):
         uses_row = coalitions.background == number
         from_background[uses_row] = (1 - members[uses_row]) @ parts + layer.bias
 
     predictions = np.empty((len(rows), len(members)))
-    for number, parts in enumerate(layer.parts(rows, player_of_column, n_players)):
+    for number, parts in enumerate(_parts(layer, rows, player_of_column, n_players)):
         sums = members @ parts
         sums += from_background
-        predictions[number] = layer.prediction(sums)
+        predictions[number] = layer.outputs(sums)[-1]
     if fitted.classifies:
         return predictions
     return predictions.clip(*fitted.limits)
+
+
+def _parts(layer: FirstLayer, X: Array, player_of_column: Array, n_players: int) -> Array:
+    """What each player adds to each sum, as rows × players × sums, in single precision."""
+    inputs = layer.inputs(X)
+    parts = np.empty((len(X), n_players, len(layer.bias)), np.float32)
+    for player in range(n_players):
+        parts[:, player] = layer.part(inputs, player_of_column == player)
+    return parts

@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.utils import check_scalar
 
 from pisalab.models.common_values import CommonValues, useful_common_values
-from pisalab.models.marginals import centre_and_scale, quantile_cuts, with_rounded_ends
+from pisalab.models.marginals import centre_and_scale, is_quantity, quantile_cuts, with_rounded_ends
 from pisalab.models.members import Inputs, Members, Schedule, train_members
 from pisalab.models.parts import TINY, Rows, inverse_link
 from pisalab.models.ridge import averaged_ridge, ridge_predictions
@@ -26,6 +26,8 @@ FEWEST_BATCHES = 8
 PATIENCE_IN_STEPS = 50  # rounded to whole epochs
 FULL_DECAY_ROWS = 5000  # beyond these, the weight decay gives way to the data
 SMALL_TABLE_ROWS = 800  # below these, leaving the linear path takes more evidence
+SHARED_RAMPS = 2000  # among all columns of over two values: more would only fit noise
+FEWEST_RAMPS = 6  # that sharing leaves to a column
 MOST_COMMON_VALUES = 2000
 COMMON_VALUE_HEIGHT = 1.5  # in training, beside a ramp's 1, so that the decay holds them back less
 ENCODED_ROWS = 256  # at a time, which stay in the processor's cache
@@ -34,6 +36,8 @@ ENCODED_ROWS = 256  # at a time, which stay in the processor's cache
 @dataclass(eq=False, repr=False)
 class BaseEnsemble(SelfTuning):
     """The ensemble on a matrix of targets. See `NetworkEnsemble` for the parameters."""
+
+    _predicted_rows = 2 * ENCODED_ROWS
 
     units: int = 32
     _: KW_ONLY
@@ -90,9 +94,11 @@ class BaseEnsemble(SelfTuning):
 
     def _place_ramps(self, X: Array) -> Array:
         """Lay the ramps between each column's quantiles, and return X encoded in single precision."""
-        most_ramps = max(2, round(len(X) ** 0.5 / 4))
         columns = np.ascontiguousarray(X.T)
-        quantiles = quantile_cuts(columns.T, min(self.ramps, most_ramps))
+        most_for_rows = max(2, round(len(X) ** 0.5 / 4))
+        n_quantities = is_quantity(columns.T).sum()
+        most_for_columns = max(FEWEST_RAMPS, SHARED_RAMPS // max(1, n_quantities))
+        quantiles = quantile_cuts(columns.T, min(self.ramps, most_for_rows, most_for_columns))
         cuts_by_column = [with_rounded_ends(cuts, x) for cuts, x in zip(quantiles, columns)]
         ramp_counts = [len(cuts) - 1 for cuts in cuts_by_column]
         self.ramp_column_ = np.repeat(np.arange(X.shape[1]), ramp_counts)
@@ -148,7 +154,7 @@ class NetworkEnsemble(SelfTuningRegressor, BaseEnsemble):
     units : the neurons in each network's one hidden layer. More can follow more interactions.
     members : how many networks are averaged, and so how many parts there are. At least 2.
     ramps : the most pieces into which a predictor's range is cut, each with a slope of its own.
-        A table of n rows gets at most √n / 4.
+        A table of n rows gets at most √n / 4. Over 100 predictors share 2,000, with at least 6 each.
     common_values : whether an exact value that many rows share may get a 0/1 input of its own.
         The parts decide, column by column, whether such values predict better than a curve.
     learning_rate : the size of a training step. A smaller one needs more epochs.

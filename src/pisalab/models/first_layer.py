@@ -12,7 +12,7 @@ Array = np.ndarray
 
 
 class FirstLayer:
-    """The net inputs of all hidden units, and then those of the linear path, in single precision."""
+    """The net inputs of all hidden units, and then those of the linear path, which are its *sums*."""
 
     def __init__(self, network: Any) -> None:
         self.network = network
@@ -22,31 +22,37 @@ class FirstLayer:
         to_units = np.vstack([hidden[:, :-1].T, of_common_values])
         self.weights = block_diag(to_units, network.linear_[:, :-1].T)  # inputs × sums
         self.bias = np.concatenate([hidden[:, -1], network.linear_[:, -1]])
+        columns = np.arange(network.n_features_in_)
+        self.column_of_input = np.concatenate(
+            [network.ramp_column_, network.common_values_.column, columns]
+        )
         # Outputs × members × units of all members, with zeros for the units of other members.
         by_output = [block_diag(*weights[:, None]) for weights in network.output_.swapaxes(0, 1)]
         self.output = np.array(by_output, np.float32)
 
-    def parts(self, X: Array, part_of_column: Array, n_parts: int) -> Array:
-        """What each group of columns adds to each sum, as rows × groups × sums."""
+    def inputs(self, X: Array) -> Array:
+        """Each row's ramps, common values and standardized columns."""
         network = self.network
         ramps = network.encode(X)[:, :-1]
         standardized = (X - network.centre_) / network.scale_
-        inputs = np.hstack([ramps, network.common_values_.indicators(X), standardized])
-        columns = [network.ramp_column_, network.common_values_.column, np.arange(X.shape[1])]
-        part_of_input = part_of_column[np.concatenate(columns)]
-        parts = np.empty((len(X), n_parts, len(self.bias)), np.float32)
-        for part in range(n_parts):
-            in_part = part_of_input == part
-            parts[:, part] = inputs[:, in_part] @ self.weights[in_part]
-        return parts
+        return np.hstack([ramps, network.common_values_.indicators(X), standardized])
 
-    def prediction(self, sums: Array) -> Array:
-        """The prediction, or the chance of the last class, for rows of sums, which it overwrites."""
+    def sums(self, inputs: Array) -> Array:
+        """Rows × sums."""
+        return inputs @ self.weights + self.bias
+
+    def part(self, inputs: Array, is_in_part: Array) -> Array:
+        """What the columns that are marked add to those sums."""
+        used = np.flatnonzero(is_in_part[self.column_of_input])
+        return inputs[:, used] @ self.weights[used]
+
+    def outputs(self, sums: Array) -> Array:
+        """The prediction or each class's chance, as outputs × rows. It overwrites the sums."""
         network = self.network
-        by_line = inverse_link(sums[:, self.n_units :].T.copy())[-1]
+        by_line = inverse_link(sums[:, self.n_units :].T.copy())
         activations = sums.clip(0, np.inf, out=sums)[:, : self.n_units]
         net = self.output @ activations.T + network.bias_.swapaxes(0, 1)
-        by_members = inverse_link(net)[-1].mean(axis=0)
+        by_members = inverse_link(net).mean(axis=1)
         blend = network.hidden_share_ * by_members + (1 - network.hidden_share_) * by_line
         if is_classifier(network):
             return blend

@@ -41,9 +41,10 @@ class Preparer(NamedTuple):
         return cls(categorical, means, indicated, levels, absent)
 
     def __call__(self, X: Array) -> Array:
-        numbers = X[:, ~self.categorical]
+        numbers = X.compress(~self.categorical, axis=1)
         is_missing = np.isnan(numbers)
-        parts = [np.where(is_missing, self.means, numbers), is_missing[:, self.indicated]]
+        np.copyto(numbers, self.means, where=is_missing)
+        parts = [numbers, is_missing.compress(self.indicated, axis=1)]
         for codes, levels in zip(_codes(X[:, self.categorical]), self.levels):
             parts.append((codes[:, None] == levels) + self.absent)
         return np.hstack(parts)

@@ -5,7 +5,7 @@ Such an estimator writes ``_learn(rows, rng)`` and ``_outputs(X)`` once, for a m
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -19,12 +19,13 @@ from pisalab.network.scaling import chunks
 from pisalab.normalize import validated
 
 PARTS = 5
-PREDICTED_ROWS = 8192  # at a time, which bounds the memory
 
 
 @dataclass(eq=False, repr=False)
 class SelfTuning(BaseEstimator):
     """An estimator that chooses its own penalty or stop, on held-out parts of its training rows."""
+
+    _predicted_rows: ClassVar[int] = 8192  # at a time, which bounds the memory
 
     _: KW_ONLY
     random_state: Any = 0
@@ -50,7 +51,8 @@ class SelfTuning(BaseEstimator):
     def _checked_outputs(self, X: Any) -> Array:
         """`_outputs` for rows as the user gives them."""
         X = validated(self, X)
-        return np.hstack([self._outputs(X[chunk]) for chunk in chunks(len(X), PREDICTED_ROWS)])
+        outputs = [self._outputs(X[chunk]) for chunk in chunks(len(X), self._predicted_rows)]
+        return np.hstack(outputs)
 
 
 class SelfTuningRegressor(RegressorMixin, SelfTuning):

@@ -90,7 +90,7 @@ def _sort_keys(X: Array, Y: Array) -> Array:
     np.bitwise_or(bits, SIGN_BIT, out=bits, where=~is_negative)
     if np.little_endian:
         bits.byteswap(inplace=True)
-    return bits.view(f"S{rows[0].nbytes}").ravel()
+    return bits.view(f"V{rows[0].nbytes}").ravel()
 
 
 def clusters(row_numbers: Array, groups: Array | None) -> Array:
