@@ -21,10 +21,22 @@ def test_splines_of_items_need_fewer_terms_for_the_same_predictions(monkeypatch)
     y = (X[:, 0] == 2) + X[:, 1] + rng.standard_normal(600)
     unseen = rng.uniform(0, 6, (50, 3))
     reduced = SplineRegressor().fit(X, y)
-    monkeypatch.setattr(splines, "FEW_VALUES", 0)
+    monkeypatch.setattr(splines.BaseSplines, "_directions", lambda *_: {})
     whole = SplineRegressor().fit(X, y)
     assert reduced.coefficients_.size == 3 * 3 + 1 < whole.coefficients_.size
     assert reduced.predict(unseen) == pytest.approx(whole.predict(unseen))
+
+
+def test_splines_of_many_measurements_do_too_even_if_one_value_is_very_common(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((600, splines.FEW_CURVES + 1))
+    X[:200, 0] = 0.123
+    y = (X[:, 0] == 0.123) + np.sin(3 * X[:, 1]) + rng.standard_normal(600)
+    reduced = SplineRegressor(common_values=False).fit(X, y)
+    monkeypatch.setattr(splines.BaseSplines, "_directions", lambda *_: {})
+    whole = SplineRegressor(common_values=False).fit(X, y)
+    assert reduced.coefficients_.size < whole.coefficients_.size
+    assert reduced.predict(X) == pytest.approx(whole.predict(X))
 
 
 def test_boosting_on_a_wide_table_keeps_a_line_and_a_curve_that_no_line_shows(monkeypatch):

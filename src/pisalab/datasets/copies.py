@@ -1,6 +1,7 @@
 """Finding the columns that give the outcome away: its copies, and what is computed from it."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pisalab.datasets.sample import FEWEST_SHOWN
 
@@ -17,6 +18,7 @@ SMALLEST_PART = 0.02
 ROUNDING = 1e-9
 
 
+@threadpool_limits.wrap(1)  # on a busy computer, threads would wait for each other at every block
 def are_copies(X: Array, outcomes: Array) -> Array:
     """For each column of X, whether it is all but a straight line of any column of ``outcomes``.
 

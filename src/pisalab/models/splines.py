@@ -19,6 +19,7 @@ COMMON_VALUE_HEIGHT = 2  # as tall as the coarse curves
 LARGEST_PENALTY = 1000
 N_PERCENTILES = 101  # from 0 to 100
 FEW_VALUES = 30  # a column with no more has about as many terms as values, or more
+FEW_CURVES = 30
 NEGLIGIBLE_DIRECTION = 1e-9  # beside the longest
 
 
@@ -68,15 +69,17 @@ class BaseSplines(SelfTuning):
         return np.column_stack(terms)
 
     def _directions(self, X: Array) -> dict[int, Array]:
-        """For each column with few values, the combinations of its terms in which those differ.
+        """For some columns, the combinations of their terms in which their values differ.
 
-        An item with four answers needs three, however many terms it has. A ridge penalty sets all
-        other combinations to zero, so leaving them out changes no prediction, and saves much time.
+        An item with four answers needs three, however many terms it has, and the two curves of any
+        column have their straight line in common. A ridge penalty sets all other combinations to
+        zero, so leaving them out changes no prediction, and saves much time.
         """
+        is_wide = len(self.bent_) > FEW_CURVES
         directions = {}
         for column in self.bent_.tolist():
             values = np.unique(X[:, column])
-            if len(values) <= FEW_VALUES:
+            if is_wide or len(values) <= FEW_VALUES:  # or finding them costs more than it saves
                 terms = self._terms(column, values)
                 centred = terms - terms.mean(axis=0)
                 directions[column] = orth(centred.T, NEGLIGIBLE_DIRECTION)

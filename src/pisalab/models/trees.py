@@ -168,7 +168,9 @@ def _bootstrap_rows(n_rows: int) -> int:
 
 def _mean_of_trees(trees: list[Any], values_by_tree: list[Array], bins: Array) -> Array:
     """For each row, the mean of the values of the leaves that it falls in."""
-    by_tree = (values[..., tree.apply(bins)] for tree, values in zip(trees, values_by_tree))
+    by_tree = (
+        values.take(tree.apply(bins), axis=-1) for tree, values in zip(trees, values_by_tree)
+    )
     return np.asarray(sum(by_tree)) / len(trees)
 
 
