@@ -25,8 +25,11 @@ from pisalab import BoostingRegressor, cross_predict, load_sample, read_table
 DATA = "pisa2018-tur"
 NO_PREDICTORS = ("BOOKID", "CNT", "PV", "SENWT", "STRAT", "UNIT", "W_", "WVAR")  # by their start
 LONG_ROWS = 60_000
+LONG_COLUMNS = 8
+WIDE_ROWS = 6_000
 SCHOOL_ROWS = 40
 NOTEBOOK_COLUMNS = 250
+QUICK_PAIR = {"models": "regression,network", "quick": "true"}
 ONE_MODEL = """
 import sys, time
 from pisalab import cross_predict, load_sample, rivals
@@ -40,15 +43,21 @@ print(time.process_time() - start, held.scores().r2[0])
 
 
 def measure() -> pd.DataFrame:
-    """The models on five folds of 2018 reading's 488 columns, and notebook 09 on two large tables."""
+    """The models on five folds of 2018 reading's 488 columns, and notebook 09 on large tables."""
     columns = numeric_columns()
     rows = []
     for version, python in pythons_to_time().items():
         for model in ("splines", "boosting"):
             rows.append({"job": model, "version": version, **one_model(python, model, columns)})
-        wide_seconds = wide_notebook(python, columns[:NOTEBOOK_COLUMNS])
-        rows.append({"job": "09, wide", "version": version, "cpu_s": wide_seconds})
-        rows.append({"job": "09, long", "version": version, "cpu_s": long_notebook(python)})
+        notebooks = {
+            "09, PISA's items": on_items(python, columns[:NOTEBOOK_COLUMNS]),
+            "09, measurements": on_synthetic_rows(
+                python, WIDE_ROWS, NOTEBOOK_COLUMNS, **QUICK_PAIR
+            ),
+            "09, long": on_synthetic_rows(python, LONG_ROWS, LONG_COLUMNS),
+        }
+        for job, cpu_s in notebooks.items():
+            rows.append({"job": job, "version": version, "cpu_s": cpu_s})
     if find_spec("xgboost"):
         rows.append({"job": "boosting", "version": "XGBoost", **xgboost_and_its_lead(columns)})
     return pd.DataFrame(rows).sort_values("job", kind="stable")
@@ -93,26 +102,21 @@ def xgboost_and_its_lead(columns: list[str]) -> dict[str, float]:
     return {"cpu_s": cpu_s, **lead[["r2", "gain", "gain_low", "gain_high"]]}
 
 
-def long_table() -> pd.DataFrame:
-    """Eight predictors of a noisy curved outcome, in schools of 40."""
-    X, y = reference_rows(LONG_ROWS, inputs=8)
-    table = pd.DataFrame(X, columns=list("abcdefgh"))
-    return table.assign(y=y, school=np.arange(LONG_ROWS) // SCHOOL_ROWS)
-
-
-def long_notebook(python: str) -> float:
-    """The CPU seconds of the whole notebook on `long_table`, with its default models and repeats."""
+def on_synthetic_rows(python: str, n_rows: int, n_columns: int, **values: str) -> float:
+    """The notebook's CPU seconds on continuous predictors of a noisy outcome, in schools of 40."""
+    X, y = reference_rows(n_rows, inputs=n_columns)
+    names = [f"x{number}" for number in range(n_columns)]
+    table = pd.DataFrame(X, columns=names).assign(y=y, school=np.arange(n_rows) // SCHOOL_ROWS)
     with TemporaryDirectory() as folder:
-        path = Path(folder, "long.csv")
-        long_table().to_csv(path, index=False)
-        predictors = "a,b,c,d,e,f,g,h"
-        return notebook(python, data=str(path), outcome="y", predictors=predictors, group="school")
+        path = Path(folder, "rows.csv")
+        table.to_csv(path, index=False)
+        study = {"data": str(path), "outcome": "y", "predictors": ",".join(names)}
+        return notebook(python, **study, group="school", **values)
 
 
-def wide_notebook(python: str, columns: list[str]) -> float:
-    """The CPU seconds of a quick run of the notebook, with the network against regression."""
-    study = {"data": DATA, "outcome": "READ", "predictors": ",".join(columns)}
-    return notebook(python, **study, models="regression,network", quick="true")
+def on_items(python: str, columns: list[str]) -> float:
+    """The notebook's CPU seconds on these columns of 2018, which mostly have a few answers each."""
+    return notebook(python, data=DATA, outcome="READ", predictors=",".join(columns), **QUICK_PAIR)
 
 
 def notebook(python: str, **values: str) -> float:

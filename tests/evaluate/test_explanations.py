@@ -188,4 +188,5 @@ def test_the_advice_names_the_steps_that_give_most_of_the_gain():
     held = cross_predict(models, sample_of(additive), folds=3, assignments=1, jobs=1)
     sources = held.gain_sources({"lines": "line", "curves": "splines", "interactions": "network"})
     assert sources.advice().startswith("Add curves to regression before")
+    assert sources.sentence().startswith("Linear regression is clearly improved by ")
     assert sources.sentence().endswith("There is no clear gain from interactions.")

@@ -269,6 +269,22 @@ def test_the_sentence_follows_the_test(biases, p, words):
     assert words in Transfer(table, home=table).sentence("regression")
 
 
+@pytest.mark.parametrize(
+    ("loss", "margin", "training_rows", "start"),
+    [
+        (0.08, 0.05, 0, "Linear regression predicts clearly less well in A than in the source."),
+        (0.06, 0.05, 0, "Linear regression has no clear loss of R² in A."),
+        (-0.2, 0.05, 0, "Linear regression has no clear loss of R² in A."),
+        (0.08, np.nan, 0, "Fitted to"),
+        (0.0, 0.05, 30, "Fitted to"),
+    ],
+)
+def test_the_answer_opens_with_any_loss_that_can_be_tested(loss, margin, training_rows, start):
+    table = planted([1], [0.3]).assign(training_rows=training_rows)
+    home = table.assign(r2=table.r2 + loss, r2_low=table.r2 + loss - margin)
+    assert Transfer(table, home).sentence("regression").startswith(start)
+
+
 def test_the_sentence_on_girls_and_boys_follows_the_test():
     table = planted([9, 1], [0.001, 0.3])
     gaps = GenderBias(table.rename(columns=lambda name: name.replace("bias", "gap")))

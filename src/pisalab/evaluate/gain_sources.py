@@ -1,12 +1,12 @@
 """Where a model's gain comes from: R² along a series of models, each of which may do one thing more."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from pisalab.display import interval, listing
+from pisalab.display import capitalized, interval, listing
 from pisalab.evaluate.comparison import BRIER_NOTE
 from pisalab.evaluate.context import Context
 from pisalab.evaluate.predictions import PlausibleValue, Predictions
@@ -15,6 +15,14 @@ from pisalab.stats.equivalence import ALPHA, MARGIN
 from pisalab.stats.intervals import holm, p_value
 
 Array = np.ndarray
+#: For those of notebook 13's steps whose names a reader may not know.
+MEANINGS = {
+    "common values": (
+        "(A common value is a score that many people have exactly, such as the index of all who "
+        "ticked the same answers.)"
+    ),
+    "a penalty": "(A penalty holds the slopes back, as in ridge regression.)",
+}
 
 
 def step_gains(held: Predictions, steps: Mapping[str, str]) -> pd.DataFrame:
@@ -66,28 +74,30 @@ class GainSources(Result):
         return step in self._clear().step.tolist()
 
     def sentence(self) -> str:
-        """What the first step reaches, and which of the later ones clearly add to that."""
+        """Which of the later steps clearly add to the first, and how much."""
         context = self.context
         if context.outliers:
             return "We cannot say where the gain comes from, because a few rows decide it."
         first = self.table.iloc[0]
-        sentences = [
-            f"{context.basis()}, {context.model(first.model)} reaches an R² of "
-            f"{interval(first, 'r2')} on held-out {context.clusters}."
-        ]
+        baseline = context.model(first.model)
+        start = (
+            f"{context.basis()}, {baseline} reaches an R² of {interval(first, 'r2')} on held-out "
+            f"{context.clusters}."
+        )
         clear = self._clear()
         if clear.empty:
-            return f"{sentences[0]} No further step clearly adds to that."
+            return f"No further step clearly adds to {baseline}. {start}"
         gains = [f"{interval(row, 'gain')} from {row.step}" for _, row in clear.iterrows()]
-        sentences.append(f"R² gains {listing(gains)}.")
-        if "common values" in clear.step.tolist():
-            sentences.append(
-                "(A common value is a score that many people have exactly, such as the index of "
-                "all who ticked the same answers.)"
-            )
+        sentences = [
+            f"{capitalized(baseline)} is clearly improved by {listing(clear.step)}.",
+            start,
+            f"R² gains {listing(gains)}.",
+            *_meanings(clear.step),
+        ]
         unclear = [step for step in self.table.step[1:] if not self.is_clear(step)]
         if unclear:
             sentences.append(f"There is no clear gain from {listing(unclear, 'or')}.")
+            sentences += _meanings(unclear)
         return " ".join(sentences)
 
     def advice(self) -> str:
@@ -110,3 +120,7 @@ class GainSources(Result):
         if self.context.outliers:
             return rows.iloc[:0]
         return rows[is_clear].sort_values("gain", ascending=False)
+
+
+def _meanings(steps: Iterable[str]) -> list[str]:
+    return [MEANINGS[step] for step in steps if step in MEANINGS]

@@ -91,6 +91,7 @@ class Transfer(Result):
         if len(rows) > MOST_DESCRIBED:
             sentences += self._summary(rows)
         else:
+            sentences = [*self._on_the_loss(rows, home, model), *sentences]
             for _, row in rows.iterrows():
                 target = self.context.population(row.population)
                 sentences.append(f"In {target} it reaches {interval(row, 'r2')}.")
@@ -127,6 +128,25 @@ class Transfer(Result):
 
     def _rows(self, model: str) -> pd.DataFrame:
         return self.table[(self.table.group == "all") & (self.table.model == model)]
+
+    def _on_the_loss(self, rows: pd.DataFrame, home: pd.Series, model: str) -> list[str]:
+        """For each target of other cases, whether R² is clearly lower there than in the source.
+
+        The two samples are independent, so their margins of error add up as squares.
+        """
+        subject = capitalized(self.context.model(model))
+        sentences = []
+        for _, row in rows[rows.training_rows == 0].iterrows():
+            target = self.context.population(row.population)
+            loss = home.r2 - row.r2
+            margin = np.hypot(home.r2 - home.r2_low, row.r2_high - row.r2)
+            if loss > margin:
+                sentences.append(
+                    f"{subject} predicts clearly less well in {target} than in {self.source}."
+                )
+            elif loss <= margin:  # neither holds without an interval
+                sentences.append(f"{subject} has no clear loss of R² in {target}.")
+        return sentences
 
     def _on_the_bias(self, row: pd.Series) -> str:
         bias = f"Its bias is {interval(row, 'bias')} {bias_unit(self.context)}"

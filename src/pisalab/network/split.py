@@ -14,6 +14,7 @@ from pisalab.network.scaling import chunks
 
 Split = dict[str, Array]
 MOST_COPIES = 5  # a row that occurs more often than this is a pattern of categorical data
+COMPARED_ROWS = 256  # at a time, which stay in the processor's cache
 SIGN_BIT = np.int64(-(2**63))
 
 
@@ -68,7 +69,7 @@ def distinct_rows(X: Array, Y: Array) -> Array:
     earlier = order[:-1]
     later = order[1:]
     is_new = np.zeros(len(X), bool)
-    for chunk in chunks(len(later)):
+    for chunk in chunks(len(later), COMPARED_ROWS):
         is_new[1:][chunk] = keys[later[chunk]] != keys[earlier[chunk]]
     row_numbers = np.empty(len(X), int)
     row_numbers[order] = np.cumsum(is_new)

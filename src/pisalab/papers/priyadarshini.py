@@ -114,7 +114,7 @@ def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
     runs = strict[strict.protocol == protocol].groupby(["trainer", "transfer"]).converged
     decisive_tests = []
     findings = []
-    for trainer in ("lm", "scg"):
+    for trainer, goal in (("lm", "a very strict training goal"), ("scg", "that goal")):
         tests = {}
         for transfer in sorted(TRANSFERS):
             share = share_of(runs.get_group((trainer, transfer)))
@@ -122,7 +122,7 @@ def only_logsig(strict: pd.DataFrame, protocol: str) -> Ruling:
             converges = above(word(trainer), quantity, share, MOST_RUNS)
             tests[transfer] = converges if transfer == "logsig" else denied(converges)
         decisive_tests.append(weakest(tests.values()))
-        findings.append(f"when trained by {word(trainer)}, {_which_converge(tests)}")
+        findings.append(f"when trained by {word(trainer)}, {_which_converge(tests, goal)}")
     return Ruling(decisive_tests, sentence(*findings), SUBSTITUTES)
 
 
@@ -163,9 +163,8 @@ def _how_lm_fares(fails: Test, costs_more: Test, protocol: str) -> str:
     return f"we cannot tell whether {word('lm')} does worse"
 
 
-def _which_converge(tests: dict[str, Test]) -> str:
+def _which_converge(tests: dict[str, Test], goal: str) -> str:
     """What P3's tests show for one trainer. There is one for each transfer function."""
-    goal = "a very strict training goal"
     others = {name(transfer): test for transfer, test in tests.items() if transfer != "logsig"}
     converging = [kind for kind, test in others.items() if test.verdict == claims.NO]
     doubtful = [kind for kind, test in others.items() if test.verdict == claims.UNDECIDED]
