@@ -188,5 +188,14 @@ def test_the_advice_names_the_steps_that_give_most_of_the_gain():
     held = cross_predict(models, sample_of(additive), folds=3, assignments=1, jobs=1)
     sources = held.gain_sources({"lines": "line", "curves": "splines", "interactions": "network"})
     assert sources.advice().startswith("Add curves to regression before")
-    assert sources.sentence().startswith("Linear regression is clearly improved by ")
+    assert sources.sentence().startswith("The model “line” is clearly improved by curves.")
     assert sources.sentence().endswith("There is no clear gain from interactions.")
+
+
+@pytest.mark.parametrize("model", [LinearRegression(), NetworkEnsemble()], ids=["line", "network"])
+def test_a_predictor_that_no_fold_chose_has_no_direction(model):
+    sample = sample_of(interacting, ["a", "b", "d"])
+    held = cross_predict({"model": model}, sample, folds=2, assignments=1, select=1, jobs=1)
+    rows = held.shap("model", rows=100).table.set_index("variable")
+    assert rows.direction.a > 0.9
+    assert rows.direction[["b", "d"]].isna().all()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pisalab import load_sample, rivals
+from pisalab import NetworkEnsemble, load_sample, rivals
 from pisalab.evaluate.explain import mean_predictions
 from pisalab.models.coalitions import Shuffle, shuffled_outputs
 from pisalab.models.fitted import Fitted
@@ -41,3 +41,20 @@ def test_a_curve_gives_every_row_the_value_even_where_it_was_missing(fitted, arr
         X[:, 0] = value
         last = fitted.outputs(fitted.prepare(X)).reshape(len(X), -1)[:, -1]
         assert means[point] == pytest.approx(np.average(last, weights=arrays.weight))
+
+
+def test_a_users_subclass_of_the_network_keeps_its_own_predictions():
+    class Generous(NetworkEnsemble):
+        def predict(self, X):
+            return super().predict(X) + 3
+
+    arrays = load_sample("stand-in", predictors=["ESCS"]).arrays().rows(slice(300))
+    fitted = Fitted(Generous(), arrays, seed=0)
+    unchanged = Shuffle(fitted.prepare.sources() == 0, np.arange(300))
+    [outputs] = shuffled_outputs(fitted, arrays.X, [unchanged])
+    assert outputs == pytest.approx(fitted.predict(arrays.X))
+
+
+def test_whole_numbers_are_predicted_as_floats_are(fitted):
+    X = np.array([[1, 0, 200], [-1, 1, 120]])
+    assert fitted.predict(X).tolist() == fitted.predict(X.astype(float)).tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -188,20 +189,20 @@ def _variables(sample: Sample, places: list[int]) -> dict[str, Places]:
 def _shuffling_losses(held: "HeldOut", variables: dict[str, Places]) -> pd.DataFrame:
     X = held.sample.arrays().X
     fold_of_row = held.fold_of_row[0]
+    cases = list(product(range(held.folds), held.fitted))
     tasks = []
-    for fold in range(held.folds):
+    for fold, model in cases:
         held_out = X[fold_of_row == fold]
         seed = seed_for(held.seed, fold)
-        for fits in held.fitted.values():
-            tasks.append((fits[fold], held_out, list(variables.values()), seed))
+        tasks.append((held.fitted[model][fold], held_out, list(variables.values()), seed))
     results = run(_predict_shuffled, tasks, "importance", **held.workers)
 
-    by_fold = np.argsort(fold_of_row, kind="stable")
     changed = {}
-    for number, model in enumerate(held.fitted):
-        of_all_folds = np.concatenate(results[number :: len(held.fitted)], axis=1)
-        for variable, predicted in zip(variables, of_all_folds[:, np.argsort(by_fold)]):
-            changed[model, variable] = np.broadcast_to(predicted, held.predicted[model].shape)
+    for model, variable in product(held.fitted, variables):
+        changed[model, variable] = np.empty(held.predicted[model].shape)
+    for (fold, model), by_variable in zip(cases, results):
+        for variable, predicted in zip(variables, by_variable):
+            changed[model, variable][:, :, fold_of_row == fold] = predicted
     return _losses(held, changed, {}, "loss")
 
 
@@ -212,12 +213,13 @@ def _predict_shuffled(fitted: Fitted, X: Array, variables: list[Places], seed: i
 
 
 def _shuffle(fitted: Fitted, X: Array, places: Places, seed: int) -> Shuffle:
-    """A shuffle of these predictors, or with none, of the marks of missing values.
+    """A shuffle of these predictors. Without any, the indicators of missing values are shuffled.
 
     A row's donor lacks the same of these predictors as it does.
     """
     rng = np.random.default_rng([seed, *places])
     is_missing = np.isnan(X[:, places]).T
+    # Both orders group the rows by what they lack.
     in_order = np.lexsort([np.arange(len(X)), *is_missing])
     at_random = np.lexsort([rng.random(len(X)), *is_missing])
     donor = np.empty(len(X), int)
@@ -277,7 +279,11 @@ def grid_points(x: Array, categorical: bool) -> Array:
 
 
 def mean_predictions(fitted: Fitted, rows: Arrays, place: int, grid: Array) -> Array:
-    """The rows' mean prediction if all are given one value of a predictor, for each of the grid."""
+    """The rows' mean prediction if all are given one value of a predictor, for each in the grid.
+
+    An extra row for each value serves as everybody's donor. For classes, the prediction is the
+    chance of the last.
+    """
     n_rows = len(rows.X)
     donors = np.tile(rows.X[0], (len(grid), 1))
     donors[:, place] = grid

@@ -18,8 +18,8 @@ Array = np.ndarray
 #: For those of notebook 13's steps whose names a reader may not know.
 MEANINGS = {
     "common values": (
-        "(A common value is a score that many people have exactly, such as the index of all who "
-        "ticked the same answers.)"
+        "(A common value is a score that many people have exactly, as all do who agree with every "
+        "item of a scale.)"
     ),
     "a penalty": "(A penalty holds the slopes back, as in ridge regression.)",
 }

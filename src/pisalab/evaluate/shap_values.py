@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Array = np.ndarray
 OTHERS = "All other predictors"
+ROUNDING = 1e-4  # as a share of the largest SHAP value
 MOST_PLAYERS_IN_EVERY_ORDER = 4  # more get a random order and its reverse
 TENTHS = np.linspace(0, 1, 11)[1:-1]
 ONE_WAY = 0.8  # of an effect's ups and downs, what has to be left when they cancel
@@ -55,6 +56,8 @@ def shap_summary(
     ordered = np.full((len(names), len(arrays.X)), np.nan)  # the values, where they have an order
     higher = {}  # of two categories, the one that counts as the higher value
     for player, place in enumerate(places):
+        if np.abs(shap[player]).max() <= ROUNDING * np.abs(shap).max():
+            continue  # the model does not use it
         if arrays.categorical[place]:
             categories = sample.level_labels(names[player])
             if len(categories) != 2:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pisalab.models.ensemble import BaseEnsemble
-from pisalab.models.first_layer import FirstLayer
+from pisalab.models.first_layer import FirstLayer, has_first_layer
 from pisalab.models.fitted import Fitted
 from pisalab.network.scaling import chunks
 
@@ -30,13 +29,13 @@ class Shuffle(NamedTuple):
     """A way to mix rows with each other: each takes some prepared columns from its donor."""
 
     is_shuffled: Array  # for each prepared column
-    donor: Array  # for each row, the number of another
+    donor: Array  # for each row, the number of the row that it takes them from
 
 
 def shuffled_outputs(fitted: Fitted, X: Array, shuffles: Iterable[Shuffle]) -> Iterator[Array]:
     """`Fitted.outputs` for these rows, after each of the shuffles by itself."""
     rows = fitted.prepare(X)
-    if isinstance(fitted.model, BaseEnsemble):
+    if has_first_layer(fitted.model):
         yield from _shuffled_by_first_layer(fitted, rows, shuffles)
         return
     for is_shuffled, donor in shuffles:
@@ -48,13 +47,14 @@ def shuffled_outputs(fitted: Fitted, X: Array, shuffles: Iterable[Shuffle]) -> I
 def _shuffled_by_first_layer(
     fitted: Fitted, rows: Array, shuffles: Iterable[Shuffle]
 ) -> Iterator[Array]:
-    """The same for the network. Of its first layer, only the shuffled columns' part changes."""
+    """The same for the network. Of its first layer, only what the shuffled columns add changes."""
     layer = FirstLayer(fitted.model)
     inputs = layer.inputs(rows)
     sums = layer.sums(inputs)
     for is_shuffled, donor in shuffles:
-        part = layer.part(inputs, is_shuffled)
-        outputs = layer.outputs(sums + (part[donor] - part))
+        contribution = layer.contribution(inputs, is_shuffled)
+        change = contribution[donor] - contribution
+        outputs = layer.predictions(sums + change)
         yield outputs.T if fitted.classifies else outputs[0].clip(*fitted.limits)
 
 
@@ -68,7 +68,7 @@ def mixed_predictions(
     rows = fitted.prepare(X)
     background = fitted.prepare(background)
     player_of_column = players[fitted.prepare.sources()]
-    if isinstance(fitted.model, BaseEnsemble):
+    if has_first_layer(fitted.model):
         return _mixed_by_first_layer(fitted, rows, background, player_of_column, coalitions)
 
     is_from_row = coalitions.members[:, player_of_column]
@@ -102,7 +102,7 @@ def _mixed_by_first_layer(
     for number, parts in enumerate(_parts(layer, rows, player_of_column, n_players)):
         sums = members @ parts
         sums += from_background
-        predictions[number] = layer.outputs(sums)[-1]
+        predictions[number] = layer.predictions(sums)[-1]
     if fitted.classifies:
         return predictions
     return predictions.clip(*fitted.limits)
@@ -113,5 +113,5 @@ def _parts(layer: FirstLayer, X: Array, player_of_column: Array, n_players: int)
     inputs = layer.inputs(X)
     parts = np.empty((len(X), n_players, len(layer.bias)), np.float32)
     for player in range(n_players):
-        parts[:, player] = layer.part(inputs, player_of_column == player)
+        parts[:, player] = layer.contribution(inputs, player_of_column == player)
     return parts

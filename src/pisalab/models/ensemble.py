@@ -154,7 +154,8 @@ class NetworkEnsemble(SelfTuningRegressor, BaseEnsemble):
     units : the neurons in each network's one hidden layer. More can follow more interactions.
     members : how many networks are averaged, and so how many parts there are. At least 2.
     ramps : the most pieces into which a predictor's range is cut, each with a slope of its own.
-        A table of n rows gets at most √n / 4. Over 100 predictors share 2,000, with at least 6 each.
+        A table of n rows gets at most √n / 4. Many predictors get fewer: 2,000 divided by their
+        number, but at least 6.
     common_values : whether an exact value that many rows share may get a 0/1 input of its own.
         The parts decide, column by column, whether such values predict better than a curve.
     learning_rate : the size of a training step. A smaller one needs more epochs.

@@ -6,9 +6,15 @@ import numpy as np
 from scipy.linalg import block_diag
 from sklearn.base import is_classifier
 
+from pisalab.models.ensemble import NetworkEnsemble, NetworkEnsembleClassifier
 from pisalab.models.parts import inverse_link
 
 Array = np.ndarray
+
+
+def has_first_layer(model: Any) -> bool:
+    """Whether `FirstLayer` predicts as this model does. A user's subclass may predict otherwise."""
+    return type(model) in (NetworkEnsemble, NetworkEnsembleClassifier)
 
 
 class FirstLayer:
@@ -41,13 +47,13 @@ class FirstLayer:
         """Rows × sums."""
         return inputs @ self.weights + self.bias
 
-    def part(self, inputs: Array, is_in_part: Array) -> Array:
+    def contribution(self, inputs: Array, is_marked: Array) -> Array:
         """What the columns that are marked add to those sums."""
-        used = np.flatnonzero(is_in_part[self.column_of_input])
+        used = np.flatnonzero(is_marked[self.column_of_input])
         return inputs[:, used] @ self.weights[used]
 
-    def outputs(self, sums: Array) -> Array:
-        """The prediction or each class's chance, as outputs × rows. It overwrites the sums."""
+    def predictions(self, sums: Array) -> Array:
+        """Outputs × rows: the unlimited prediction, or each class's chance. It overwrites the sums."""
         network = self.network
         by_line = inverse_link(sums[:, self.n_units :].T.copy())
         activations = sums.clip(0, np.inf, out=sums)[:, : self.n_units]

@@ -41,7 +41,7 @@ class Preparer(NamedTuple):
         return cls(categorical, means, indicated, levels, absent)
 
     def __call__(self, X: Array) -> Array:
-        numbers = X.compress(~self.categorical, axis=1)
+        numbers = np.asarray(X, float).compress(~self.categorical, axis=1)
         is_missing = np.isnan(numbers)
         np.copyto(numbers, self.means, where=is_missing)
         parts = [numbers, is_missing.compress(self.indicated, axis=1)]

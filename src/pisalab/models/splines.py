@@ -19,7 +19,7 @@ COMMON_VALUE_HEIGHT = 2  # as tall as the coarse curves
 LARGEST_PENALTY = 1000
 N_PERCENTILES = 101  # from 0 to 100
 FEW_VALUES = 30  # a column with no more has about as many terms as values, or more
-FEW_CURVES = 30
+FEW_CURVES = 30  # with more, every term that can be left out saves much time
 NEGLIGIBLE_DIRECTION = 1e-9  # beside the longest
 
 
@@ -73,13 +73,13 @@ class BaseSplines(SelfTuning):
 
         An item with four answers needs three, however many terms it has, and the two curves of any
         column have their straight line in common. A ridge penalty sets all other combinations to
-        zero, so leaving them out changes no prediction, and saves much time.
+        zero, so the best fit is the same without them, and is found much faster.
         """
         is_wide = len(self.bent_) > FEW_CURVES
         directions = {}
         for column in self.bent_.tolist():
             values = np.unique(X[:, column])
-            if is_wide or len(values) <= FEW_VALUES:  # or finding them costs more than it saves
+            if is_wide or len(values) <= FEW_VALUES:  # otherwise they save too little
                 terms = self._terms(column, values)
                 centred = terms - terms.mean(axis=0)
                 directions[column] = orth(centred.T, NEGLIGIBLE_DIRECTION)

@@ -122,9 +122,9 @@ class RunToRun(Result):
         return (
             "Run every network many times before you compare anything: each training gives another "
             f"result. With {self.n:,} students, the correlation of predicted with actual scores "
-            f"varies by about {within_method:.2f} from run to run (the middle 95% of the runs). "
-            "Rescaling the variables in another of the paper's ways (normalizations) moves its "
-            f"median by at most {between_methods:.3f}."
+            f"differs by up to {within_method:.2f} among the middle 95% of the runs. Rescaling the "
+            "variables in another of the paper's ways (normalizations) moves the median "
+            f"correlation by at most {between_methods:.3f}."
         )
 
 
