@@ -147,9 +147,8 @@ def test_the_ladder_names_the_step_that_matters():
         "2.0 times as large. Of the single steps, it grows most with errors that"
         in wider.sentence()
     )
-    assert (
-        "2.0 times as large when we do, as when we treat the students" in wider.advice_on_errors()
-    )
+    assert "the students in them are not independent" in wider.advice_on_errors()
+    assert wider.advice_on_errors().endswith("2.0 times as large.")
     assert not wider.advice_on_folds()
     leak = ladder([0.3, 0.02, 0.02], [0.004] * 3)
     assert "gains 0.300 of R² on random rows, but 0.020 on new schools" in leak.advice_on_folds()

@@ -94,7 +94,7 @@ def test_the_printed_column_is_called_r_only_if_our_runs_say_so(
     plant(near_the_printed_values)
     run = play(SWEEP, **SMALL | {"data": str(microdata("PISA_STU_2015.rda")), "sizes": [250]})
     assert ("appears to be 100 × r" in run.text) == is_r
-    assert f"Read as r, {4 * is_r} of the 4 printed values lie" in run.text
+    assert f"Of its 4 values, {4 * is_r} lie in the middle 95% of our values of r" in run.text
 
 
 @pytest.mark.parametrize("stem", [SWEEP, CLASSES])

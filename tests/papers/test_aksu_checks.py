@@ -23,7 +23,7 @@ def test_the_column_is_r_only_if_over_twice_as_many_values_fit(covered_as_r2, is
     assert (
         "about 25% of the variance in science scores, and not 50%" in printed.sentence()
     ) == is_r
-    assert printed.sentence().endswith(f"Read as R², {covered_as_r2} do.")
+    assert printed.sentence().endswith(f"and {covered_as_r2} in that of our values of R².")
 
 
 @pytest.mark.parametrize(("second", "advised"), [(0.41, True), (0.7, False)])

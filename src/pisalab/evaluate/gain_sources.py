@@ -18,10 +18,10 @@ Array = np.ndarray
 #: For those of notebook 13's steps whose names a reader may not know.
 MEANINGS = {
     "common values": (
-        "(A common value is a score that many people have exactly, as all do who agree with every "
-        "item of a scale.)"
+        "(A common value is a score that many people share exactly, for example everyone who "
+        "ticks “agree” throughout a scale.)"
     ),
-    "a penalty": "(A penalty holds the slopes back, as in ridge regression.)",
+    "a penalty": "(A penalty shrinks the regression coefficients towards zero.)",
 }
 
 

@@ -118,9 +118,9 @@ class Ladder(Result):
         if growth <= GROWTH_FOR_ADVICE:
             return ""
         return (
-            f"Allow for the {clusters} in machine learning too: the standard error of the gain over "
-            f"regression is {1 + growth:.1f} times as large when we do, as when we treat the "
-            f"{self.context.cases} as independent."
+            f"Allow for the {clusters} in machine learning too: the {self.context.cases} in them "
+            "are not independent. Allowing for that makes the standard error of the gain over "
+            f"regression {1 + growth:.1f} times as large."
         )
 
     def advice_on_folds(self) -> str:

@@ -84,8 +84,9 @@ class PrintedR2(Result):
         if not self:
             return ""
         counts = (
-            f"Read as r, {self.table.covered.sum()} of the {len(self.table)} printed values lie in "
-            f"the middle 95% of our runs of the method. Read as R², {self.covered_as_r2} do."
+            f"We repeated the paper's method many times. Of its {len(self.table)} values, "
+            f"{self.table.covered.sum()} lie in the middle 95% of our values of r, and "
+            f"{self.covered_as_r2} in that of our values of R²."
         )
         if not self.appears_to_be_r:
             return counts
@@ -121,8 +122,8 @@ class RunToRun(Result):
             return ""
         return (
             "Run every network many times before you compare anything: each training gives another "
-            f"result. With {self.n:,} students, the correlation of predicted with actual scores "
-            f"differs by up to {within_method:.2f} among the middle 95% of the runs. Rescaling the "
+            f"result. With {self.n:,} students, the correlations of predicted with actual scores "
+            f"span about {within_method:.2f} in the middle 95% of the runs. Rescaling the "
             "variables in another of the paper's ways (normalizations) moves the median "
             f"correlation by at most {between_methods:.3f}."
         )
