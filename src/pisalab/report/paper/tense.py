@@ -70,6 +70,8 @@ def in_past_tense(text: str) -> str:
 
     >>> in_past_tense("“Reading is fun” matters most, but that may be chance.")
     '“Reading is fun” mattered most, but that may have been chance.'
+    >>> in_past_tense("Ridge is better. (A penalty is a restraint.) There is no other gain.")
+    'Ridge was better. (A penalty is a restraint.) There was no other gain.'
     """
     sentences = []
     for sentence in sentences_of(text):

@@ -112,8 +112,14 @@ def with_labels(text: str, labels: Mapping[str, str]) -> str:
 
 
 def sentences_of(text: str) -> list[str]:
-    """The sentences of a paragraph."""
-    return re.split(r"(?<=\.) (?=[A-Z“])", text)
+    """The sentences of a paragraph, of which some may stand in brackets.
+
+    >>> sentences_of("Aksu et al. (2019) print r. (It is a correlation.) We agree.")
+    ['Aksu et al. (2019) print r.', '(It is a correlation.)', 'We agree.']
+    """
+    after_full_stop = r"(?:(?<=\.)|(?<=\.\)))"
+    before_capital = r"(?=\(?[A-Z“])"
+    return re.split(f"{after_full_stop} {before_capital}", text)
 
 
 def _look_up(texts: list[str], estimates: list[Estimate]) -> Estimate | None:
