@@ -61,7 +61,8 @@ def advice(searched: Search, held_out: HeldOutErrors, obstacle: str = "") -> str
         return ""
     return (
         "Score a model on cases that played no part in choosing it: we picked the best of many "
-        "networks. On the same countries it seems to beat regression, with a mean squared error of "
+        "networks. On the countries that we picked it on, it seems to beat regression, with a mean "
+        "squared error of "
         f"{in_sample[WINNER]:.0f} against {in_sample[REGRESSION]:.0f}. On held-out countries no "
         f"network shows a lead: the smallest error is {best_held_out:.0f}, and regression's is "
         f"{held_out.mse[REGRESSION]:.0f}."
